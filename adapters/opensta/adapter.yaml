@@ -18,6 +18,8 @@ methods:
       path: {type: string, file: read, description: A Liberty file}
       pdk: {type: string, description: "In place of path, a PDK such as osu018"}
       corner: {type: string, pattern: '^[A-Za-z0-9_.+-]+$', description: A name of your own or of the PDK's}
+      all_corners: {type: boolean, description: With pdk. Read every corner of the kit}
+      every_corner: {type: boolean, description: "With path. The library serves all corners, as a macro's may"}
     returns:
       corner: {type: string}
       corners: &names {type: array, items: {type: string}}
@@ -138,6 +140,44 @@ methods:
                   arrival: {type: number}
                   slew: {type: number}
                   fanout: {type: integer}
+  api_signoff_timing:
+    summary: One verdict on every corner, mode and check, with what it covers
+    details: A path that the constraints leave untimed makes it unknown. What the call or the constraints narrow is named in not_covered.
+    effect: none
+    long: true
+    params:
+      corners: {type: array, items: {type: string}, minItems: 1, description: All that were read by default}
+      modes: {type: array, items: {type: string}, minItems: 1, description: All by default}
+      checks:
+        type: array
+        minItems: 1
+        description: All by default
+        items:
+          type: string
+          enum: [setup, hold, recovery, removal, clock_gating, max_transition, max_fanout, max_capacitance, min_pulse_width, min_period]
+      limit: {type: integer, default: 10, minimum: 0, maximum: 1000, description: How many violations of each kind to list}
+    returns:
+      verdict: *verdict
+      reason: {type: string}
+      wns: {type: number}
+      tns: {type: number}
+      hold_wns: {type: number}
+      violations_total: {type: integer}
+      counts: {type: object, additionalProperties: {type: integer}}
+      violations:
+        type: array
+        items:
+          type: object
+          properties:
+            type: {type: string}
+            pin: {type: string}
+            corner: {type: string}
+            slack: {type: number}
+      covered:
+        type: object
+        properties: {corners: *names, modes: *names, checks: *names}
+      not_covered: *names
+      constraints: *constraints
   api_describe:
     summary: An instance with its pins and alternative cells, or a net with its driver and loads
     effect: none

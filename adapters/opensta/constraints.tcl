@@ -6,6 +6,8 @@ namespace eval constraints {
     # Kept until the constraints or the connections change.
     variable summary {}
     variable has_loops 0
+    # Whether the ports have only the delays that api_set_clock gave them.
+    variable bare_period 0
 }
 
 # The names that one of the tool's checks of the set-up complains of.
@@ -112,6 +114,7 @@ proc api_set_clock {call} {
     sta::make_clock $name $pin 0 $period [list 0 [expr {$period / 2}]] ""
     sta::set_input_delay 0 -clock [sta::find_clock $name] [constraints::inputs_without_clocks]
     sta::set_output_delay 0 -clock [sta::find_clock $name] [sta::all_outputs]
+    set constraints::bare_period 1
     timing::warm
     hacoo::text "clock $name, [dict get $call period_ns] ns"
     dict replace [constraints::summary] clock $name period_ns [dict get $call period_ns] \

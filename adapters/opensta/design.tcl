@@ -4,6 +4,8 @@ namespace eval design {
     # A corner's name and a path for each library.
     variable libraries {}
     variable corners {}
+    # The corners that the PDKs in use have, read or not.
+    variable kit_corners {}
     # For each library cell, the corners that have it.
     variable cell_corners {}
     variable netlists {}
@@ -97,17 +99,26 @@ proc design::complaints {succeeded output failure} {
     dict values [regexp -all -inline -line {^Warning: (.*)$} $output]
 }
 
-# Corners must all be defined before any library is read, so a new one means reading them all again.
-proc design::add_corner {corner} {
+# Corners must all be defined before any library is read, so new ones mean reading them all again.
+proc design::add_corners {names} {
     variable corners
-    if {[sta::network_is_linked]} {
-        hacoo::refuse "the corner '$corner' comes too late; read every corner's libraries before\
-                       api_load_design, in a new instance"
+    set new [lmap name $names {
+        if {$name in $corners} continue
+        set name
+    }]
+    if {![llength $new]} {
+        return
     }
-    lappend corners $corner
+    if {[sta::network_is_linked]} {
+        hacoo::refuse "the corner '[lindex $new 0]' comes too late; read every corner's libraries\
+                       before api_load_design, in a new instance"
+    }
+    lappend corners {*}$new
     sta::define_corners_cmd $corners
     foreach {corner path} $::design::libraries {
-        read_library $corner $path
+        foreach corner [expr {$corner eq "*" ? $corners : [list $corner]}] {
+            read_library $corner $path
+        }
     }
 }
 
@@ -148,23 +159,50 @@ proc design::check_corners {} {
     }
 }
 
-proc api_read_liberty {call} {
+# The files that a call names, by corner. The corner * stands for every one.
+proc design::libraries_of {call} {
+    set all [hacoo::value $call all_corners 0]
+    set every [hacoo::value $call every_corner 0]
+    if {$all + $every + [dict exists $call corner] > 1} {
+        hacoo::refuse "give only one of corner, all_corners and every_corner"
+    } elseif {$all && ![dict exists $call pdk] || $every && ![dict exists $call path]} {
+        hacoo::refuse "all_corners goes with pdk, and every_corner with path"
+    }
     lassign [hacoo::liberty_of $call] corner paths
-    if {$corner eq "" && [llength $design::corners] > 1} {
-        hacoo::refuse "say which corner the library is for: [join $design::corners {, }]"
+    if {[dict exists $call pdk]} {
+        set kit [dict keys [dict get [hacoo::pdk [dict get $call pdk]] libraries]]
+        set ::design::kit_corners [lsort -unique [concat $::design::kit_corners $kit]]
+    }
+    if {$every} {
+        set corner *
+    } elseif {$corner eq "" && [llength $::design::corners] > 1} {
+        hacoo::refuse "say which corner the library is for ([join $::design::corners {, }]), or\
+                       give every_corner"
     } elseif {$corner eq ""} {
-        set corner [lindex [list {*}$design::corners default] 0]
+        set corner [lindex [list {*}$::design::corners default] 0]
     }
-    if {$corner ni $design::corners} {
-        design::add_corner $corner
+    set found [dict create $corner $paths]
+    foreach other [expr {$all ? $kit : ""}] {
+        dict set found {*}[hacoo::liberty_of [dict replace $call corner $other]]
     }
+    return $found
+}
+
+proc api_read_liberty {call} {
+    set found [design::libraries_of $call]
+    design::add_corners [lsearch -all -inline -not -exact [dict keys $found] *]
     design::constraints_changed
-    foreach path $paths {
-        design::read_library $corner $path
-        lappend design::libraries $corner $path
+    dict for {corner paths} $found {
+        foreach path $paths {
+            foreach each [expr {$corner eq "*" ? $design::corners : [list $corner]}] {
+                design::read_library $each $path
+            }
+            lappend design::libraries $corner $path
+        }
     }
-    hacoo::text "read [join $paths {, }] for the corner $corner"
-    dict create corner $corner corners $design::corners
+    hacoo::text "read [join [concat {*}[dict values $found]] {, }]; corners: [join $design::corners {, }]"
+    set corner [lindex $found 0]
+    dict create corner [expr {$corner eq "*" ? "" : $corner}] corners $design::corners
 }
 
 # Gives the cells that no library has and that could hide a path. A warning from the linker means
@@ -192,8 +230,10 @@ proc api_load_design {call} {
     if {![llength $paths]} {
         hacoo::refuse "give the netlist as path or paths"
     }
-    if {![llength [design::items [sta::liberty_library_iterator]]]} {
+    if {![llength $design::libraries]} {
         hacoo::refuse "no library is read; call api_read_liberty first" BACKEND_ERROR
+    } elseif {![llength $design::corners]} {
+        design::add_corners default
     }
     design::constraints_changed
     foreach path $paths {
@@ -206,6 +246,7 @@ proc api_load_design {call} {
     set design::netlists $paths
     set design::parasitics {}
     set constraints::files {}
+    set constraints::bare_period 0
     set load_limits::limits {}
     set eco::changes {}
     set eco::restrictions {}

@@ -11,6 +11,7 @@ hacoo::include sdc.tcl
 hacoo::include timing.tcl
 hacoo::include load_limits.tcl
 hacoo::include reports.tcl
+hacoo::include signoff.tcl
 hacoo::include eco.tcl
 hacoo::include suggest.tcl
 hacoo::include netlist.tcl

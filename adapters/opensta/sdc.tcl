@@ -134,6 +134,7 @@ proc api_read_sdc {call} {
     design::constraints_changed
     set warnings [sdc::run $path]
     lappend constraints::files $path
+    set constraints::bare_period 0
     timing::warm
     set summary [constraints::summary]
     hacoo::text "read $path; [dict get $summary unconstrained_endpoints] unconstrained endpoints"
