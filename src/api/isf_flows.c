@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "gateway/gate.h"
 #include "gateway/reach.h"
 #include "store/db.h"
@@ -35,11 +36,10 @@ static json_t *with_run(json_t *record, const char *run_id)
 /* Only a finished flow's own word makes a pass. */
 static json_t *with_answer(json_t *record, const json_t *answer)
 {
-    const char *status = json_get_text_or(answer, "status", "submitted"),
-               *verdict = json_get_text(answer, "verdict");
-    bool counts = str_eq(verdict, "fail") || (str_eq(verdict, "pass") && str_eq(status, "success"));
+    const char *status = json_get_text_or(answer, "status", "submitted");
+    enum verdict at_best = str_eq(status, "success") ? VERDICT_PASS : VERDICT_UNKNOWN;
     json_put_text(record, "status", str_is_name(status) ? status : "unknown");
-    json_put_text(record, "verdict", counts ? verdict : "unknown");
+    verdict_put(record, verdict_worse(verdict_of(answer), at_best));
     return record;
 }
 

@@ -1,6 +1,7 @@
 /* The violations of a run, and asking a person to waive one. */
 #include "team/waivers.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "gateway/method.h"
 #include "team/runs.h"
 
@@ -11,7 +12,7 @@ static json_t *violations_of(const json_t *stages)
 {
     json_t *all = json_array();
     JSON_EACH_PAIR(key, stage, stages) {
-        if (!str_eq(json_get_text(json_get(stage, "record"), "verdict"), "fail"))
+        if (verdict_of(json_get(stage, "record")) != VERDICT_FAIL)
             continue;
         AUTO_JSON json_t *found = waivers_violations(json_get(stage, "result"));
         JSON_EACH(violation, json_get(found, "violations"))

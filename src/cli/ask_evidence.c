@@ -3,6 +3,7 @@
 #include "cli/ask_evidence.h"
 
 #include "base/str.h"
+#include "base/verdict.h"
 
 void evidence_free(struct evidence *evidence)
 {
@@ -53,7 +54,7 @@ static char *check_key(const json_t *call)
 
 static void doubt(json_t *check, json_t *reason)
 {
-    json_put_text(check, "verdict", "unknown");
+    verdict_put(check, VERDICT_UNKNOWN);
     json_put(check, "reason", reason);
 }
 
@@ -96,8 +97,7 @@ void evidence_add_failure(struct evidence *evidence, const json_t *call, const c
 
 static bool is_pass_of(const json_t *check, const char *instance_id)
 {
-    return str_eq(json_get_text(check, "on"), instance_id) &&
-           str_eq(json_get_text(check, "verdict"), "pass");
+    return str_eq(json_get_text(check, "on"), instance_id) && verdict_of(check) == VERDICT_PASS;
 }
 
 bool evidence_has_pass(const struct evidence *evidence, const char *instance_id)
@@ -117,11 +117,9 @@ void evidence_outdate(struct evidence *evidence, const char *instance_id, const 
 
 const char *evidence_verdict(const struct evidence *evidence)
 {
-    bool doubtful = json_object_size(evidence->failures);
-    JSON_EACH_PAIR(key, check, evidence->checks) {
-        if (str_eq(json_get_text(check, "verdict"), "fail"))
-            return "fail";
-        doubtful = doubtful || !str_eq(json_get_text(check, "verdict"), "pass");
-    }
-    return doubtful ? "unknown" : json_object_size(evidence->checks) ? "pass" : NULL;
+    bool has_failures = json_object_size(evidence->failures);
+    enum verdict worst = has_failures ? VERDICT_UNKNOWN : VERDICT_PASS;
+    JSON_EACH_PAIR(key, check, evidence->checks)
+        worst = verdict_worse(worst, verdict_of(check));
+    return has_failures || json_object_size(evidence->checks) ? verdict_name(worst) : NULL;
 }

@@ -1,4 +1,5 @@
 #include "base/str.h"
+#include "base/verdict.h"
 #include "cli/bridge_files.h"
 #include "cli/output.h"
 #include "cli/remote.h"
@@ -100,8 +101,7 @@ static enum exit_status show_job(const struct invocation *invocation, const json
     if (folder && !bridge_files_save(json_get(data, "output_files"), folder, &err))
         return command_fail(&err);
     const json_t *result = json_get(data, "result");
-    return str_eq(json_get_text(result, "status"), "error") ||
-                   str_eq(json_get_text(result, "verdict"), "fail")
+    return str_eq(json_get_text(result, "status"), "error") || verdict_of(result) == VERDICT_FAIL
                ? EXIT_FAILED
                : EXIT_DONE;
 }

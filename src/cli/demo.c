@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "base/yaml.h"
 #include "cli/flow_table.h"
 #include "cli/output.h"
@@ -110,8 +111,7 @@ static enum exit_status run_plan(json_t *plan, bool is_bundled, bool as_json)
      : json_get(plan, "results") ? flow_print_manifest
                                  : print_ending)(summary);
     bool eco_passed = str_eq(json_get_text_or(json_get(summary, "eco"), "verdict", "pass"), "pass");
-    return str_eq(json_get_text(summary, "verdict"), "pass") && eco_passed ? EXIT_DONE
-                                                                           : EXIT_FAILED;
+    return verdict_of(summary) == VERDICT_PASS && eco_passed ? EXIT_DONE : EXIT_FAILED;
 }
 
 static enum exit_status demo(const struct invocation *invocation)

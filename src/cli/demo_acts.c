@@ -1,4 +1,5 @@
 #include "base/str.h"
+#include "base/verdict.h"
 #include "cli/demo.h"
 
 json_t *demo_call(struct demo *demo, const json_t *instance, const char *method, json_t *arguments)
@@ -69,13 +70,6 @@ static void set_clock(struct demo *demo, const char *period)
               json_get_number(clock, "period_ns", 0));
 }
 
-static const char *worse_verdict(const char *a, const char *b)
-{
-    return str_eq(a, "fail") || str_eq(b, "fail")   ? "fail"
-           : str_eq(a, "pass") && str_eq(b, "pass") ? "pass"
-                                                    : "unknown";
-}
-
 void demo_synthesize_and_time(struct demo *demo)
 {
     json_t *top = json_get(demo->plan, "top");
@@ -104,8 +98,7 @@ void demo_synthesize_and_time(struct demo *demo)
     if (!hold)
         return;
     json_object_set(demo->summary, "hold_wns", json_get(hold, "wns"));
-    json_put_text(demo->summary, "verdict",
-                  worse_verdict(json_get_text(setup, "verdict"), json_get_text(hold, "verdict")));
+    verdict_put(demo->summary, verdict_worse(verdict_of(setup), verdict_of(hold)));
 }
 
 /* Times each suggestion again on a throw-away copy, as an agent would before it commits to one. */
@@ -147,11 +140,11 @@ void demo_fix_timing(struct demo *demo)
         demo_call(demo, demo->yosys, "api_check_equivalence", json_make("{ss}", "path", "eco.v"));
     demo_tell(demo, "equivalence", "%s: the changed netlist against the RTL",
               json_get_text(proof, "verdict"));
-    json_put(
-        demo->summary, "eco",
-        json_make("{sO sO? sO? sI sO? ss}", "period_ns", json_get(demo->plan, "tight_period_ns"),
-                  "wns_before", json_get(before, "wns"), "wns_after", json_get(after, "wns"),
-                  "changes", (json_int_t)json_array_size(calls), "equivalence",
-                  json_get(proof, "verdict"), "verdict",
-                  worse_verdict(json_get_text(after, "verdict"), json_get_text(proof, "verdict"))));
+    json_put(demo->summary, "eco",
+             json_make("{sO sO? sO? sI sO? ss}", "period_ns",
+                       json_get(demo->plan, "tight_period_ns"), "wns_before",
+                       json_get(before, "wns"), "wns_after", json_get(after, "wns"), "changes",
+                       (json_int_t)json_array_size(calls), "equivalence",
+                       json_get(proof, "verdict"), "verdict",
+                       verdict_name(verdict_worse(verdict_of(after), verdict_of(proof)))));
 }

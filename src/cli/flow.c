@@ -1,5 +1,6 @@
 #include "workflow/flow.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "cli/flow_table.h"
 #include "cli/output.h"
 #include "cli/remote.h"
@@ -81,9 +82,8 @@ static enum exit_status run_flow(const struct invocation *invocation, const char
      : async                        ? output_record
                                     : flow_print_manifest)(data);
     bool had_nothing_to_judge = json_is_false(json_get(data, "judged"));
-    return async || had_nothing_to_judge || str_eq(json_get_text(data, "verdict"), "pass")
-               ? EXIT_DONE
-               : EXIT_FAILED;
+    return async || had_nothing_to_judge || verdict_of(data) == VERDICT_PASS ? EXIT_DONE
+                                                                             : EXIT_FAILED;
 }
 
 static enum exit_status flow(const struct invocation *invocation)

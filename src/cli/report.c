@@ -3,6 +3,7 @@
 #include "cli/report_print.h"
 
 #include "base/str.h"
+#include "base/verdict.h"
 #include "report/report.h"
 
 #include <math.h>
@@ -79,7 +80,7 @@ static enum exit_status run_files(const struct invocation *invocation,
     for (char **path = invocation->operands; *path; path++) {
         json_t *result = parse(*path, options);
         all_read &= result != NULL;
-        all_pass &= str_eq(json_get_text(result, "verdict"), "pass");
+        all_pass &= verdict_of(result) == VERDICT_PASS;
         if (result && !as_json) {
             fputs(json_array_size(results) ? "\n" : "", stdout);
             report_print(result);

@@ -1,5 +1,6 @@
 #include "base/config.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "workflow/verify/drive.h"
@@ -82,9 +83,8 @@ static enum exit_status verify(const struct invocation *invocation)
     if (!result)
         return command_fail(&err);
     (as_json ? output_json : only_checks ? print_checks : print_ending)(result);
-    return json_get_flag(result, "pass") || str_eq(json_get_text(result, "verdict"), "pass")
-               ? EXIT_DONE
-               : EXIT_FAILED;
+    return json_get_flag(result, "pass") || verdict_of(result) == VERDICT_PASS ? EXIT_DONE
+                                                                               : EXIT_FAILED;
 }
 
 static struct command entry = {

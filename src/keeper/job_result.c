@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/verdict.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -49,9 +50,9 @@ static json_t *read_file(const json_t *file, struct report_options options, stru
 
 static void withhold_pass(json_t *result, const char *reason)
 {
-    if (str_eq(json_get_text(result, "verdict"), "fail"))
+    if (verdict_of(result) == VERDICT_FAIL)
         return;
-    json_put_text(result, "verdict", "unknown");
+    verdict_put(result, VERDICT_UNKNOWN);
     json_put_text(result, "reason", reason);
 }
 
@@ -65,7 +66,7 @@ static bool is_blank(const json_t *file)
 
 void job_result_expect(json_t *result, const json_t *files, const json_t *outputs)
 {
-    if (!outputs || !str_eq(json_get_text(result, "verdict"), "pass"))
+    if (!outputs || verdict_of(result) != VERDICT_PASS)
         return;
     JSON_EACH(file, files) {
         const char *path = json_get_text(file, "path");
@@ -122,7 +123,7 @@ void job_result_temper(json_t *result, const json_t *end, const struct transcrip
     if (failure) {
         json_put_text(result, "status", "error");
         withhold_pass(result, failure);
-    } else if (json_array_size(left_out) && str_eq(json_get_text(result, "verdict"), "pass")) {
+    } else if (json_array_size(left_out) && verdict_of(result) == VERDICT_PASS) {
         withhold_pass(result, "an output that might hold violations is missing or was left out; "
                               "see `left_out`, and name just the reports in `outputs`");
     }

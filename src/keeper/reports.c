@@ -1,6 +1,7 @@
 #include "keeper/reports.h"
 
 #include "base/str.h"
+#include "base/verdict.h"
 #include "base/yaml.h"
 #include "report/report.h"
 
@@ -79,17 +80,12 @@ json_t *reports_end(struct reports *reports)
     return result;
 }
 
-static bool has_verdict(const json_t *object, const char *verdict)
-{
-    return str_eq(json_get_text(object, "verdict"), verdict);
-}
-
 /* A merge passes over a part that judges nothing. Here each was named for its verdict. */
 static json_t *merge(const struct reports *reports)
 {
     json_t *whole = report_merge(reports->counted, reports->limit);
     JSON_EACH(part, reports->counted)
-        if (!has_verdict(whole, "fail") && has_verdict(part, "unknown"))
+        if (verdict_of(whole) != VERDICT_FAIL && verdict_of(part) == VERDICT_UNKNOWN)
             json_copy_members(whole, part, "verdict", "reason", NULL);
     return whole;
 }
@@ -103,7 +99,7 @@ void reports_complete(const struct reports *reports, json_t *data)
     json_copy_members(added, whole, "status", "metrics", "violations", "violations_total", "capped",
                       "groups", "time_unit_assumed", NULL);
     json_object_update_missing(data, added);
-    if (!json_get_text(data, "verdict") || has_verdict(whole, "fail"))
+    if (!json_get_text(data, "verdict") || verdict_of(whole) == VERDICT_FAIL)
         json_copy_members(data, whole, "verdict", "reason", NULL);
     else if (!json_get_text(data, "reason"))
         json_copy_members(data, whole, "reason", NULL);

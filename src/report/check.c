@@ -153,19 +153,6 @@ enum verdict check_verdict(const struct check *check, bool input_complete, const
     return VERDICT_UNKNOWN;
 }
 
-const char *check_verdict_name(enum verdict verdict)
-{
-    return (const char *[]){"pass", "unknown", "fail"}[verdict];
-}
-
-enum verdict check_verdict_of(const json_t *object)
-{
-    const char *name = json_get_text(object, "verdict");
-    return str_eq(name, "pass")   ? VERDICT_PASS
-           : str_eq(name, "fail") ? VERDICT_FAIL
-                                  : VERDICT_UNKNOWN;
-}
-
 json_t *check_entries(struct check *check)
 {
     trim(check);

@@ -4,6 +4,7 @@
  * ones that the caller's page can reach. */
 #pragma once
 
+#include "base/verdict.h"
 #include "report/text.h"
 
 enum check_id {
@@ -19,12 +20,6 @@ enum check_id {
     CHECK_DESIGN_RULE,
     CHECK_DECLARED, /* by an adapter's patterns or in JSON */
     CHECK_COUNT
-};
-
-enum verdict {
-    VERDICT_PASS,
-    VERDICT_UNKNOWN,
-    VERDICT_FAIL
 };
 
 struct check {
@@ -70,8 +65,6 @@ void check_clear(struct check *check);
 double check_total(const struct check *check);
 /* `reason` is set when the verdict is unknown. */
 enum verdict check_verdict(const struct check *check, bool input_complete, const char **reason);
-const char *check_verdict_name(enum verdict verdict);
-enum verdict check_verdict_of(const json_t *object);
 
 /* The kept entries, best rank first, in a new array. */
 json_t *check_entries(struct check *check);

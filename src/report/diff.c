@@ -24,12 +24,12 @@ static bool covers(const json_t *result, const char *type)
     const json_t *checks = json_get(result, "checks");
     const json_t *check =
         json_get(checks, type) ? json_get(checks, type) : json_get(checks, "declared");
-    return check_verdict_of(check) != VERDICT_UNKNOWN && !json_get_flag(check, "capped");
+    return verdict_of(check) != VERDICT_UNKNOWN && !json_get_flag(check, "capped");
 }
 
 static bool is_trusted(const json_t *result)
 {
-    return check_verdict_of(result) != VERDICT_UNKNOWN ||
+    return verdict_of(result) != VERDICT_UNKNOWN ||
            (!json_object_size(json_get(result, "checks")) &&
             !str_eq(json_get_text(result, "status"), "error"));
 }
@@ -160,7 +160,7 @@ static bool drops_failing_check(const json_t *before, const json_t *after)
     if (str_eq(json_get_text(after, "kind"), "constraint") || covers(after, "timing"))
         return false;
     JSON_EACH_PAIR(name, check, json_get(before, "checks"))
-        if (check_verdict_of(check) == VERDICT_FAIL && !json_get(json_get(after, "checks"), name))
+        if (verdict_of(check) == VERDICT_FAIL && !json_get(json_get(after, "checks"), name))
             return true;
     return false;
 }
@@ -191,7 +191,7 @@ json_t *report_diff(const json_t *before, const json_t *after)
     bool comparable = same_clocks && !drops_failing_check(before, after);
     json_t *added = only_in(after, before);
     json_t *fixed = same_clocks ? only_in(before, after) : json_array();
-    enum verdict old = check_verdict_of(before), new = check_verdict_of(after);
+    enum verdict old = verdict_of(before), new = verdict_of(after);
     enum change changes = compare_metrics(before, after, comparable, metrics) |
                           compare_groups(before, after, same_clocks, groups);
     changes |= (json_array_size(added) && json_array_size(fixed) && !changes) ? MIXED : SAME;
@@ -202,7 +202,7 @@ json_t *report_diff(const json_t *before, const json_t *after)
         changes |= UNKNOWN;
     return json_make("{ss s{ss ss} so so so so so}", "change",
                      change_name(overall(changes, new == VERDICT_PASS)), "verdict", "before",
-                     check_verdict_name(old), "after", check_verdict_name(new), "changed_clocks",
-                     clocks, "metrics", metrics, "groups", groups, "new_violations", added,
+                     verdict_name(old), "after", verdict_name(new), "changed_clocks", clocks,
+                     "metrics", metrics, "groups", groups, "new_violations", added,
                      "fixed_violations", fixed);
 }

@@ -14,7 +14,7 @@ static json_t *check_in(const json_t *part, const char *name)
 
 static bool has_say(const json_t *part)
 {
-    return json_object_size(json_get(part, "checks")) || check_verdict_of(part) != VERDICT_UNKNOWN;
+    return json_object_size(json_get(part, "checks")) || verdict_of(part) != VERDICT_UNKNOWN;
 }
 
 /* The entries of a part's `violations` or `groups` that belong to a check. */
@@ -55,8 +55,8 @@ static json_t *merge_check(const json_t *parts, const char *name, json_t *lists,
     bool capped = false;
     JSON_EACH(part, parts) {
         const json_t *check = check_in(part, name);
-        if (check && check_verdict_of(check) > worst)
-            worst = check_verdict_of(check);
+        if (check)
+            worst = verdict_worse(worst, verdict_of(check));
         if (!check || !str_eq(json_get_text_or(part, "kind", ""), kind))
             continue;
         total += json_get_number(check, "violations", 0);
@@ -65,8 +65,8 @@ static json_t *merge_check(const json_t *parts, const char *name, json_t *lists,
         AUTO_JSON json_t *own_groups = entries_of(part, "groups", name);
         json_array_extend(groups, own_groups);
     }
-    json_t *merged = json_make("{ss so}", "verdict", check_verdict_name(worst), "violations",
-                               text_json_count(total));
+    json_t *merged =
+        json_make("{ss so}", "verdict", verdict_name(worst), "violations", text_json_count(total));
     if (capped)
         json_put(merged, "capped", json_true());
     return merged;
@@ -149,7 +149,7 @@ static const json_t *decisive_part(const json_t *parts)
     const json_t *worst = NULL;
     JSON_EACH(part, parts)
         if ((has_say(part) || str_eq(json_get_text(part, "status"), "error")) &&
-            (!worst || check_verdict_of(part) > check_verdict_of(worst)))
+            (!worst || verdict_worse(verdict_of(worst), verdict_of(part)) != verdict_of(worst)))
             worst = part;
     return worst;
 }
@@ -177,18 +177,17 @@ json_t *report_merge(const json_t *parts, size_t limit)
                 json_put(checks, name, merge_check(parts, name, lists, groups));
 
     const json_t *decisive = decisive_part(parts);
-    enum verdict verdict = check_verdict_of(decisive);
+    enum verdict verdict = verdict_of(decisive);
     const char *status = first_with(parts, "status", "error")     ? "error"
                          : first_with(parts, "status", "warning") ? "warning"
                                                                   : "success";
     json_t *reason = result_reason(
         verdict, checks,
         json_get_text_or(decisive, "reason", "the output holds no check to pass or fail"));
-    json_t *result =
-        json_make("{ss ss ss ss so so so}", "tool", first_known(parts, decisive, "tool"), "kind",
-                  first_known(parts, decisive, "kind"), "status", status, "verdict",
-                  check_verdict_name(verdict), "reason", reason, "checks", checks, "metrics",
-                  merge_metrics(parts, checks));
+    json_t *result = json_make(
+        "{ss ss ss ss so so so}", "tool", first_known(parts, decisive, "tool"), "kind",
+        first_known(parts, decisive, "kind"), "status", status, "verdict", verdict_name(verdict),
+        "reason", reason, "checks", checks, "metrics", merge_metrics(parts, checks));
     json_copy_members(result, first_with(parts, "time_unit_assumed", "ns"), "time_unit_assumed",
                       NULL);
     json_put(result, "violations", result_interleave(lists, 0, limit));

@@ -114,8 +114,8 @@ static enum verdict judge(const struct reading *reading, json_t *checks, const c
         if (i == CHECK_TIMING && verdict == VERDICT_PASS && has_sides)
             continue;
         verdict = verdict == VERDICT_PASS && doubt ? VERDICT_UNKNOWN : verdict;
-        worst = verdict > worst ? verdict : worst;
-        json_t *entry = json_make("{ss so}", "verdict", check_verdict_name(verdict), "violations",
+        worst = verdict_worse(worst, verdict);
+        json_t *entry = json_make("{ss so}", "verdict", verdict_name(verdict), "violations",
                                   text_json_count(ceil(check_total(check))));
         if (check->capped)
             json_put(entry, "capped", json_true());
@@ -224,8 +224,8 @@ json_t *reading_result(struct reading *reading)
     json_t *result =
         json_make("{so so ss ss so so sO}", "tool", json_from_text(tool ? tool : "unknown"), "kind",
                   json_from_text(kind ? kind : "unknown"), "status", status, "verdict",
-                  check_verdict_name(verdict), "reason", result_reason(verdict, checks, reason),
-                  "checks", checks, "metrics", reading->metrics);
+                  verdict_name(verdict), "reason", result_reason(verdict, checks, reason), "checks",
+                  checks, "metrics", reading->metrics);
     if (reading->time_unit_assumed)
         json_put_text(result, "time_unit_assumed", "ns");
     if (json_object_size(reading->timing.capture_edges))

@@ -1,6 +1,7 @@
 #include "runtime/license_task.h"
 
 #include "base/str.h"
+#include "base/verdict.h"
 #include "runtime/program.h"
 
 static const char *lease_of(const struct task *task)
@@ -79,7 +80,7 @@ void license_task_end(const struct task *task, json_t *data)
         str_eq(json_get_text(data, "termination"), "cancelled")) {
         json_put_text(data, "termination", "preempted");
         json_t *result = json_get(data, "result");
-        if (!str_eq(json_get_text(result, "verdict"), "fail"))
+        if (verdict_of(result) != VERDICT_FAIL)
             json_put_text(result, "reason",
                           "work of higher priority took the job's licence; run it again");
         license_give_way(lease_of(task), subject);

@@ -1,6 +1,7 @@
 #include "team/decision_fold.h"
 
 #include "base/str.h"
+#include "base/verdict.h"
 #include "team/slack.h"
 
 #include <math.h>
@@ -22,8 +23,8 @@ static void outdate_passes(struct fold *fold, const char *instance_id)
 {
     JSON_EACH_PAIR(subject, judged, fold->verdicts)
         if (str_eq(json_get_text(judged, "instance_id"), instance_id) &&
-            str_eq(json_get_text(judged, "verdict"), "pass"))
-            json_put_text(judged, "verdict", "unknown");
+            verdict_of(judged) == VERDICT_PASS)
+            verdict_put(judged, VERDICT_UNKNOWN);
 }
 
 static void add_metrics(struct fold *fold, const json_t *line)
@@ -89,13 +90,10 @@ static void add_line(struct fold *fold, const json_t *line)
 
 static const char *worst_verdict(const json_t *verdicts)
 {
-    const char *worst = NULL;
-    JSON_EACH_PAIR(subject, judged, verdicts) {
-        const char *verdict = json_get_text_or(judged, "verdict", "unknown");
-        if (!worst || str_eq(worst, "pass") || str_eq(verdict, "fail"))
-            worst = verdict;
-    }
-    return worst;
+    enum verdict worst = VERDICT_PASS;
+    JSON_EACH_PAIR(subject, judged, verdicts)
+        worst = verdict_worse(worst, verdict_of(judged));
+    return json_object_size(verdicts) ? verdict_name(worst) : NULL;
 }
 
 static json_t *disputed_claims(const json_t *claims, const json_t *measured)

@@ -1,6 +1,7 @@
 #include "team/runs_table.h"
 
 #include "base/str.h"
+#include "base/verdict.h"
 #include "team/runs.h"
 #include "team/waivers.h"
 
@@ -47,7 +48,7 @@ static json_t *row_of(const json_t *manifest, const char *role, json_t *figures)
         if (!str_eq(json_get_text(record, "role"), role) || !json_get(record, "tool"))
             continue;
         add_call(row, record);
-        if (str_eq(json_get_text(record, "verdict"), "fail")) {
+        if (verdict_of(record) == VERDICT_FAIL) {
             stages = stages ? stages : runs_stages(json_get_text(manifest, "run_id"));
             add_violations(row, manifest, record, json_get(json_get(stages, key), "result"));
         }

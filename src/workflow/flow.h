@@ -5,18 +5,11 @@
  * again under the request id that it had, which the gateway runs only once. */
 #pragma once
 
+#include "base/verdict.h"
 #include "base/yaml.h"
 #include "client/client.h"
 
 #include <pthread.h>
-
-/* In rising order of badness, so that the verdict of many is their maximum. */
-enum verdict {
-    VERDICT_NONE,
-    VERDICT_PASS,
-    VERDICT_UNKNOWN,
-    VERDICT_FAIL,
-};
 
 struct flow {
     /* {run_id, name, address, token, salt, file, template, lines, params, workdir, inputs, stages},
@@ -45,10 +38,15 @@ struct position {
     json_t *not_reused; /* or else why not */
 };
 
+/* How a stage, or several together, ended. */
 struct outcome {
+    bool judged; /* else the verdict means nothing, as after a stage that only loads */
     enum verdict verdict;
     bool stopped; /* by an error or a cancel */
 };
+
+#define JUDGED(verdict) ((struct outcome){true, (verdict)})
+#define NOT_JUDGED ((struct outcome){0})
 
 /* flow_runner.c: the process. It talks to the server that started it over `link`. */
 int flow_runner_main(int link);
@@ -71,9 +69,8 @@ json_t *flow_names(struct position at);
 json_t *flow_record(struct position at, const json_t *stage);
 /* Ends and reports a record. With an `err` that is set, the stage has failed. */
 struct outcome flow_end_stage(struct position at, json_t *record, json_t *result,
-                              enum verdict verdict, const struct error *err);
-const char *flow_verdict_name(enum verdict verdict);
-enum verdict flow_verdict_parse(const char *name);
+                              struct outcome outcome, const struct error *err);
+struct outcome flow_join(struct outcome a, struct outcome b);
 
 /* flow_call.c */
 struct outcome flow_call(struct position at, const json_t *stage);

@@ -137,7 +137,7 @@ static bool record_decision(struct position at, const json_t *stage, json_t *rec
     return decision != NULL;
 }
 
-static void close_decision(struct position at, const json_t *record, enum verdict verdict,
+static void close_decision(struct position at, const json_t *record, struct outcome outcome,
                            const struct error *err)
 {
     if (!json_get(record, "decision_id"))
@@ -145,7 +145,9 @@ static void close_decision(struct position at, const json_t *record, enum verdic
     json_t *wish =
         json_make("{sO ss sO* ss*}", "decision_id", json_get(record, "decision_id"), "status",
                   err->code ? "failed" : "ok", "metrics", json_get(record, "metrics"), "note",
-                  err->code ? err->message : flow_verdict_name(verdict));
+                  err->code        ? err->message
+                  : outcome.judged ? verdict_name(outcome.verdict)
+                                   : NULL);
     send_anyway(at, request_of(at, request_id(at, "outcome", json_get_text(record, "key")),
                                "api_decision_outcome", wish));
 }
@@ -187,20 +189,24 @@ static json_t *make_call(struct position at, const json_t *stage, json_t *record
     return client_data_of(response, err);
 }
 
+static struct outcome outcome_of(const json_t *data)
+{
+    return json_get_text(data, "verdict") ? JUDGED(verdict_of(data)) : NOT_JUDGED;
+}
+
 /* The tool's own verdict, made worse by an unmet `require`. */
-static enum verdict judge(const json_t *stage, const json_t *data, const json_t *names)
+static struct outcome judge(const json_t *stage, const json_t *data, const json_t *names)
 {
     const char *required = json_get_text(stage, "require");
     if (json_is_false(json_get(stage, "judge")))
-        return VERDICT_NONE;
-    const json_t *result = json_get(data, "verdict") ? data : json_get(data, "result");
-    enum verdict verdict = flow_verdict_parse(json_get_text(result, "verdict"));
-    AUTO_JSON json_t *met = required ? expression_value(required, names, NULL) : NULL;
-    enum verdict own = json_is_true(met)                                         ? VERDICT_PASS
-                       : json_is_false(met)                                      ? VERDICT_FAIL
-                       : required || (json_get_flag(stage, "judge") && !verdict) ? VERDICT_UNKNOWN
-                                                                                 : VERDICT_NONE;
-    return own > verdict ? own : verdict;
+        return NOT_JUDGED;
+    struct outcome own = outcome_of(json_get(data, "verdict") ? data : json_get(data, "result"));
+    if (!required)
+        return json_get_flag(stage, "judge") ? JUDGED(own.verdict) : own;
+    AUTO_JSON json_t *met = expression_value(required, names, NULL);
+    return flow_join(own, JUDGED(json_is_true(met)    ? VERDICT_PASS
+                                 : json_is_false(met) ? VERDICT_FAIL
+                                                      : VERDICT_UNKNOWN));
 }
 
 static json_t *artifacts_of(struct position at, const json_t *stage, const json_t *names)
@@ -241,21 +247,21 @@ struct outcome flow_call(struct position at, const json_t *stage)
     if (str_eq(json_get_text(before, "status"), "ok")) {
         note_instance(at, before);
         publish(at, stage, json_get(stored, "result"));
-        return (struct outcome){flow_verdict_parse(json_get_text(before, "verdict"))};
+        return outcome_of(before);
     }
     AUTO_ERROR(err);
     AUTO_JSON json_t *data = make_call(at, stage, record, &err);
     publish(at, stage, data);
     AUTO_JSON json_t *names = flow_names(at);
-    enum verdict verdict = judge(stage, data, names);
+    struct outcome outcome = judge(stage, data, names);
     if (data) {
         error_clear(&err);
         json_put(record, "metrics", metrics_of(data));
         if (json_get(stage, "artifacts"))
             json_put(record, "artifacts", artifacts_of(at, stage, names));
-    } else if (verdict) {
-        verdict = VERDICT_UNKNOWN;
+    } else {
+        outcome.verdict = VERDICT_UNKNOWN;
     }
-    close_decision(at, record, verdict, &err);
-    return flow_end_stage(at, record, data, verdict, &err);
+    close_decision(at, record, outcome, &err);
+    return flow_end_stage(at, record, data, outcome, &err);
 }

@@ -114,7 +114,7 @@ static struct outcome remember(struct position at, json_t *subject, struct outco
         return outcome;
     AUTO_JSON json_t *check = json_make("{so}", "name", json_format("%s.untouched", at.instance));
     AUTO_JSON json_t *record = flow_record(at, check);
-    return flow_end_stage(at, record, NULL, VERDICT_UNKNOWN, &err);
+    return flow_end_stage(at, record, NULL, JUDGED(VERDICT_UNKNOWN), &err);
 }
 
 struct outcome flow_reuse(struct position at, const json_t *stage)

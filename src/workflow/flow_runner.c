@@ -50,16 +50,16 @@ void flow_report(struct flow *flow, json_t *record, json_t *result)
 static json_t *ending_of(struct flow *flow, struct outcome outcome)
 {
     bool is_cancelled = outcome.stopped && cancelled;
-    enum verdict verdict = outcome.verdict == VERDICT_FAIL || (outcome.verdict && !outcome.stopped)
-                               ? outcome.verdict
-                               : VERDICT_UNKNOWN;
+    enum verdict verdict = outcome.judged ? outcome.verdict : VERDICT_UNKNOWN;
+    if (outcome.stopped)
+        verdict = verdict_worse(verdict, VERDICT_UNKNOWN);
     json_t *ending = json_make("{ss ss sO}", "status",
                                is_cancelled      ? "cancelled"
                                : outcome.stopped ? "failed"
                                                  : "success",
-                               "verdict", flow_verdict_name(verdict), "not_run", flow->not_run);
+                               "verdict", verdict_name(verdict), "not_run", flow->not_run);
     json_put(ending, "judged",
-             json_boolean(outcome.verdict || outcome.stopped || json_array_size(flow->not_run)));
+             json_boolean(outcome.judged || outcome.stopped || json_array_size(flow->not_run)));
     AUTO_JSON json_t *metrics =
         expression_fill(json_get(flow->template.root, "metrics"), flow->names, NULL);
     if (json_is_object(metrics))

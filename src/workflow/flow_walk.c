@@ -8,26 +8,15 @@
 
 #define MAX_ROUNDS 1000
 
-static const char *const verdict_names[] = {NULL, "pass", "unknown", "fail"};
-
 static struct outcome walk_stage(struct position at, const json_t *stage);
 
-const char *flow_verdict_name(enum verdict verdict)
+struct outcome flow_join(struct outcome a, struct outcome b)
 {
-    return verdict_names[verdict];
-}
-
-enum verdict flow_verdict_parse(const char *name)
-{
-    for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_FAIL; verdict++)
-        if (str_eq(name, verdict_names[verdict]))
-            return verdict;
-    return name ? VERDICT_UNKNOWN : VERDICT_NONE;
-}
-
-static struct outcome worse(struct outcome a, struct outcome b)
-{
-    return (struct outcome){a.verdict > b.verdict ? a.verdict : b.verdict, a.stopped || b.stopped};
+    struct outcome both = a.judged && b.judged ? JUDGED(verdict_worse(a.verdict, b.verdict))
+                          : a.judged           ? a
+                                               : b;
+    both.stopped = a.stopped || b.stopped;
+    return both;
 }
 
 json_t *flow_names(struct position at)
@@ -65,7 +54,7 @@ json_t *flow_record(struct position at, const json_t *stage)
 }
 
 struct outcome flow_end_stage(struct position at, json_t *record, json_t *result,
-                              enum verdict verdict, const struct error *err)
+                              struct outcome outcome, const struct error *err)
 {
     struct flow *flow = at.flow;
     bool failed = err && err->code;
@@ -74,8 +63,8 @@ struct outcome flow_end_stage(struct position at, json_t *record, json_t *result
                   : err->code == E_CANCELLED ? "cancelled"
                                              : "failed");
     json_put(record, "finished_at", json_real(clock_wall()));
-    if (verdict)
-        json_put_text(record, "verdict", flow_verdict_name(verdict));
+    if (outcome.judged)
+        verdict_put(record, outcome.verdict);
     if (failed) {
         json_put_text(record, "error", err->message);
         json_put_text(record, "error_code", error_code_name(err->code));
@@ -85,13 +74,14 @@ struct outcome flow_end_stage(struct position at, json_t *record, json_t *result
     if (failed && !flow->err.code)
         error_set(&flow->err, err->code, "%s: %s", json_get_text(record, "key"), err->message);
     pthread_mutex_unlock(&flow->lock);
-    return (struct outcome){verdict, failed};
+    outcome.stopped = failed;
+    return outcome;
 }
 
 static struct outcome refuse(struct position at, const json_t *stage, const char *message)
 {
     AUTO_JSON json_t *record = flow_record(at, stage);
-    return flow_end_stage(at, record, NULL, VERDICT_NONE,
+    return flow_end_stage(at, record, NULL, NOT_JUDGED,
                           &(struct error){E_ARGUMENT_ERROR, (char *)message});
 }
 
@@ -117,14 +107,14 @@ static struct outcome leave_out(struct position at, const json_t *stage)
     pthread_mutex_lock(&at.flow->lock);
     forget(at.flow, stage);
     pthread_mutex_unlock(&at.flow->lock);
-    return (struct outcome){0};
+    return NOT_JUDGED;
 }
 
 struct outcome flow_walk(struct position at, const json_t *stages)
 {
     struct outcome all = {0};
     for (size_t i = 0; i < json_array_size(stages) && !all.stopped; i++)
-        all = worse(all, walk_stage(at, json_array_get(stages, i)));
+        all = flow_join(all, walk_stage(at, json_array_get(stages, i)));
     return all;
 }
 
@@ -156,7 +146,7 @@ static struct outcome walk_parallel(struct position at, const json_t *stages)
     struct outcome all = {0};
     for (size_t i = 0; i < json_array_size(stages); i++) {
         pthread_join(branches[i].thread, NULL);
-        all = worse(all, branches[i].outcome);
+        all = flow_join(all, branches[i].outcome);
     }
     return all;
 }
@@ -204,7 +194,7 @@ static struct outcome walk_items(struct position at, const json_t *stage)
         struct position each = at;
         each.suffix = suffix;
         each.item = json_array_get(items, i);
-        all = worse(all, walk_body(each, stage));
+        all = flow_join(all, walk_body(each, stage));
     }
     return all;
 }
@@ -227,10 +217,10 @@ static struct outcome walk_rounds(struct position at, const json_t *stage, json_
         each.suffix = suffix;
         each.round = round;
         struct outcome now = walk_items(each, stage);
-        last = (struct outcome){now.verdict ? now.verdict : last.verdict, now.stopped};
+        last = now.judged ? now : flow_join(last, now);
     }
     json_put(record, "metrics", json_make("{sI sb}", "rounds", rounds, "met", met));
-    return met || last.stopped ? last : worse(last, (struct outcome){VERDICT_FAIL});
+    return met || last.stopped ? last : flow_join(last, JUDGED(VERDICT_FAIL));
 }
 
 /* A loop, or a group that says whether it judges, has a record of its own. */
@@ -241,12 +231,12 @@ static struct outcome walk_recorded(struct position at, const json_t *stage)
     struct outcome outcome =
         json_get(stage, "loop") ? walk_rounds(at, stage, record) : walk_items(at, stage);
     if (json_is_false(json_get(stage, "judge")))
-        outcome.verdict = VERDICT_NONE;
-    else if (outcome.stopped || (json_get_flag(stage, "judge") && !outcome.verdict))
-        outcome = worse(outcome, (struct outcome){VERDICT_UNKNOWN});
+        outcome.judged = false;
+    else if (outcome.stopped || (json_get_flag(stage, "judge") && !outcome.judged))
+        outcome = flow_join(outcome, JUDGED(VERDICT_UNKNOWN));
     struct error inner = {flow_is_cancelled() ? E_CANCELLED : E_BACKEND_ERROR,
                           "a stage in it did not get through"};
-    return flow_end_stage(at, record, NULL, outcome.verdict, outcome.stopped ? &inner : NULL);
+    return flow_end_stage(at, record, NULL, outcome, outcome.stopped ? &inner : NULL);
 }
 
 static struct outcome walk_stage(struct position at, const json_t *stage)
@@ -255,7 +245,7 @@ static struct outcome walk_stage(struct position at, const json_t *stage)
     if (flow_is_cancelled())
         return (struct outcome){.stopped = true};
     if (json_get_flag(stage, "ignore"))
-        return (struct outcome){0};
+        return NOT_JUDGED;
     if (json_get_flag(stage, "skip") || !holds(at, json_get(stage, "when")))
         return leave_out(at, stage);
     if (json_get_flag(stage, "fresh"))

@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         report_feed(parser, data + at, step < size - at ? step : size - at);
     AUTO_JSON json_t *in_pieces = report_finish(parser);
     bool is_false_pass =
-        check_verdict_of(whole) == VERDICT_PASS && json_get_integer(whole, "violations_total", 0);
+        verdict_of(whole) == VERDICT_PASS && json_get_integer(whole, "violations_total", 0);
     if (is_false_pass || !json_equal(whole, in_pieces))
         abort();
 

@@ -1,6 +1,7 @@
 /* Seeded properties of the code that every message passes through. */
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "base/yaml.h"
 #include "keeper/framing.h"
 #include "keeper/tcl_data.h"
@@ -126,10 +127,23 @@ static void a_folder_does_not_hold_its_namesakes(UNUSED void **state)
     assert_string_equal(resolved, "/etc/y");
 }
 
+static void only_two_passes_make_a_pass(UNUSED void **state)
+{
+    static const char *const rising[] = {"pass", "unknown", "fail"};
+    for (size_t a = 0; a < COUNT(rising); a++)
+        for (size_t b = 0; b < COUNT(rising); b++)
+            assert_string_equal(
+                verdict_name(verdict_worse(verdict_parse(rising[a]), verdict_parse(rising[b]))),
+                rising[a > b ? a : b]);
+    assert_string_equal(verdict_name(0), "unknown");
+    assert_true(verdict_parse("PASS") == VERDICT_UNKNOWN && verdict_of(NULL) == VERDICT_UNKNOWN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repair_agrees_with_jansson_on_what_is_valid),
+        cmocka_unit_test(only_two_passes_make_a_pass),
         cmocka_unit_test(base64_comes_back),
         cmocka_unit_test(nested_values_survive_tcl_text),
         cmocka_unit_test(a_reply_is_found_however_the_output_is_cut),

@@ -156,7 +156,7 @@ static void read_object(struct reading *reading, struct state *state, const json
             read_member(reading, state, name, value);
     }
     /* A document may lower its own verdict, but only figures can raise it. */
-    if (check_verdict_of(object) == VERDICT_FAIL)
+    if (verdict_of(object) == VERDICT_FAIL)
         check_conclude(&reading->checks[CHECK_DECLARED], 1);
     else if (str_eq(json_get_text(object, "verdict"), "unknown"))
         reading_check(reading, CHECK_DECLARED);

@@ -4,6 +4,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "workflow/checkers/files.h"
 #include "workflow/stages.h"
 #include "workflow/verify/snapshot.h"
@@ -108,7 +109,7 @@ static bool check_calls(struct supervisor *self, const struct mission_stage *sta
             buf_printf(&verdicts, "\n%s: %s %s", json_get_text(step, "key"),
                        json_get_text(step, "verdict"), metrics);
     }
-    return !json_get_flag(run, "judged") || str_eq(json_get_text(run, "verdict"), "pass") ||
+    return !json_get_flag(run, "judged") || verdict_of(run) == VERDICT_PASS ||
            REFUSE(err, "The verdict of %s is %s.%s", json_get_text(run, "run_id"),
                   json_get_text(run, "verdict"), buf_text(&verdicts));
 }
