@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import HACOO, ROOT
+from harness import HACOO, ROOT, TOOL_ENV
 from harness.verifying import Agent
 
 EXAMPLES = ROOT / "examples/verify"
@@ -43,6 +43,7 @@ class Example:
             "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
             "HOME": str(folder),
             "HACOO_HOME": str(self.home),
+            **TOOL_ENV,
             **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
         }
 

@@ -7,6 +7,8 @@
 #include "base/str.h"
 #include "sandbox/limits.h"
 
+#define NIX_STORE "/nix/store"
+
 #define TOOL_PROPERTIES                                                      \
     "bin: {type: string}, setup: {type: string}, settings: {type: object}, " \
     "env: {type: object, additionalProperties: {type: [string, integer]}}, " \
@@ -70,12 +72,49 @@ json_t *site_mount(json_t *spec, const char *path)
     return mount;
 }
 
+static void mount_parts(json_t *spec, const char *prefix, const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *path = fs_join(prefix, parts[i]);
+        if (fs_exists(path))
+            site_mount(spec, path);
+    }
+}
+
+/* A conda environment or the OSS CAD Suite, whose `share` holds only packages' files. That of
+ * another prefix, such as ~/.local, may hold anything. */
+static bool is_distribution(const char *prefix)
+{
+    AUTO_FREE char *conda = fs_join(prefix, "conda-meta"), *suite = fs_join(prefix, "py3bin");
+    return fs_is_folder(conda) || fs_is_folder(suite);
+}
+
+static void mount_distribution(json_t *spec, const char *prefix)
+{
+    const char *const parts[] = {"share", "include", "py3bin"};
+    mount_parts(spec, prefix, parts, COUNT(parts));
+    /* The compiler's sysroot is named after its target, such as x86_64-conda-linux-gnu. */
+    AUTO_JSON json_t *names = fs_list(prefix);
+    JSON_EACH(entry, names) {
+        const char *name = json_string_value(entry);
+        if (str_ends(name, "-linux-gnu"))
+            mount_parts(spec, prefix, &name, 1);
+    }
+}
+
 /* The program, and for PREFIX/bin/program the parts of PREFIX that programs use. Never a whole
  * prefix, since that may be somebody's home. */
 static void mount_installation(json_t *spec, const char *program)
 {
     if (str_starts(program, "/usr/") || str_starts(program, "/bin/"))
         return;
+    /* A Nix package has its libraries and helpers in other packages, all readable by anyone. */
+    const char *in_store = strstr(program, NIX_STORE "/");
+    if (in_store) {
+        AUTO_FREE char *store = xstrndup(program, in_store - program + strlen(NIX_STORE));
+        site_mount(spec, store);
+        return;
+    }
     AUTO_FREE char *folder = fs_parent(program), *prefix = fs_parent(folder);
     if (!str_ends(folder, "/bin")) {
         site_mount(spec, program);
@@ -83,11 +122,9 @@ static void mount_installation(json_t *spec, const char *program)
     }
     AUTO_FREE char *shared = xasprintf("share/%s", basename(program));
     const char *const parts[] = {"bin", "lib", "lib64", "libexec", "pyvenv.cfg", shared};
-    for (size_t i = 0; i < COUNT(parts); i++) {
-        AUTO_FREE char *path = fs_join(prefix, parts[i]);
-        if (fs_exists(path))
-            site_mount(spec, path);
-    }
+    mount_parts(spec, prefix, parts, COUNT(parts));
+    if (is_distribution(prefix))
+        mount_distribution(spec, prefix);
 }
 
 static void mount_program(json_t *spec, const char *program)
@@ -106,9 +143,19 @@ static void add_program(json_t *spec, const char *program)
     }
     json_put(spec, "argv", json_make("[o]", json_from_text(program)));
     mount_program(spec, program);
-    AUTO_FREE char *folder = fs_parent(program);
-    if (!str_eq(folder, "/usr/bin") && !json_get(json_get(spec, "env"), "PATH"))
-        json_put(json_get(spec, "env"), "PATH", json_format("%s:/usr/bin:/bin", folder));
+    if (json_get(json_get(spec, "env"), "PATH"))
+        return;
+    /* Its helpers, such as ABC or a compiler, lie beside it, or beside what it is a link to. */
+    AUTO_FREE char *real = fs_resolve(program);
+    AUTO_FREE char *folder = fs_parent(program), *real_folder = fs_parent(real);
+    AUTO_BUF(path);
+    if (!str_eq(folder, "/usr/bin"))
+        buf_printf(&path, "%s:", folder);
+    if (str_ends(real_folder, "/bin") && !str_eq(real_folder, folder) &&
+        !str_eq(real_folder, "/usr/bin"))
+        buf_printf(&path, "%s:", real_folder);
+    if (path.length)
+        json_put(json_get(spec, "env"), "PATH", json_format("%s/usr/bin:/bin", path.data));
 }
 
 static json_t *granted_limits(const json_t *site)

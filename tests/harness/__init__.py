@@ -2,12 +2,14 @@
 
 from harness.clients import CallError, Instance, McpStdio, Rpc
 from harness.server import BUILD, HACOO, ROOT, Server
+from harness.tools import TOOL_ENV, program
 from harness.waiting import alive, descendants, until
 
 __all__ = [
     "BUILD",
     "HACOO",
     "ROOT",
+    "TOOL_ENV",
     "CallError",
     "Instance",
     "McpStdio",
@@ -15,5 +17,6 @@ __all__ = [
     "Server",
     "alive",
     "descendants",
+    "program",
     "until",
 ]

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from harness.clients import McpStdio, Rpc
+from harness.tools import TOOL_ENV
 from harness.waiting import alive, until
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -31,6 +32,7 @@ class Server:
             "HACOO_HOME": str(self.home),
             "ASAN_OPTIONS": reports,
             "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",
+            **TOOL_ENV,
         }
         if config is not None:
             (self.folder / "config.json").write_text(json.dumps(config))
