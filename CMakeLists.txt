@@ -24,7 +24,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET jansson>=2.14 yaml-0.1 libpcre2-8 libcrypto sqlite3
                   libssl libevent_core libevent_extra libevent_openssl expat zlib libseccomp)
 
-# What every target but the two that run inside the sandbox is built with.
+# What every target but those that run inside the sandbox is built with.
 add_library(common INTERFACE)
 target_link_libraries(common INTERFACE PkgConfig::LIBS wslay Threads::Threads ${CMAKE_DL_LIBS} m)
 if(HACOO_SANITIZE)
@@ -36,7 +36,7 @@ else()
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(sandbox/stub/|keeper/tclfork/|(cli|keeper)/main\\.c)")
+list(FILTER sources EXCLUDE REGEX "/src/(design/program/|sandbox/stub/|keeper/tclfork/|(cli|keeper)/main\\.c)")
 add_library(objects OBJECT ${sources})
 target_link_libraries(objects PUBLIC common)
 

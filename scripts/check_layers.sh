@@ -6,8 +6,8 @@ cd "$(dirname "$0")/../src"
 
 grep -rnoE '^#include "[a-z]+/' --include='*.[ch]' . | awk -F'[/:"]' '
 BEGIN {
-    n = split("base store report sandbox adapter wire keeper runtime team gateway api access " \
-              "client workflow device cli", order, " ")
+    n = split("base store design report sandbox adapter wire keeper runtime team gateway api " \
+              "access client workflow device cli", order, " ")
     for (i = 1; i <= n; i++) rank[order[i]] = i
 }
 {

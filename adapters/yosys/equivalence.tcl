@@ -6,7 +6,7 @@ namespace eval equivalence {}
 # Leaves only the top, as plain gates on one global clock, in the saved design `side`. Returns why
 # that cannot be done, if so.
 proc equivalence::model {side} {
-    yosys read_liberty -overwrite -ignore_miss_func -ignore_miss_data_latch [library::write]
+    yosys read_liberty -overwrite [library::write_models]
     yosys hierarchy -top $::design::top
     yosys proc
     yosys flatten -wb
@@ -109,7 +109,7 @@ proc api_check_equivalence {call} {
     set netlist [lindex [hacoo::paths_of $call] 0]
     if {$netlist eq ""} {
         design::require_mapped
-    } elseif {![dict size $library::texts]} {
+    } elseif {![llength $library::paths]} {
         hacoo::refuse "no library is read; call api_read_liberty first" BACKEND_ERROR
     }
     set timeout [dict get $call timeout_sec]

@@ -1,134 +1,88 @@
-# The cell library. Yosys maps gates and flip-flops by itself, but must be told which cells are
-# buffers, ties, latches and three-state drivers, so those are picked out of the Liberty text here.
+# The cell library. hacoo-design reads it, and writes into the state folder what Yosys and ABC can
+# read. A copy stays there too, so nothing later depends on the user's files.
+
+hacoo::include $env(HACOO_LIB)/design_data.tcl
 
 namespace eval library {
-    # The text of each file, by path.
-    variable texts {}
-    # By name: area, kind, and the pins in the order that the kind's user expects.
+    # The files that were read.
+    variable paths {}
+    # By name: area, kind, has_model, and the pins in the order that the kind's user expects.
     variable cells {}
+    # What the PDKs say of their cells, as options of hacoo-design.
+    variable options {}
+    # What hacoo-design answered, by the caller's dont_use patterns, and the patterns now in force.
+    variable views {}
+    variable dont_use {}
 }
 
-proc library::attribute {text name} {
-    set value ""
-    regexp "\\m$name\\s*:\\s*(\"\[^\"\]*\"|\[^;\\s\]+)" $text -> value
-    string map {\" {} " " {} ( {} ) {}} $value
+proc library::prepare {options files} {
+    hacoo::design_data {*}$options yosys [hacoo::state_folder] {*}$files
 }
 
-# Splits a text at each group of one kind, into that group's name and all up to the next.
-proc library::groups {text kind} {
-    set groups {}
-    set parts [split [regsub -all "\\m$kind\\s*\\(" $text \0] \0]
-    foreach part [lrange $parts 1 end] {
-        set end [string first ) $part]
-        lappend groups [string trim [string range $part 0 $end-1] "\" "] $part
+proc library::view {key} {
+    variable views
+    variable dont_use
+    if {![dict exists $views $dont_use]} {
+        set options [concat $::library::options [hacoo::design_options --dont-use $dont_use]]
+        dict set views $dont_use [prepare $options [list [dict get $views {} copy]]]
     }
-    return $groups
+    dict get $views $dont_use $key
 }
 
-# A pin or its negation, as the pin and whether it is negated.
-proc library::literal {function} {
-    list [string trim $function !'] [regexp {[!']} $function]
-}
-
-proc library::describe {text} {
-    set inputs {}
-    set outputs {}
-    foreach {pin body} [groups $text pin] {
-        switch [attribute $body direction] {
-            input {lappend inputs $pin}
-            output {dict set outputs $pin $body}
-        }
+# ABC cannot take every path, so it gets a link in the current folder, which must be a scratch one.
+proc library::link {path} {
+    set name [file tail $path]
+    if {![file exists $name]} {
+        file link -hard $name $path
     }
-    set kind other
-    set pins {}
-    set simple [expr {[dict size $outputs] == 1 && [attribute $text dont_use] ne "true"}]
-    lassign $outputs output body
-    set function [attribute $body function]
-    set floats [attribute $body three_state]
-    if {[regexp {\mff(_bank)?\s*\(} $text]} {
-        set kind registers
-    } elseif {[regexp {\mlatch\s*\(\s*"?(\w+)} $text -> state]} {
-        set kind latches
-        if {$simple && [llength $inputs] == 2 && $function eq $state} {
-            set pins [list {*}[literal [attribute $text data_in]] \
-                          {*}[literal [attribute $text enable]] $output]
-        }
-    } elseif {$simple && $floats ne "" && [llength $inputs] == 2} {
-        lassign [literal $floats] enable floats_low
-        set kind three_state
-        set pins [list {*}[literal $function] $enable [expr {!$floats_low}] $output]
-    } elseif {$simple && $function in {0 1}} {
-        set kind tie$function
-        set pins [list $output]
-    } elseif {$simple && $floats eq "" && [list $function] eq $inputs} {
-        set kind buffer
-        set pins [list $function $output]
-    }
-    set area [attribute $text area]
-    dict create area [expr {[string is double -strict $area] ? $area : 0}] kind $kind pins $pins
+    return /proc/self/cwd/$name
 }
 
-# The name and pins of the smallest usable cell of a kind; empty if there is none.
-proc library::smallest {kind} {
-    set choices {}
-    dict for {name cell} $::library::cells {
-        if {[dict get $cell kind] eq $kind && [dict get $cell pins] ne ""} {
-            lappend choices [list [dict get $cell area] $name {*}[dict get $cell pins]]
-        }
-    }
-    lrange [lindex [lsort -real -index 0 $choices] 0] 1 end
-}
-
-# Writes all libraries as one, since the mappers take only one, and returns its name.
+# Every cell, macros too, for `read_liberty -lib`.
 proc library::write {} {
-    set merged ""
-    foreach text [dict values $::library::texts] {
-        set start [expr {$merged eq "" ? 0 : [string first \{ $text] + 1}]
-        append merged [string range $text $start [string last \} $text]-1]
-    }
-    hacoo::write_text cells.lib $merged\}\n
-    return $::design::here/cells.lib
+    link [view ports]
 }
 
-# Yosys would wait for ever for the end of a string or a comment.
-proc library::is_whole {text} {
-    set rest [regsub -all {"[^"]*"|/\*(?:[^*]|\*+[^*/])*\*+/|//[^\n]*} $text ""]
-    expr {[regexp {\mlibrary\s*\(} $rest] && ![regexp {"|/\*} $rest] &&
-          [regexp -all \\\{ $rest] == [regexp -all \\\} $rest]}
+# The cells whose behaviour is known, for `read_liberty -overwrite`. The others stay black boxes.
+proc library::write_models {} {
+    link [view models]
 }
 
-# Yosys dies of a malformed library, so it is tried in a fork, which names the user's own file.
-proc library::text_of {path} {
-    hacoo::with_scratch folder {
-        set plain [hacoo::plain_file $path $folder]
-        set text [hacoo::read_text $plain]
-        set parse [list yosys read_liberty -lib -overwrite [load::literal_path $plain]]
-        if {![is_whole $text] || [catch {hacoo::in_worker {*}$parse}]} {
-            error "$path is cut short, or is not a Liberty file that Yosys can read"
-        }
+# The cells that ordinary logic may use, for dfflibmap and abc. From here on `smallest` heeds the
+# patterns too.
+proc library::write_for_mapping {{patterns {}}} {
+    variable dont_use $patterns
+    if {[view fault] ne ""} {
+        error [view fault]
     }
-    regsub -all {/\*.*?\*/} $text ""
+    link [view mapping]
+}
+
+# The name and pins of the smallest usable cell of a kind; empty if there is none. For tie0 and tie1
+# the pins are the output, and for buffer and inverter the input and the output. For latches and
+# three_state they are data, whether to invert it, enable, whether to invert it, and output.
+proc library::smallest {kind} {
+    dict get [view smallest] $kind
 }
 
 proc api_read_liberty {call} {
-    foreach path [lindex [hacoo::liberty_of $call] 1] {
-        set text [library::text_of $path]
-        if {$text in [dict values $library::texts]} {
-            continue
-        }
-        set cells [library::groups $text cell]
-        if {![llength $cells]} {
-            error "$path defines no cell"
-        }
-        foreach {name body} $cells {
-            if {[dict exists $library::cells $name]} {
-                error "$path defines $name again; synthesis takes the libraries of one corner, so\
-                       spawn another instance for another corner"
-            }
-            dict set library::cells $name [library::describe $body]
-        }
-        dict set library::texts $path $text
+    set files [lindex [hacoo::liberty_of $call] 1]
+    set ties [concat [hacoo::pdk_cells $call tie_high] [hacoo::pdk_cells $call tie_low]]
+    set options [concat $library::options [hacoo::design_options --tie $ties] \
+                     [hacoo::design_options --dont-use [hacoo::pdk_cells $call dont_use]]]
+    set earlier [expr {[llength $library::paths] ? [list [dict get $library::views {} copy]] : ""}]
+    set view [library::prepare $options [concat $earlier $files]]
+    foreach path [dict get $view included] {
+        hacoo::reads $path
     }
+    foreach file $files {
+        if {$file ni $library::paths} {
+            lappend library::paths $file
+        }
+    }
+    set library::cells [dict get $view cells]
+    set library::options $options
+    set library::views [dict create {} $view]
     hacoo::text "[dict size $library::cells] library cells"
-    dict create libs [dict keys $library::texts] cells [dict size $library::cells]
+    dict create libs $library::paths cells [dict size $library::cells]
 }

@@ -201,7 +201,7 @@ proc api_load_design {call} {
     hacoo::with_scratch folder {
         load::read_sources $sources $folder
         load::require_module $top
-        if {[dict size $library::texts]} {
+        if {[llength $library::paths]} {
             set workdir [pwd]
             cd $folder
             yosys read_liberty -lib -nooverwrite [library::write]

@@ -85,8 +85,8 @@ proc synthesis::map_enabled_cell {kind type ports} {
 }
 
 proc synthesis::map {effort} {
-    set liberty [library::write]
-    yosys read_liberty -lib -nooverwrite $liberty
+    set liberty [library::write_for_mapping]
+    yosys read_liberty -lib -nooverwrite [library::write]
     yosys setattr -unset init
     yosys dfflegalize -cell {$_DLATCH_P_} x {t:$_DLATCH*}
     map_enabled_cell latches {$_DLATCH_P_} {D E Q}
@@ -123,7 +123,7 @@ proc synthesis::finish {} {
 
 proc api_run_synthesis {call} {
     design::require
-    if {![dict size $library::texts]} {
+    if {![llength $library::paths]} {
         hacoo::refuse "no library is read; call api_read_liberty first" BACKEND_ERROR
     }
     set effort [dict get $call effort]

@@ -90,7 +90,7 @@ proc api_write_netlist {call} {
 }
 
 proc api_get_design_state {call} {
-    set state [dict create libs [dict keys $library::texts] synthesis_runs $design::runs \
+    set state [dict create libs $library::paths synthesis_runs $design::runs \
                    synthesized [expr {$design::effort ne ""}]]
     if {$design::top ne ""} {
         dict set state design [dict create top $design::top files [lrange $design::files 0 19] \

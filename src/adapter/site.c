@@ -243,6 +243,9 @@ void site_add_adapter(json_t *spec, const json_t *adapter, const char *state_fol
      */
     json_put_text(spec, "start_folder", state_folder);
     json_put_text(env, "HACOO_WORKDIR", json_get_text_or(spec, "cwd", "/tmp"));
+    AUTO_FREE char *design_reader = fs_installed("hacoo-design");
+    json_put_text(env, "HACOO_DESIGN", design_reader);
+    site_mount(spec, design_reader);
     site_mount(spec, library);
     site_mount(spec, folder);
     if (json_get(env, "HACOO_PLUGIN")) {

@@ -1,9 +1,9 @@
 /* Tcl has no Unix sockets, TLS or JSON, and a tool's shell may refuse an extension, so the Tcl
  * package talks to this over pipes. Each line, either way, is the hex of a dict's UTF-8. */
 #include "base/str.h"
+#include "base/tcl_data.h"
 #include "base/yaml.h"
 #include "cli/remote.h"
-#include "keeper/tcl_data.h"
 
 static const char request_schema[] =
     "{type: object, properties: {metadata: {type: object, properties: {\n"

@@ -3,8 +3,8 @@
 #include "base/digest.h"
 #include "base/schema.h"
 #include "base/str.h"
+#include "base/tcl_data.h"
 #include "base/yaml.h"
-#include "keeper/tcl_data.h"
 
 #include <pthread.h>
 

@@ -4,12 +4,12 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/tcl_data.h"
 #include "keeper/batch.h"
 #include "keeper/consent.h"
 #include "keeper/job_files.h"
 #include "keeper/job_result.h"
 #include "keeper/probe.h"
-#include "keeper/tcl_data.h"
 
 #include <math.h>
 

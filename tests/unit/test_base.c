@@ -1,10 +1,10 @@
 /* Seeded properties of the code that every message passes through. */
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/tcl_data.h"
 #include "base/verdict.h"
 #include "base/yaml.h"
 #include "keeper/framing.h"
-#include "keeper/tcl_data.h"
 
 #include <setjmp.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "keeper/tcl_data.h"
+#include "base/tcl_data.h"
 
 #include "base/str.h"
 

@@ -1,0 +1,148 @@
+/* Delay tables. A timer takes a table that lacks values or a template as zeros, so that a design
+ * would pass on it; here it is refused. */
+#include "base/str.h"
+#include "design/library_reader.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdint.h>
+
+#define MAX_AXES 3
+
+struct numbers {
+    double *values;
+    unsigned count;
+};
+
+/* strtod would take most of the time of reading a library. Up to 15 digits and their power of ten
+ * are exact as doubles, so one division gives the same result. */
+static double parse_number(const char *text, char **end)
+{
+    const char *at = text + (*text == '-');
+    uint64_t digits = 0, scale = 0;
+    for (int count = 0; count < 15 && (isdigit((unsigned char)*at) || (*at == '.' && !scale));
+         at++, count++) {
+        digits = *at == '.' ? digits : digits * 10 + (uint64_t)(*at - '0');
+        scale = *at == '.' ? 1 : scale * 10;
+    }
+    if (!digits || (*at && *at != ',' && *at != ' '))
+        return strtod(text, end);
+    *end = (char *)at;
+    return (*text == '-' ? -1 : 1) * (double)digits / (double)(scale ?: 1);
+}
+
+static bool read_numbers(const struct library_reader *reader, const struct liberty *list,
+                         double unit, struct numbers *numbers)
+{
+    AUTO_BUF(found);
+    for (unsigned i = 0; i < list->count; i++)
+        for (const char *at = list->values[i]; *at;) {
+            if (*at == ',' || isspace((unsigned char)*at)) {
+                at++;
+                continue;
+            }
+            char *end;
+            double number = parse_number(at, &end) * unit;
+            if (end == at || !isfinite(number))
+                return liberty_fail(list, reader->err, "%s has '%.20s' where a number should be",
+                                    list->name, at);
+            buf_add(&found, &number, sizeof number);
+            at = end;
+        }
+    numbers->count = (unsigned)(found.length / sizeof(double));
+    numbers->values =
+        memcpy(arena_alloc(reader->arena, found.length), buf_text(&found), found.length);
+    return numbers->count || liberty_fail(list, reader->err, "%s is empty", list->name);
+}
+
+/* Sets the table's axes, and how far apart neighbours on each are among the `size` values. Of an
+ * axis that is neither slew nor load, the first point is used. */
+static bool read_axes(const struct library_reader *reader, const struct liberty *group,
+                      struct table *table, size_t *slew_step, size_t *load_step, size_t *size)
+{
+    static const char *const variables[] = {"variable_1", "variable_2", "variable_3"};
+    static const char *const indexes[] = {"index_1", "index_2", "index_3"};
+    const struct liberty *template = reader_shared(reader, "lu_table_template", group->values[0]);
+    if (!template && !str_eq(group->values[0], "scalar"))
+        return liberty_fail(group, reader->err, "the template '%.60s' is not defined",
+                            group->values[0]);
+    for (int axis = MAX_AXES - 1; axis >= 0; axis--) {
+        const char *variable = liberty_text(template, variables[axis]);
+        if (!variable)
+            continue;
+        const struct liberty *index =
+            liberty_find(group, indexes[axis]) ?: liberty_find(template, indexes[axis]);
+        if (!index)
+            return liberty_fail(group, reader->err, "%s has no %s", group->name, indexes[axis]);
+        bool is_load = str_eq(variable, "total_output_net_capacitance");
+        struct numbers points;
+        if (!read_numbers(reader, index, is_load ? reader->header->pf : reader->header->ns,
+                          &points))
+            return false;
+        if (is_load) {
+            table->loads = points.values;
+            table->load_count = points.count;
+            *load_step = *size;
+        } else if (str_starts(variable, "input_") && strstr(variable, "transition")) {
+            table->slews = points.values;
+            table->slew_count = points.count;
+            *slew_step = *size;
+        }
+        if (__builtin_mul_overflow(*size, points.count, size))
+            return liberty_fail(group, reader->err, "%s is too large", group->name);
+    }
+    return true;
+}
+
+static bool read_table(const struct library_reader *reader, const struct liberty *timing,
+                       const char *name, struct table *table)
+{
+    static const double origin = 0;
+    const struct liberty *group = liberty_next(timing->children, name);
+    if (!group)
+        return true;
+    const struct liberty *list = liberty_find(group, "values");
+    if (!list)
+        return liberty_fail(group, reader->err, "%s has no values", name);
+    *table = (struct table){1, 1, &origin, &origin};
+    size_t slew_step = 0, load_step = 0, size = 1;
+    struct numbers all;
+    if (!read_axes(reader, group, table, &slew_step, &load_step, &size) ||
+        !read_numbers(reader, list, reader->header->ns, &all))
+        return false;
+    if (all.count != size)
+        return liberty_fail(list, reader->err, "%s has %u values, but its indexes call for %zu",
+                            name, all.count, size);
+    double *values =
+        ARENA_NEW(reader->arena, double, (size_t)table->slew_count * table->load_count);
+    table->values = values;
+    for (unsigned slew = 0; slew < table->slew_count; slew++)
+        for (unsigned load = 0; load < table->load_count; load++)
+            *values++ = all.values[slew * slew_step + load * load_step];
+    return true;
+}
+
+bool reader_add_arcs(const struct library_reader *reader, const struct liberty *group,
+                     struct pin *pin)
+{
+    static const char *const delays[] = {"cell_rise", "cell_fall"};
+    static const char *const transitions[] = {"rise_transition", "fall_transition"};
+    struct arc **tail = &pin->arcs;
+    LIBERTY_EACH(timing, group, "timing") {
+        struct arc arc = {liberty_text(timing, "related_pin") ?: "",
+                          liberty_text(timing, "timing_sense"),
+                          liberty_text(timing, "timing_type")};
+        bool is_delay = false;
+        for (int edge = 0; edge < EDGE_COUNT; edge++) {
+            if (!read_table(reader, timing, delays[edge], &arc.delay[edge]) ||
+                !read_table(reader, timing, transitions[edge], &arc.transition[edge]))
+                return false;
+            is_delay = is_delay || arc.delay[edge].values || arc.transition[edge].values;
+        }
+        while (*tail)
+            tail = &(*tail)->next;
+        if (is_delay)
+            *tail = memcpy(arena_alloc(reader->arena, sizeof arc), &arc, sizeof arc);
+    }
+    return true;
+}

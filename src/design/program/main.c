@@ -1,0 +1,102 @@
+/* hacoo-design reads design data for the adapters, inside their sandbox. It prints JSON, or with
+ * --tcl a Tcl value. Status 1 means that the input is at fault, and standard error says how. */
+#include "base/fs.h"
+#include "base/str.h"
+#include "base/tcl_data.h"
+#include "design/program/program.h"
+
+#include <getopt.h>
+#include <unistd.h>
+
+#define MAX_JSON_BYTES ((size_t)1 << 30)
+
+bool request_read_library(const struct request *request, size_t first, struct library *library,
+                          struct error *err)
+{
+    JSON_EACH(path, request->words)
+        if (path_index >= first && !library_read(library, json_string_value(path), err))
+            return false;
+    return true;
+}
+
+static json_t *command_unfit(const struct request *request, struct error *err)
+{
+    AUTO_LIBRARY(library);
+    library.any_corner = true;
+    if (!request_read_library(request, 0, &library, err))
+        return NULL;
+    struct cell_rules rules = cell_rules_make(&library, request->dont_use, request->ties);
+    json_t *reasons = json_object();
+    LIBRARY_EACH(cell, &library) {
+        enum unfit unfit = cell_unfit(&rules, cell);
+        if (unfit)
+            json_put_text(reasons, cell->name, cell_unfit_name(unfit));
+    }
+    return reasons;
+}
+
+static json_t *command_json(const struct request *request, struct error *err)
+{
+    const char *path = json_string_value(json_array_get(request->words, 0));
+    AUTO_BUF(text);
+    if (!fs_read(path, MAX_JSON_BYTES, &text, err))
+        return NULL;
+    return json_parse(text.data, text.length, err)
+               ?: FAIL_NULL(err, err->code, "%s: %s", path, err->message);
+}
+
+static const struct {
+    const char *name, *usage;
+    json_t *(*run)(const struct request *request, struct error *err);
+} commands[] = {
+    {"json", "FILE", command_json},
+    {"unfit", "LIBERTY...", command_unfit},
+    {"yosys", "FOLDER LIBERTY...", command_yosys},
+};
+
+static int usage(void)
+{
+    for (size_t i = 0; i < COUNT(commands); i++)
+        fprintf(stderr, "usage: hacoo-design [--tcl] [--dont-use PATTERN] [--tie CELL] %s %s\n",
+                commands[i].name, commands[i].usage);
+    return 2;
+}
+
+static int print(json_t *value, bool as_tcl, const struct error *err)
+{
+    AUTO_JSON json_t *result = value;
+    AUTO_BUF(text);
+    if (!result) {
+        fprintf(stderr, "%s\n", err->message);
+        return err->code == E_GATEWAY_ERROR ? 3 : 1;
+    }
+    (as_tcl ? tcl_data_write : json_write)(&text, result);
+    buf_putc(&text, '\n');
+    return fs_write_all(STDOUT_FILENO, text.data, text.length) ? 0 : 3;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {{"tcl", no_argument, NULL, 'T'},
+                                            {"dont-use", required_argument, NULL, 'd'},
+                                            {"tie", required_argument, NULL, 't'},
+                                            {0}};
+    AUTO_JSON json_t *words = json_array(), *dont_use = json_array(), *ties = json_array();
+    bool as_tcl = false;
+    for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
+        if (option == '?')
+            return usage();
+        if (option == 'T')
+            as_tcl = true;
+        else
+            json_array_append_new(option == 'd' ? dont_use : ties, json_from_text(optarg));
+    }
+    for (int i = optind + 1; i < argc; i++)
+        json_array_append_new(words, json_string_nocheck(argv[i]));
+    AUTO_ERROR(err);
+    for (size_t i = 0; i < COUNT(commands) && json_array_size(words); i++)
+        if (str_eq(argv[optind], commands[i].name))
+            return print(commands[i].run(&(struct request){words, dont_use, ties}, &err), as_tcl,
+                         &err);
+    return usage();
+}

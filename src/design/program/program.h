@@ -1,0 +1,16 @@
+/* The commands of hacoo-design. Each gives the value to print, or fails with the cause. */
+#pragma once
+
+#include "design/cell_use.h"
+
+struct request {
+    json_t *words;    /* the arguments that are not options */
+    json_t *dont_use; /* --dont-use PATTERN */
+    json_t *ties;     /* --tie CELL */
+};
+
+/* Reads the files that the words name, from number `first` on. */
+bool request_read_library(const struct request *request, size_t first, struct library *library,
+                          struct error *err);
+
+json_t *command_yosys(const struct request *request, struct error *err);
