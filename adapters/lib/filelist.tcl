@@ -3,24 +3,26 @@
 namespace eval ::filelist {}
 
 # Adds a list's content to `sources`, a dict of `files`, `includes`, `defines` and `systemverilog`.
-# Its relative paths start at `base`, or else at whichever of the workdir and its folder has them.
-proc ::filelist::add {sources path {base ""} {outer {}}} {
+# Its relative paths start at `base`, or else at whichever of `start` and its folder has them.
+proc ::filelist::add {sources path start {base ""} {outer {}}} {
     if {[file normalize $path] in $outer} {
         hacoo::refuse "the file list $path includes itself"
     }
     lappend outer [file normalize $path]
     hacoo::reads $path
-    set bases [expr {$base eq "" ? [list [pwd] [file dirname $path]] : [list $base]}]
+    set bases [expr {$base eq "" ? [list $start [file dirname $path]] : [list $base]}]
     set option ""
     foreach {line word} [Words [hacoo::read_text $path]] {
         set place $path:$line
         if {$option ne ""} {
             set file [Find $word $bases $place]
             switch -- $option {
-                -f {set sources [add $sources $file "" $outer]}
-                -F {set sources [add $sources $file [file dirname $file] $outer]}
+                -f {set sources [add $sources $file $start "" $outer]}
+                -F {set sources [add $sources $file $start [file dirname $file] $outer]}
                 -v {dict lappend sources files $file}
                 -y {
+                    hacoo::searched $file/*.v
+                    hacoo::searched $file/*.sv
                     set library [glob -nocomplain -directory $file *.v *.sv]
                     dict lappend sources files {*}[lsort $library]
                 }
@@ -92,6 +94,8 @@ proc ::filelist::Find {name bases place} {
             set path [hacoo::absolute $spelling $base]
             if {[file exists $path]} {
                 dict set found [file normalize $path] $path
+            } else {
+                hacoo::searched $path
             }
         }
     }

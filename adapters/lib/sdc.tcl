@@ -119,11 +119,10 @@ proc sdc::file_name {operation args} {
 # Another file is looked for in the workdir and then beside the one that names it.
 proc sdc::include {args} {
     set name [lindex $args end]
-    foreach folder [list [pwd] [file dirname [lindex $::sdc::stack end]]] {
-        if {[file isfile [set path [hacoo::absolute $name $folder]]]} {
-            hacoo::reads $path
-            return [run_file $path]
-        }
+    set path [hacoo::find_file $name [list [pwd] [file dirname [lindex $::sdc::stack end]]]]
+    if {$path ne ""} {
+        hacoo::reads $path
+        return [run_file $path]
     }
     fail "$name does not exist for the tool, which sees only its workdir and its inputs"
 }

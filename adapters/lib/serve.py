@@ -82,6 +82,10 @@ def reads(path: str) -> None:
     _loop.extras.setdefault("reads", []).append(os.path.abspath(path))
 
 
+def searched(path: str) -> None:
+    _loop.extras.setdefault("searched", []).append(os.path.abspath(path))
+
+
 def artifact(kind: str, path: str, tail: str = "") -> None:
     entry = {"kind": kind, "name": os.path.abspath(path), "content_tail": tail}
     # Read here, in the sandbox, so that nothing outside it opens a path of the tool's choosing.

@@ -8,6 +8,7 @@ namespace eval ::hacoo {
     variable marker ""
     # What the running method has added to its answer.
     variable extras {}
+    variable searches {}
     variable is_copy 0
 }
 
@@ -27,6 +28,27 @@ proc ::hacoo::progress {text} {
 proc ::hacoo::reads {path} {
     dict lappend ::hacoo::extras reads [absolute $path]
     return
+}
+
+# A path where the call looked for a file in vain, or FOLDER/*SUFFIX for a listing that it made. A
+# new file there would change what the call does.
+proc ::hacoo::searched {path} {
+    dict set ::hacoo::searches [absolute $path] {}
+    return
+}
+
+# The first of the folders' files of that name, or "". The call then depends on its being the first.
+proc ::hacoo::find_file {name folders} {
+    set missed {}
+    foreach folder $folders {
+        if {[file isfile [set path [absolute $name $folder]]]} {
+            foreach earlier $missed {
+                searched $earlier
+            }
+            return $path
+        }
+        lappend missed $path
+    }
 }
 
 proc ::hacoo::artifact {kind path} {
@@ -263,10 +285,10 @@ proc ::hacoo::Run {hex} {
 }
 
 proc ::hacoo::Answer {hex} {
-    variable extras {}
+    variable extras {} searches {}
     if {![catch {Run $hex} result options]} {
         if {$::hacoo::marker ne ""} {
-            Send ok [dict set extras data $result]
+            Send ok [dict replace $extras data $result searched [dict keys $searches]]
         }
         return
     }

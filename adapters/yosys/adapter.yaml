@@ -30,6 +30,7 @@ methods:
       path: {type: string, file: read}
       paths: {type: array, items: {type: string}, file: read}
       filelist: {type: string, file: read, description: "A list with files, -f, -F, +incdir+ and +define+"}
+      filelist_folder: {type: string, description: "Where the list's relative paths start, in place of the workdir"}
       top: {type: string, required: true}
       includes: {type: array, items: {type: string}, description: Folders to search for includes}
       defines:

@@ -19,7 +19,8 @@ proc load::sources {call} {
     set sources [dict create files [hacoo::paths_of $call] defines {} includes $includes \
                      systemverilog [hacoo::value $call systemverilog 0]]
     if {[dict exists $call filelist]} {
-        set sources [filelist::add $sources [hacoo::absolute [dict get $call filelist]]]
+        set sources [filelist::add $sources [hacoo::absolute [dict get $call filelist]] \
+                         [hacoo::absolute [hacoo::value $call filelist_folder [pwd]]]]
     }
     dict with sources {
         set defines [dict merge $defines [hacoo::value $call defines]]
@@ -48,12 +49,8 @@ proc load::sources {call} {
 
 # The file that a string in `source` would name, in the order in which Yosys searches.
 proc load::resolve {name source includes} {
-    foreach folder [list [pwd] [file dirname $source] {*}$includes] {
-        set path [hacoo::absolute $name $folder]
-        if {[file isfile $path]} {
-            return [file normalize $path]
-        }
-    }
+    set path [hacoo::find_file $name [list [pwd] [file dirname $source] {*}$includes]]
+    expr {$path eq "" ? "" : [file normalize $path]}
 }
 
 # Every file that the sources depend on. Any string that names a file counts, which covers includes

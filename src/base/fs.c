@@ -133,6 +133,23 @@ json_t *fs_list(const char *folder)
     return names;
 }
 
+json_t *fs_search(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *wanted = slash ? slash + 1 : path;
+    AUTO_FREE char *folder = fs_parent(path);
+    AUTO_JSON json_t *names =
+        *wanted == '*' ? fs_list(folder) : json_make("[o]", json_from_text(wanted));
+    json_t *found = json_array();
+    JSON_EACH(name, names) {
+        AUTO_FREE char *file = fs_join(folder, json_string_value(name));
+        struct stat status;
+        if (str_ends(file, wanted + (*wanted == '*')) && stat(file, &status) == 0 &&
+            S_ISREG(status.st_mode))
+            json_array_append_new(found, json_from_text(file));
+    }
+    return found;
+}
+
 char *fs_join(const char *folder, const char *path)
 {
     if (*path == '/')

@@ -22,6 +22,9 @@ bool fs_exists(const char *path);
 char *fs_stamp(const char *path);
 /* The sorted names in a folder, without hidden ones. Empty when it cannot be read. */
 json_t *fs_list(const char *folder);
+/* The plain files that are at `path`: itself or, if its name starts with a star, those of its
+ * folder whose names end as it does. */
+json_t *fs_search(const char *path);
 
 /* `path` itself when it is absolute, else `folder`/`path`. */
 char *fs_join(const char *folder, const char *path);

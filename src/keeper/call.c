@@ -87,6 +87,7 @@ enum outcome call_run(const json_t *spec, struct tool *tool, const json_t *call,
     enum outcome outcome = tool_request(tool, request, returns, watch, transcript, &reply, err);
     json_array_extend(json_get(request, "reads"), json_get(reply, "reads"));
     json_copy_members(answer, request, "reads", "writes", NULL);
+    json_copy_members(answer, reply, "searched", NULL);
 
     const char *printed = transcript->errors.data;
     if (printed && outcome == OUTCOME_OK) {

@@ -8,8 +8,9 @@ const json_t *call_method(const json_t *spec, const json_t *call);
 /* Where relative paths start. */
 const char *call_workdir(const json_t *spec);
 
-/* Runs the call and checks the tool's own signs of failure. `answer` gains `reads`, the files that
- * it depended on, and on success `data`, `text` and `artifacts`. `transcript` must be unused. */
+/* Runs the call and checks the tool's own signs of failure. `answer` gains `reads` and
+ * `searched`, the paths that it depended on, and on success `data`, `text` and `artifacts`.
+ * `transcript` must be unused. */
 enum outcome call_run(const json_t *spec, struct tool *tool, const json_t *call,
                       struct watch *watch, struct transcript *transcript, json_t *answer,
                       struct error *err);

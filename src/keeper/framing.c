@@ -15,6 +15,7 @@ static json_t *reply_members;
 static void describe_reply(void)
 {
     reply_members = yaml_literal("reads: {type: array}\n"
+                                 "searched: {type: array}\n"
                                  "artifacts: {type: array, items: {type: object}}\n");
 }
 

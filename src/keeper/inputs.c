@@ -11,12 +11,24 @@
 /* How far into an input that is a folder, such as a library, we look. */
 #define FOLDER_DEPTH 3
 
+static void add_listing(struct buf *stamp, const json_t *sight, const char *path)
+{
+    AUTO_JSON json_t *found = strchr(path, '*') ? fs_search(path) : NULL;
+    JSON_EACH(file, found) {
+        AUTO_CLOSE int fd = sight_open(sight, json_string_value(file));
+        if (fd >= 0)
+            buf_printf(stamp, "%s ", json_string_value(file));
+    }
+}
+
 static double add_stamp(struct buf *stamp, const json_t *sight, const char *path, int depth)
 {
     struct stat status;
     AUTO_CLOSE int fd = sight_open(sight, path);
-    if (fstat(fd, &status) != 0)
+    if (fstat(fd, &status) != 0) {
+        add_listing(stamp, sight, path);
         return 0;
+    }
     buf_printf(stamp, "%lu:%ld:%ld.%ld ", status.st_ino, status.st_size, status.st_ctim.tv_sec,
                status.st_ctim.tv_nsec);
     AUTO_JSON json_t *names = S_ISDIR(status.st_mode) && depth ? fs_list(path) : NULL;

@@ -21,9 +21,10 @@ static void add_step(struct session *session, const json_t *op, bool failed, dou
     json_t *step =
         json_make("{ss sb sb sf}", "parent", session->head, "replay", json_get_flag(says, "replay"),
                   "failed", failed, "seconds", clock_wall() - began);
-    json_put(
-        step, "inputs",
-        inputs_record(json_get(session->spec, "sight"), json_get(result, "reads"), workdir, began));
+    AUTO_JSON json_t *paths = json_copy(json_get(result, "reads"));
+    json_array_extend(paths, json_get(result, "searched"));
+    json_put(step, "inputs",
+             inputs_record(json_get(session->spec, "sight"), paths, workdir, began));
     json_copy_members(step, op, "id", "method", "arguments", NULL);
     history_add_step(session->history, step);
     str_set(&session->head, json_get_text(op, "id"));
@@ -56,7 +57,7 @@ static void list_files(const struct session *session, json_t *result)
     JSON_EACH(artifact, json_get(result, "artifacts"))
         if (!str_eq(json_get_text(artifact, "kind"), "log"))
             json_array_append(json_get(result, "writes"), json_get(artifact, "name"));
-    json_t *files = json_make("{s[] s[]}", "reads", "writes");
+    json_t *files = json_make("{s[] s[] s[]}", "reads", "writes", "searched");
     JSON_EACH_PAIR(use, paths, files) {
         JSON_EACH(given, json_get(result, use)) {
             AUTO_FREE char *path =
@@ -101,5 +102,6 @@ bool op_call(struct session *session, const json_t *op, json_t *result, struct e
         list_files(session, result);
     json_object_del(result, "reads");
     json_object_del(result, "writes");
+    json_object_del(result, "searched");
     return outcome == OUTCOME_OK;
 }

@@ -26,7 +26,7 @@ static const char SHAPES[] =
     "  data: {type: object}\n"
     "  artifacts: {type: array, items: {type: object}}\n"
     "  files: {" OPEN_OBJECT
-    "{reads: &paths {type: array, items: {type: string}}, writes: *paths}}\n"
+    "{reads: &paths {type: array, items: {type: string}}, writes: *paths, searched: *paths}}\n"
     "  step: {" OPEN_OBJECT "{id: " NAME ", parent: {type: string, required: true}}}\n"
     "  error: {" OPEN_OBJECT "{code: {type: string, required: true},\n"
     "                          message: {type: string, required: true}}}\n";

@@ -9,6 +9,7 @@
 #include "runtime/folders.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -133,6 +134,20 @@ static bool is_as_known(const struct caller *caller, const json_t *job, const ch
     return json_equal(now, known);
 }
 
+/* The names of the files that a search finds now, or NULL if one is newer than `deadline`. */
+static json_t *found_by(const json_t *job, const char *search, double deadline)
+{
+    AUTO_FREE char *path = fs_join(json_get_text(job, "workdir"), search);
+    AUTO_JSON json_t *files = fs_search(path), *names = json_array();
+    JSON_EACH(file, files) {
+        struct stat status;
+        if (stat(json_string_value(file), &status) != 0 || changed_at(&status) > deadline)
+            return NULL;
+        json_array_append_new(names, json_string(basename(json_string_value(file))));
+    }
+    return TAKE(names);
+}
+
 static bool copy_output(const struct caller *caller, const json_t *job, const char *from,
                         const char *path)
 {
@@ -164,6 +179,11 @@ json_t *reuse_recall(const struct caller *caller, const json_t *job, const char 
     JSON_EACH_PAIR(path, known, json_get(entry, "reads"))
         if (!is_as_known(caller, job, path, known))
             return FAIL_NULL(why_not, E_NOT_FOUND, "%s has changed", path);
+    JSON_EACH_PAIR(search, known, json_get(entry, "searched")) {
+        AUTO_JSON json_t *found = found_by(job, search, INFINITY);
+        if (!json_equal(found, known))
+            return FAIL_NULL(why_not, E_NOT_FOUND, "a file has come or gone at %s", search);
+    }
     const char *from = json_get_text(entry, "workdir");
     JSON_EACH_PAIR(path, known, json_get(entry, "writes")) {
         bool is_here =
@@ -198,12 +218,26 @@ static bool identify(const struct caller *caller, const json_t *job, json_t *fil
     return true;
 }
 
+static bool add_searches(json_t *searched, const json_t *job, const json_t *call,
+                         struct error *why_not)
+{
+    double deadline = json_get_number(call, "submitted_at", 0) + CLOCK_STEP_SEC;
+    JSON_EACH(path, json_get(call, "searched")) {
+        const char *search = portable(job, path);
+        if (json_object_set_new(searched, search, found_by(job, search, deadline)) != 0)
+            return FAIL(why_not, E_NOT_FOUND, "a file came to %s meanwhile", search);
+    }
+    return true;
+}
+
 bool reuse_remember(const struct caller *caller, const json_t *job, const char *name,
                     struct error *why_not)
 {
-    AUTO_JSON json_t *entry = json_make("{s{} s{}}", "reads", "writes");
+    AUTO_JSON json_t *entry = json_make("{s{} s{} s{}}", "reads", "writes", "searched");
     json_t *reads = json_get(entry, "reads"), *writes = json_get(entry, "writes");
     JSON_EACH(call, json_get(job, "calls")) {
+        if (!add_searches(json_get(entry, "searched"), job, call, why_not))
+            return false;
         JSON_EACH(path, json_get(call, "reads"))
             if (!json_get(reads, portable(job, path)) && !json_get(writes, portable(job, path)))
                 json_object_set(reads, portable(job, path), json_get(call, "submitted_at"));

@@ -17,7 +17,8 @@ char *reuse_entry_name(const json_t *job);
 json_t *reuse_recall(const struct caller *caller, const json_t *job, const char *name,
                      struct error *why_not);
 
-/* `job` also has `stages`, and `calls`: each one's {submitted_at, finished_at, reads, writes}. */
+/* `job` also has `stages`, and `calls`: each one's {submitted_at, finished_at, reads, writes,
+ * searched}. */
 bool reuse_remember(const struct caller *caller, const json_t *job, const char *name,
                     struct error *why_not);
 

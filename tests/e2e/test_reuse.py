@@ -275,3 +275,61 @@ def test_a_flow_whose_token_is_revoked_does_not_pass_and_keeps_no_instance(site)
     run = starter.receive()["data"]
     assert (run["status"], run["verdict"]) == ("failed", "unknown")
     assert site.server.owner("api_list_instances") == []
+
+
+def real_stage(tool, agent, *calls):
+    stages = [{"name": call, "call": call, "args": args} for call, args in calls]
+    group = {"name": "all", "agent": agent, "instance": "tool", "reuse": True, "stage": stages}
+    return {"instances": {"tool": {"tool": tool}}, "stage": [group]}
+
+
+LOAD_RTL = real_stage("yosys", "synthesis", ("api_load_design", {"filelist": "s/f.f", "top": "t"}))
+READ_SDC = real_stage(
+    "opensta",
+    "sta",
+    ("api_read_liberty", {"pdk": "osu018"}),
+    ("api_load_design", {"path": "s/gates.v", "top": "t"}),
+    ("api_read_sdc", {"path": "s/top.sdc"}),
+)
+CLOCK = "create_clock -name v -period 5\n"
+SOURCES = {
+    "s/f.f": "+incdir+first+second\n-y cells\nt.v\n",
+    "s/t.v": '`include "w.vh"\nmodule t(input [`W:0] a, output y); assign y = ^a; endmodule\n',
+    "s/first/other.vh": "",
+    "s/second/w.vh": "`define W 1\n",
+    "s/cells/a.v": "module a; endmodule\n",
+    "s/gates.v": "module t(a, y); input a; output y; INVX1 i(.A(a), .Y(y)); endmodule\n",
+    "s/top.sdc": "source clock.sdc\n",
+    "s/clock.sdc": CLOCK,
+}
+
+
+@pytest.mark.parametrize(
+    ("definition", "new", "text"),
+    [
+        (LOAD_RTL, "s/first/w.vh", "`define W 2\n"),
+        (LOAD_RTL, "w.vh", "`define W 2\n"),
+        (LOAD_RTL, "s/cells/b.v", "module b; endmodule\n"),
+        (READ_SDC, "clock.sdc", CLOCK),
+    ],
+    ids=["earlier include folder", "workdir", "library folder", "sourced SDC"],
+)
+def test_a_new_file_that_the_tool_would_find_reruns_the_stage(
+    shared_server, tmp_path, definition, new, text
+):
+    for name, content in SOURCES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+
+    def reused():
+        run = shared_server.owner(
+            "api_flow_start", template="t", definition=definition, workdir=str(tmp_path)
+        )
+        assert run["status"] == "success", run
+        return "reused_from" in run["stages"][0]
+
+    reused()
+    (tmp_path / "s/cells/notes.txt").write_text("")
+    assert reused()
+    (tmp_path / new).write_text(text)
+    assert [reused(), reused()] == [False, True]
