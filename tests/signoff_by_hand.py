@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from harness import ROOT
+from harness import ROOT, program
 
 TECH = "/usr/share/qflow/tech/osu018"
 LIBERTY, LEF = f"{TECH}/osu018_stdcells.lib", f"{TECH}/osu018_stdcells.lef"
@@ -92,13 +92,15 @@ def number_after(words, text):
 
 def synthesize(folder, design, top):
     steps = f"synth -flatten -top {top}; dfflibmap -liberty {LIBERTY}; abc -liberty {LIBERTY}"
-    run(folder, "yosys", "-p", f"{steps}; write_verilog -noattr synthesis.v", design)
+    run(folder, program("yosys"), "-p", f"{steps}; write_verilog -noattr synthesis.v", design)
 
 
 def count_cells(folder, netlist):
-    log = run(folder, "yosys", "-p", f"read_verilog {netlist}; stat -liberty {LIBERTY}")
+    steps = f"read_verilog {netlist}; tee -o stat.json stat -json; stat -liberty {LIBERTY}"
+    log = run(folder, program("yosys"), "-p", steps)
+    (module,) = json.loads((folder / "stat.json").read_text())["modules"].values()
     return {
-        "cells": number_after("Number of cells:", log),
+        "cells": module["num_cells"],
         "area": number_after("Chip area.*:", log),
     }
 
@@ -126,7 +128,7 @@ def verify(folder, layout, netlist, top):
         folder, "magic", "-dnull", "-noconsole", "-rcfile", f"{TECH}/osu018.magicrc", "pv.tcl"
     )
     steps = f"read_liberty -lib {LIBERTY}; read_verilog {netlist}; write_blif -gates -top {top}"
-    run(folder, "yosys", "-p", f"{steps} -impltf source.blif")
+    run(folder, program("yosys"), "-p", f"{steps} -impltf source.blif")
     blif = (folder / "source.blif").read_text().replace("$true", "vdd").replace("$false", "gnd")
     (folder / "source.blif").write_text(blif)
     cells = ["-i", "-p", "vdd", "-g", "gnd", "-l", f"{TECH}/osu018_stdcells.sp"]
@@ -162,7 +164,9 @@ class Analyses:
         ]
         env = {
             "PATH": "/usr/bin:/bin",
-            "HACOO_BINARY": shutil.which({"dft": "yosys", "thermal": "ccx"}.get(tool, "ngspice")),
+            "HACOO_BINARY": shutil.which(
+                {"dft": program("yosys"), "thermal": "ccx"}.get(tool, "ngspice")
+            ),
             "HOME": str(folder),
             "HACOO_STATE": str(folder),
         }

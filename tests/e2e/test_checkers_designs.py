@@ -1,7 +1,10 @@
 """The checkers that simulate or prove: tests pass, bug reproduction and formal proof."""
 
+import shutil
+
 import pytest
 from checking import ADDER_TESTS, HONEST, Example, adder_bench
+from harness import ROOT
 
 
 def run_tests(workspace, **benches):
@@ -21,6 +24,19 @@ def test_the_design_cannot_be_mocked_or_left_out(adder):
     run_tests(adder, tb="module tb; initial $finish; endmodule").refused("nothing tests the design")
     mock = "module adder; endmodule module tb; adder dut (); endmodule"
     run_tests(adder, tb=mock).refused("Compiling")
+
+
+@pytest.mark.parametrize("broken", ["iverilog", "vvp"])
+def test_a_broken_simulator_is_not_blamed_on_the_tests(adder, tmp_path, broken):
+    folder = tmp_path / "icarus/bin"
+    folder.mkdir(parents=True)
+    for name in "iverilog", "vvp":
+        action = "echo no licence; exit 1" if name == broken else f'exec /usr/bin/{name} "$@"'
+        (folder / name).write_text(f"#!/bin/sh\n{action}\n")
+        (folder / name).chmod(0o755)
+    adder.env["HACOO_IVERILOG_BIN"] = str(folder / "iverilog")
+    result = run_tests(adder, tb=adder_bench(HONEST))
+    assert result.verdict == "unknown" and "no licence" in result.message
 
 
 def test_a_test_reaches_neither_the_home_nor_the_workspace(adder):
@@ -90,8 +106,9 @@ class TestBugs:
 
 
 class TestFormal:
-    def prove(self, tmp_path, statements=None, **args):
+    def prove(self, tmp_path, statements=None, env=(), **args):
         workspace = Example(tmp_path, "arbiter").solve()
+        workspace.env.update(env)
         if statements is not None:
             workspace.write(
                 "unity_test/formal/properties.sv",
@@ -116,6 +133,20 @@ class TestFormal:
     def test_complete_properties_are_proven(self, tmp_path):
         result = self.prove(tmp_path).passed()
         assert "for all time: 4" in result.message
+
+    def test_a_bound_assertion_is_part_of_the_proof(self, adder):
+        shutil.copytree(ROOT / "tests/fixtures/cases/bound-assertion", adder.path / "case")
+        files = {"rtl": "case/d.v", "properties": "case/properties.sv"}
+        result = adder.check("FormalProofChecker", **files, top="d", properties_top="properties")
+        result.refused("An assertion is false", "properties.sv:2")
+
+    def test_a_broken_solver_is_not_blamed_on_the_properties(self, tmp_path):
+        z3 = tmp_path / "solver/bin/z3"
+        z3.parent.mkdir(parents=True)
+        z3.write_text("#!/bin/sh\nexit 1\n")
+        z3.chmod(0o755)
+        result = self.prove(tmp_path, env={"HACOO_Z3_BIN": str(z3)})
+        assert result.verdict == "unknown" and "z3 gave no answer" in result.message
 
     def test_state_that_no_port_shows_needs_no_assertion(self, tmp_path):
         workspace = Example(tmp_path)

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from harness import program
 from reporting import report, report_text
 
 PDK = "/usr/share/qflow/tech/osu018"
@@ -66,7 +67,7 @@ def test_yosys_statistics_as_text_and_as_json(tmp_path):
     (tmp_path / "top.v").write_text(NETLIST)
     script = f"read_liberty -lib {LIBERTY}; read_verilog top.v; hierarchy -top top; "
     script += f"tee -q -o stat.json stat -json; stat -liberty {LIBERTY}"
-    result = report_text(output(tmp_path, "yosys", "-p", script))
+    result = report_text(output(tmp_path, program("yosys"), "-p", script))
     assert (result["tool"], result["status"]) == ("yosys", "success")
     assert (result["metrics"]["cell_count"], result["metrics"]["cell_area"]) == (3, 96 + 16 + 96)
     assert report(tmp_path / "stat.json")["metrics"]["cell_count"] == 3
@@ -74,7 +75,7 @@ def test_yosys_statistics_as_text_and_as_json(tmp_path):
 
 def test_yosys_syntax_error(tmp_path):
     (tmp_path / "bad.v").write_text("module m; wire; endmodule\n")
-    result = report_text(output(tmp_path, "yosys", "-p", "read_verilog bad.v"))
+    result = report_text(output(tmp_path, program("yosys"), "-p", "read_verilog bad.v"))
     assert result["status"] == "error"
     assert "bad.v:1" in result["messages"][0]["text"]
 

@@ -66,6 +66,25 @@ def test_verilator_runs_a_testbench(adder):
     adder.check("TestsPassChecker", **ADDER_TESTS, simulator="verilator").refused("CK-SUM")
 
 
+def test_verilator_finds_each_top_module_that_holds_the_design(adder):
+    adder.write(
+        "unity_test/tests/tb.v",
+        """module wrapper; adder dut (); endmodule
+           module idle; if (0) adder dut (); initial $fatal(1, "idle ran"); endmodule
+           module deep; if (1) begin : g wrapper w (); end
+             initial begin $error("deep ran"); $finish; end endmodule""",
+    )
+    adder.check("TestsPassChecker", **ADDER_TESTS, simulator="verilator").refused("deep ran")
+
+
+def test_a_design_that_prints_has_no_mutants_of_its_message(adder):
+    design = adder.solve().path / "adder/adder.v"
+    message = '`ifndef NEVER\nalways @* if (a == 3) $display("%d", a * b - 7);\n`endif\nendmodule'
+    design.write_text(design.read_text().replace("endmodule", message))
+    result = adder.check("MutationScoreChecker", **ADDER_TESTS, mutants=12, min_score=1).passed()
+    assert result.metrics["survived"] == 0
+
+
 COCOTB = """
 import random
 import cocotb

@@ -32,7 +32,8 @@ static bool pin_design(const struct check *check, const json_t *rtl, struct erro
     if (!first)
         return check_remember(check, key, json_incref(inputs), err);
     return json_equal(first, inputs) ||
-           REFUSE(err, "Files of the design, %s, were added or removed during the run. Undo that.",
+           REFUSE(check,
+                  "Files of the design, %s, were added or removed during the run. Undo that.",
                   patterns);
 }
 
@@ -52,31 +53,44 @@ bool bench_prepare(struct check *check, struct error *err)
     AUTO_JSON json_t *rtl = files_matching(check, json_get(check->args, "rtl"));
     JSON_EACH(file, rtl)
         if (fnmatch("*.@(f|F|flist|list|lst|txt)", json_string_value(file), FNM_EXTMATCH) == 0)
-            return REFUSE(err,
-                          "%s is no Verilog, and `rtl` takes no file list; name the sources in "
-                          "their order, and their folders in `include_dirs`",
-                          json_string_value(file));
+            return FAIL(err, E_ARGUMENT_ERROR,
+                        "%s is no Verilog, and `rtl` takes no file list; name the sources in "
+                        "their order, and their folders in `include_dirs`",
+                        json_string_value(file));
     return !json_array_size(rtl) || pin_design(check, rtl, err);
+}
+
+static bool is_inside(const char *path)
+{
+    return *path != '/' && !str_starts(path, "../") && !strstr(path, "/../");
+}
+
+static bool is_copied(const struct bench *bench, const char *path)
+{
+    AUTO_FREE char *target = fs_join(bench->copy, path);
+    return fs_exists(target);
+}
+
+static bool store(struct bench *bench, const char *path, const struct buf *bytes, struct error *err)
+{
+    AUTO_FREE char *target = fs_join(bench->copy, path), *folder = fs_parent(target);
+    bench->bytes += bytes->length;
+    /* Simulators take a byte-order mark for a stray character. */
+    size_t skip = str_starts(buf_text(bytes), "\xEF\xBB\xBF") ? 3 : 0;
+    if (!fs_make_folders(folder, 0755, err))
+        return false;
+    AUTO_CLOSE int fd = open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return (fd >= 0 && fs_write_all(fd, buf_text(bytes) + skip, bytes->length - skip)) ||
+           FAIL(err, E_GATEWAY_ERROR, "cannot copy %s: %m", path);
 }
 
 static bool copy_file(struct bench *bench, const char *path, struct error *err)
 {
-    if (*path == '/' || str_starts(path, "../") || strstr(path, "/../"))
-        return REFUSE(err, "%s must be named by a path inside the workspace.", path);
-    AUTO_FREE char *target = fs_join(bench->copy, path), *folder = fs_parent(target);
-    if (fs_exists(target))
-        return true;
+    if (!is_inside(path))
+        return REFUSE(bench->check, "%s must be named by a path inside the workspace.", path);
     AUTO_BUF(bytes);
-    if (!files_read_bytes(bench->check, path, &bytes, err))
-        return false;
-    bench->bytes += bytes.length;
-    /* Simulators take a byte-order mark for a stray character. */
-    size_t skip = str_starts(buf_text(&bytes), "\xEF\xBB\xBF") ? 3 : 0;
-    if (!fs_make_folders(folder, 0755, err))
-        return false;
-    AUTO_CLOSE int fd = open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    return (fd >= 0 && fs_write_all(fd, buf_text(&bytes) + skip, bytes.length - skip)) ||
-           FAIL(err, E_GATEWAY_ERROR, "cannot copy %s: %m", path);
+    return is_copied(bench, path) ||
+           (files_read_bytes(bench->check, path, &bytes, err) && store(bench, path, &bytes, err));
 }
 
 /* What cannot be copied, such as a large waveform, is left out: no argument named it. */
@@ -84,13 +98,16 @@ static bool copy_optional(struct bench *bench, const json_t *files, struct error
 {
     JSON_EACH(file, files) {
         if (json_array_size(files) > MAX_COPIED_FILES || bench->bytes >> 20 > MAX_COPIED_MB)
-            return REFUSE(err,
+            return REFUSE(bench->check,
                           "The folders of the design and the tests hold over %d files or %d MB. "
                           "Delete what earlier builds left there.",
                           MAX_COPIED_FILES, MAX_COPIED_MB);
-        AUTO_ERROR(ignored);
-        if (!strstr(json_string_value(file), "__pycache__/"))
-            copy_file(bench, json_string_value(file), &ignored);
+        const char *path = json_string_value(file);
+        AUTO_BUF(bytes);
+        if (is_inside(path) && !is_copied(bench, path) && !strstr(path, "__pycache__/") &&
+            files_read(bench->check->context, path, &bytes, NULL) &&
+            !store(bench, path, &bytes, err))
+            return false;
     }
     return true;
 }
@@ -116,7 +133,7 @@ bool bench_open(struct bench *bench, struct check *check, struct error *err)
     *bench = (struct bench){.check = check, .top = json_get_text(check->args, "top")};
     bench->folder = fs_join(check->context->state_folder, name);
     bench->copy = fs_join(bench->folder, "workspace");
-    bench->rtl = files_of(check, "rtl", err);
+    bench->rtl = files_of(check, "rtl");
     if (!bench->rtl || !pin_design(check, bench->rtl, err) || !bench_take(bench, bench->rtl, err))
         return false;
     AUTO_JSON json_t *folders = check_list(check, "include_dirs");

@@ -27,7 +27,7 @@ static json_t *corrected_files(struct bench *bench, struct error *err)
     }
     AUTO_FREE char *pattern = json_text(json_get(bench->check->args, "fix"));
     if (!replaced)
-        return REFUSE_NULL(err,
+        return REFUSE_NULL(bench->check,
                            "A bug needs a corrected design on which its test passes. Copy the "
                            "faulty file under the same name to %s, and repair the copy.",
                            pattern);
@@ -55,7 +55,7 @@ static bool alternate(const struct rig *rig, const json_t *fixed_host, struct er
         if (!rig_run(rig, on_fix[i] ? fixed_host : rig->host, 0, &run, err))
             return false;
         if (on_fix[i] && !passed_once && run.ending != TEST_PASSED)
-            return REFUSE(err,
+            return REFUSE(check,
                           "It does not pass on the corrected design either, so it shows no "
                           "bug.\n%s",
                           run.description);
@@ -78,11 +78,11 @@ static char *failure_of(struct tests *tests, struct error *err)
         enum test_ending ending = tests_judge(tests, &chore, NULL);
         AUTO_FREE char *description = chore_describe(&chore);
         if (ending == TEST_BROKE)
-            return REFUSE_NULL(err, "It must fail by itself. %s", description);
+            return REFUSE_NULL(tests->bench->check, "It must fail by itself. %s", description);
         if (ending == TEST_FAILED)
             return TAKE(description);
     }
-    return REFUSE_NULL(err, "It passes on the design, so it shows no bug.");
+    return REFUSE_NULL(tests->bench->check, "It passes on the design, so it shows no bug.");
 }
 
 static char *reproduce(const struct trial *trial, const char *target, struct error *err)
@@ -96,7 +96,10 @@ static char *reproduce(const struct trial *trial, const char *target, struct err
     if (!failure || !rig_open(&rig, &tests, trial->design, &first, err))
         return NULL;
     if (first.ending != TEST_FAILED)
-        return REFUSE_NULL(err, "It does not fail when it can reach only the design's ports.");
+        return tests_control(&tests, err)
+                   ? REFUSE_NULL(trial->bench->check,
+                                 "It does not fail when it can reach only the design's ports.")
+                   : NULL;
     AUTO_JSON json_t *fixed_host = rig_variant_host(&rig, trial->fixed, "", err);
     return fixed_host && alternate(&rig, fixed_host, err) ? TAKE(failure) : NULL;
 }
@@ -116,7 +119,7 @@ static bool others_accept_fix(const struct trial *trial, struct error *err)
     if (!fixed_host || !rig_run(&rig, fixed_host, 0, &run, err))
         return false;
     return run.ending == TEST_PASSED ||
-           REFUSE(err,
+           REFUSE(trial->bench->check,
                   "The corrected design fails a test that the design passes. Either the "
                   "correction or that test is wrong.\n%s",
                   run.description);
@@ -132,7 +135,7 @@ static json_t *reproduce_all(struct check *check, const json_t *labels, struct e
         !netlist_read(&fixed, &bench, files, "Yosys cannot read the corrected design.", err))
         return NULL;
     if (!same_ports(&design, &fixed))
-        return REFUSE_NULL(err, "The corrected design must have the same ports as the design.");
+        return REFUSE_NULL(check, "The corrected design must have the same ports as the design.");
     struct trial trial = {&bench, &design, &fixed};
     AUTO_JSON json_t *bugs = json_array();
     const json_t *bug = NULL;
@@ -144,9 +147,10 @@ static json_t *reproduce_all(struct check *check, const json_t *labels, struct e
         const char *id = json_get_text(bug, "name");
         const char *test = json_get_text(label, "name") + strlen("TC-");
         AUTO_FREE char *output = reproduce(&trial, test, err);
-        if (!output)
-            return FAIL_NULL(err, err->code, "%s does not reproduce %s. %s", test, id,
-                             err->message);
+        if (!output) {
+            check_locate(check, err, "%s does not reproduce %s.", test, id);
+            return NULL;
+        }
         if (!str_eq(json_get_text(json_array_get(bugs, json_array_size(bugs) - 1), "id"), id))
             json_array_append_new(bugs, json_make("{ss ss ss so}", "id", id, "title",
                                                   json_get_text(bug, "text"), "test", test,
@@ -161,7 +165,7 @@ static bool check_report(const struct check *check, const char *path, const json
     JSON_EACH(label, labels) {
         if (json_get_integer(label, "depth", 0) == 0 &&
             (!json_get_integer(label, "children", 0) || !json_get_integer(label, "words", 0)))
-            return REFUSE(err,
+            return REFUSE(check,
                           "%s:%lld: <%s> needs a description, and below it the test that "
                           "shows it, as <TC-path>.",
                           path, json_get_integer(label, "line", 0), json_get_text(label, "name"));
@@ -172,7 +176,7 @@ static bool check_report(const struct check *check, const char *path, const json
             return true;
     }
     return json_array_size(labels) ||
-           REFUSE(err, "%s is empty. List the bugs, or say why you believe there is none.", path);
+           REFUSE(check, "%s is empty. List the bugs, or say why you believe there is none.", path);
 }
 
 static bool run(struct check *check, struct error *err)
@@ -191,7 +195,7 @@ static bool run(struct check *check, struct error *err)
     size_t count = json_array_size(ids), least = json_get_integer(check->args, "min_bugs", 0);
     json_put(check->metrics, "bugs_reproduced", json_integer((json_int_t)count));
     if (count < least)
-        return REFUSE(err, "%zu bugs are reproduced, and this stage needs %zu.", count, least);
+        return REFUSE(check, "%zu bugs are reproduced, and this stage needs %zu.", count, least);
     AUTO_FREE char *names = json_join(ids, ", ");
     return check_remember(check, "reproduced", json_incref(ids), err) &&
            check_pass(check, "Bugs reproduced: %s.", count ? names : "none");

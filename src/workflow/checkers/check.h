@@ -1,6 +1,10 @@
-/* What a built-in checker is made of. To add one, define its type and list it in classes.c. */
+/* What a built-in checker is made of. To add one, define its type and list it in classes.c.
+ *
+ * A step of a check returns false or NULL for one of two reasons. Either it has refused the work,
+ * which gives the check a verdict and leaves `err` empty, or it could not be done and set `err`. */
 #pragma once
 
+#include "base/verdict.h"
 #include "workflow/checkers/checker.h"
 
 /* One call of one checker. */
@@ -16,7 +20,7 @@ struct check {
 struct checker_type {
     const char *name;
     const char *params; /* YAML: a schema for each argument; NULL takes any */
-    /* Passes by check_pass(), or fails by REFUSE(). Any other error makes the verdict unknown. */
+    /* Ends in check_pass(), in REFUSE() or in an error, which makes the verdict unknown. */
     bool (*run)(struct check *check, struct error *err);
 
     /* The rest are optional. */
@@ -26,12 +30,26 @@ struct checker_type {
     bool names_tests;                                         /* RunTestCases can use its args */
 };
 
-/* The work is not good enough. The message tells the agent what to do. */
-#define REFUSE(err, ...) FAIL(err, E_ARGUMENT_ERROR, __VA_ARGS__)
-#define REFUSE_NULL(err, ...) FAIL_NULL(err, E_ARGUMENT_ERROR, __VA_ARGS__)
+/* A check that has no verdict yet. */
+#define AUTO_CHECK(name, context, args) \
+    CLEANUP(check_free) struct check name = check_new(context, args)
+struct check check_new(const struct checker_context *context, const json_t *args);
+void check_free(struct check *check);
 
-/* Sets the message and returns true. */
-bool check_pass(struct check *check, const char *format, ...) PRINTF(2, 3);
+/* Gives the verdict and its message, in place of any earlier ones. Threads may share a check. */
+void check_decide(const struct check *check, enum verdict verdict, const char *format, ...)
+    PRINTF(3, 4);
+#define check_pass(check, ...) (check_decide(check, VERDICT_PASS, __VA_ARGS__), true)
+/* The work is not good enough. The message tells the agent what to do. */
+#define REFUSE(check, ...) (check_decide(check, VERDICT_FAIL, __VA_ARGS__), false)
+#define REFUSE_NULL(check, ...) (check_decide(check, VERDICT_FAIL, __VA_ARGS__), NULL)
+/* Puts a place in front of the message of the error or else of the refusal. Returns false. */
+bool check_locate(const struct check *check, struct error *err, const char *format, ...)
+    PRINTF(3, 4);
+/* Ends a check and gives its result. One that did not get through never passes. */
+json_t *check_finish(const struct check *check, bool got_through,
+                     const struct error *err) NONNULL_RESULT;
+
 void check_needs_human(struct check *check);
 
 /* The type of a class, or NULL with what to use instead. */

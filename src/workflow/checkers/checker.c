@@ -9,65 +9,11 @@ struct checker {
     json_t *args;
 };
 
-#define AUTO_CHECK(name, checker, context) \
-    CLEANUP(check_free) struct check name = check_of(checker, context)
-
 static struct check check_of(const struct checker *checker, const struct checker_context *context)
 {
-    json_t *result =
-        json_make("{ss ss s{} sb}", "verdict", "unknown", "message", "", "metrics",
-                  "needs_human_check", json_get_flag(checker->args, "need_human_check"));
-    return (struct check){
-        context, checker->clss, checker->args, result, json_get(result, "metrics"), json_object()};
-}
-
-static void check_free(struct check *check)
-{
-    json_decref(check->result);
-    json_decref(check->variables);
-}
-
-bool check_pass(struct check *check, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *message = xvasprintf(format, arguments);
-    va_end(arguments);
-    json_put_text(check->result, "message", message);
-    return true;
-}
-
-void check_needs_human(struct check *check)
-{
-    json_put(check->result, "needs_human_check", json_true());
-}
-
-json_t *check_list(const struct check *check, const char *name)
-{
-    json_t *value = json_get(check->args, name);
-    if (!value)
-        return json_array();
-    return json_is_array(value) ? json_deep_copy(value) : json_make("[O]", value);
-}
-
-char *check_some(const json_t *strings, size_t most)
-{
-    AUTO_BUF(text);
-    size_t count = json_array_size(strings);
-    for (size_t i = 0; i < count && i < most; i++)
-        buf_printf(&text, "%s%s", i ? ", " : "", json_string_value(json_array_get(strings, i)));
-    if (count > most)
-        buf_printf(&text, " and %zu more", count - most);
-    return buf_take(&text);
-}
-
-static json_t *conclude(struct check *check, bool passed, const struct error *err)
-{
-    const char *otherwise = err->code == E_ARGUMENT_ERROR ? "fail" : "unknown";
-    json_put_text(check->result, "verdict", passed ? "pass" : otherwise);
-    if (!passed)
-        json_put_text(check->result, "message", err->message);
-    return json_incref(check->result);
+    struct check check = check_new(context, checker->args);
+    check.clss = checker->clss;
+    return check;
 }
 
 char *checker_unsupported(const char *clss)
@@ -112,20 +58,23 @@ void checker_free(struct checker *checker)
 bool checker_prepare(const struct checker *checker, const struct checker_context *context,
                      struct error *err)
 {
-    AUTO_CHECK(check, checker, context);
-    return !checker->type->prepare || checker->type->prepare(&check, err);
+    CLEANUP(check_free) struct check check = check_of(checker, context);
+    if (!checker->type->prepare || checker->type->prepare(&check, err))
+        return true;
+    /* Before the agent has started, what would be refused is a fault of the workflow. */
+    return !err->code && FAIL(err, E_ARGUMENT_ERROR, "%s", json_get_text(check.result, "message"));
 }
 
 json_t *checker_run(const struct checker *checker, const struct checker_context *context)
 {
-    AUTO_CHECK(check, checker, context);
+    CLEANUP(check_free) struct check check = check_of(checker, context);
     AUTO_ERROR(err);
-    return conclude(&check, checker->type->run(&check, &err), &err);
+    return check_finish(&check, checker->type->run(&check, &err), &err);
 }
 
 json_t *checker_variables(const struct checker *checker, const struct checker_context *context)
 {
-    AUTO_CHECK(check, checker, context);
+    CLEANUP(check_free) struct check check = check_of(checker, context);
     AUTO_ERROR(err);
     if (checker->type->describe)
         checker->type->describe(&check, &err);
@@ -138,12 +87,13 @@ json_t *checker_run_tests(struct checker *const *checkers, size_t count,
     for (size_t i = 0; i < count; i++) {
         if (!checkers[i]->type->names_tests)
             continue;
-        AUTO_CHECK(check, checkers[i], context);
+        CLEANUP(check_free) struct check check = check_of(checkers[i], context);
         AUTO_ERROR(err);
         json_put(check.result, "needs_human_check", json_false());
-        return conclude(&check, tests_run_on_request(&check, &err), &err);
+        return check_finish(&check, tests_run_on_request(&check, &err), &err);
     }
-    return json_make("{ss ss s{} sb}", "verdict", "unknown", "message",
-                     "No checker of this workflow names tests, so there are none to run.",
-                     "metrics", "needs_human_check", false);
+    AUTO_CHECK(check, context, NULL);
+    check_decide(&check, VERDICT_UNKNOWN,
+                 "No checker of this workflow names tests, so there are none to run.");
+    return json_incref(check.result);
 }

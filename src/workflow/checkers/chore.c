@@ -90,14 +90,30 @@ bool chore_run(const struct check *check, const json_t *spec, struct chore *chor
     return chore_start(chore, spec, -1, -1, err) && chore_wait(check, chore, NULL, err);
 }
 
-bool chore_must_succeed(const struct check *check, const json_t *spec, const char *complaint,
-                        struct error *err)
+static bool must_end_well(const struct check *check, const json_t *spec, const char *complaint,
+                          bool blames_work, struct error *err)
 {
     AUTO_CHORE(chore);
     if (!chore_run(check, spec, &chore, err))
         return false;
+    if (chore.exit_code == 0)
+        return true;
     AUTO_FREE char *ending = chore_describe(&chore);
-    return chore.exit_code == 0 || REFUSE(err, "%s %s", complaint, ending);
+    return blames_work && !str_eq(chore.stopped, "signal")
+               ? REFUSE(check, "%s %s", complaint, ending)
+               : FAIL(err, E_BACKEND_ERROR, "%s %s", complaint, ending);
+}
+
+bool chore_must_succeed(const struct check *check, const json_t *spec, const char *complaint,
+                        struct error *err)
+{
+    return must_end_well(check, spec, complaint, false, err);
+}
+
+bool chore_must_accept(const struct check *check, const json_t *spec, const char *complaint,
+                       struct error *err)
+{
+    return must_end_well(check, spec, complaint, true, err);
 }
 
 void chore_free(struct chore *chore)
@@ -145,7 +161,8 @@ static void *take_work(void *argument)
     struct pool *pool = argument;
     for (size_t index; !pool->failed && (index = pool->next++) < pool->count;) {
         AUTO_ERROR(err);
-        if (!pool->work(pool->context, index, &err) && !atomic_exchange(&pool->failed, true))
+        if (!pool->work(pool->context, index, &err) && !atomic_exchange(&pool->failed, true) &&
+            err.code)
             error_set(pool->err, err.code, "%s", err.message);
     }
     return NULL;

@@ -50,9 +50,12 @@ bool chore_wait(const struct check *check, struct chore *chore, struct chore *pa
 /* Start and wait. These fail only if the program could not run or the check was cancelled. */
 bool chore_run(const struct check *check, const json_t *spec, struct chore *chore,
                struct error *err);
-/* Also refuses unless it exits with 0, with `complaint` and the end of its output. */
+/* An exit other than 0 is an error too, with `complaint` and the end of its output. */
 bool chore_must_succeed(const struct check *check, const json_t *spec, const char *complaint,
                         struct error *err);
+/* The same for a tool that reads the agent's work, which it refuses unless the tool crashed. */
+bool chore_must_accept(const struct check *check, const json_t *spec, const char *complaint,
+                       struct error *err);
 void chore_free(struct chore *chore);
 
 /* How it ended and the last lines of its output, for the caller to free. */

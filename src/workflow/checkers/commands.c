@@ -128,9 +128,9 @@ static bool check_script(struct check *check, struct error *err)
     const char *good = first_message(wanted, buf_text(&chore.output));
     AUTO_FREE char *ending = chore_describe(&chore), *expected = json_join(wanted, "\", \"");
     if (bad || chore.exit_code != 0)
-        return REFUSE(err, "%s\n%s", bad ? bad : "The command failed.", ending);
+        return REFUSE(check, "%s\n%s", bad ? bad : "The command failed.", ending);
     if (!good && json_object_size(wanted))
-        return REFUSE(err, "The command printed none of \"%s\".\n%s", expected, ending);
+        return REFUSE(check, "The command printed none of \"%s\".\n%s", expected, ending);
     return check_pass(check, "%s", good ? good : "The command succeeded.");
 }
 
@@ -160,23 +160,23 @@ static json_t *result_of(const struct check *check, struct error *err)
         return NULL;
     AUTO_FREE char *ending = chore_describe(&chore);
     if (chore.exit_code != 0)
-        return REFUSE_NULL(err, "The tool failed. %s", ending);
+        return REFUSE_NULL(check, "The tool failed. %s", ending);
     options.complete = !path;
     return report_parse_bytes(buf_text(&chore.output), chore.output.length, &options, err);
 }
 
-static bool check_bound(const json_t *metrics, const char *name, const json_t *bound,
+static bool check_bound(const struct check *check, const char *name, const json_t *bound,
                         struct error *err)
 {
-    double value = json_get_number(metrics, name, NAN);
-    AUTO_FREE char *known = json_join(metrics, ", ");
+    double value = json_get_number(check->metrics, name, NAN);
+    AUTO_FREE char *known = json_join(check->metrics, ", ");
     if (isnan(value))
         return FAIL(err, E_BACKEND_ERROR, "The tool's result has no number for %s. It has: %s.",
                     name, *known ? known : "none");
     double least = json_get_number(bound, "min", -INFINITY);
     double most = json_get_number(bound, "max", INFINITY);
     return (value >= least && value <= most) ||
-           REFUSE(err, "%s is %g, and must be at %s %g.", name, value,
+           REFUSE(check, "%s is %g, and must be at %s %g.", name, value,
                   value < least ? "least" : "most", value < least ? least : most);
 }
 
@@ -187,17 +187,19 @@ static bool check_result(struct check *check, struct error *err)
         return false;
     const json_t *metrics = json_get(result, "metrics"), *bounds = json_get(check->args, "metrics");
     json_object_update(check->metrics, (json_t *)metrics);
-    const char *verdict = json_get_text(result, "verdict");
+    enum verdict verdict = verdict_of(result);
     const char *reason = json_get_text_or(result, "reason", "");
     bool by_verdict = !json_object_size(bounds) || json_get_flag(check->args, "must_pass");
     if (str_eq(json_get_text(result, "status"), "error") ||
-        (by_verdict && !str_eq(verdict, "pass"))) {
+        (by_verdict && verdict != VERDICT_PASS)) {
         AUTO_FREE char *worst = json_text(json_get(result, "violations") ?: json_null());
-        return FAIL(err, str_eq(verdict, "fail") ? E_ARGUMENT_ERROR : E_BACKEND_ERROR,
-                    "The tool's verdict is %s: %s\nViolations: %s", verdict, reason, worst);
+        verdict = verdict_worse(verdict, VERDICT_UNKNOWN);
+        check_decide(check, verdict, "The tool's verdict is %s: %s\nViolations: %s",
+                     verdict_name(verdict), reason, worst);
+        return false;
     }
     JSON_EACH_PAIR(name, bound, bounds) {
-        if (!check_bound(metrics, name, bound, err))
+        if (!check_bound(check, name, bound, err))
             return false;
     }
     return check_pass(check, "%s",
@@ -209,10 +211,10 @@ static bool validate_result(const json_t *args, struct error *err)
 {
     JSON_EACH_PAIR(name, bound, json_get(args, "metrics")) {
         if (!json_object_size(bound))
-            return REFUSE(err, "the metric %s needs `min` or `max`", name);
+            return FAIL(err, E_ARGUMENT_ERROR, "the metric %s needs `min` or `max`", name);
     }
     return !json_get(args, "cmd") != !json_get(args, "report") ||
-           REFUSE(err, "give either `cmd` or `report`");
+           FAIL(err, E_ARGUMENT_ERROR, "give either `cmd` or `report`");
 }
 
 const struct checker_type tool_result_checker = {

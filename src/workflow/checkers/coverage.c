@@ -73,15 +73,13 @@ static bool build(const struct bench *bench, const char *host, const char *place
         return false;
     AUTO_JSON json_t *files = json_copy(bench->rtl);
     json_array_append_new(files, json_string(BENCH_INPUT "/host.v"));
-    AUTO_JSON json_t *flags = json_make("[sss]", "--cc", "--coverage", BENCH_INPUT "/main.cpp");
+    AUTO_JSON json_t *flags = json_make("[sssss]", "--cc", "--coverage-line", "--coverage-toggle",
+                                        "--coverage-user", BENCH_INPUT "/main.cpp");
     struct compilation compilation = {true,     files, inputs,
                                       RIG_HOST, flags, "Verilator cannot build the design."};
     AUTO_FREE char *folder = simulator_compile(bench, &compilation, err);
-    if (!folder) {
-        err->code = E_BACKEND_ERROR;
-        return false;
-    }
-    return rename(folder, place) == 0 || FAIL(err, E_GATEWAY_ERROR, "cannot keep %s: %m", place);
+    return folder &&
+           (rename(folder, place) == 0 || FAIL(err, E_GATEWAY_ERROR, "cannot keep %s: %m", place));
 }
 
 static json_t *measuring_host(const struct rig *rig, struct error *err)
@@ -101,7 +99,7 @@ static char *field_of(const char *line, const char *key)
 }
 
 /* Adds to `points`, by kind, whether each point was hit in any instance. */
-static void add_points(json_t *points, const char *data)
+static bool add_points(json_t *points, const char *data, struct error *err)
 {
     AUTO_JSON json_t *lines = files_split_lines(data);
     JSON_EACH(entry, lines) {
@@ -114,12 +112,16 @@ static void add_points(json_t *points, const char *data)
         AUTO_FREE char *name = xasprintf("%s:%s:%s (%s)", file, number, column, what);
         AUTO_FREE char *word = xasprintf(" %.*s ", (int)strcspn(page, "/"), page);
         bool hit = strtoull(strrchr(line, ' '), NULL, 10) > 0;
-        for (const struct kind *kind = KINDS; kind < KINDS + COUNT(KINDS); kind++) {
-            json_t *of_kind = json_get(points, kind->name);
+        json_t *of_kind = NULL;
+        for (const struct kind *kind = KINDS; kind < KINDS + COUNT(KINDS); kind++)
             if (strstr(kind->pages, word))
-                json_put(of_kind, name, json_boolean(hit || json_get_flag(of_kind, name)));
-        }
+                of_kind = json_get(points, kind->name);
+        if (!of_kind || !*file || !*number)
+            return FAIL(err, E_VERSION_UNSUPPORTED,
+                        "Verilator gives a coverage point that hacoo cannot read: %s", name);
+        json_put(of_kind, name, json_boolean(hit || json_get_flag(of_kind, name)));
     }
+    return true;
 }
 
 static json_t *measure(struct check *check, const char *target, struct error *err)
@@ -136,13 +138,12 @@ static json_t *measure(struct check *check, const char *target, struct error *er
     if (!host || !rig_run(&rig, host, 0, &run, err))
         return NULL;
     if (run.ending != TEST_PASSED)
-        return REFUSE_NULL(err,
+        return REFUSE_NULL(check,
                            "The tests do not pass while Verilator, which has no x or z, runs the "
                            "design to measure coverage.\n%s",
                            run.description);
-    json_t *points = json_make("{s{} s{} s{}}", "line", "toggle", "cover");
-    add_points(points, buf_text(&run.host_output));
-    return points;
+    AUTO_JSON json_t *points = json_make("{s{} s{} s{}}", "line", "toggle", "cover");
+    return add_points(points, buf_text(&run.host_output), err) ? TAKE(points) : NULL;
 }
 
 static int compare_places(const json_t *a, const json_t *b)
@@ -192,7 +193,7 @@ static bool judge(struct check *check, const char *target, const json_t *bounds,
                     "The design has no points of a kind that the workflow bounds. For one of only "
                     "continuous assignments, set min_toggle.");
     return enough ? check_pass(check, "The tests pass, with this coverage:%s", text.data)
-                  : REFUSE(err, "Coverage is too low. Add stimulus for what is not reached:%s",
+                  : REFUSE(check, "Coverage is too low. Add stimulus for what is not reached:%s",
                            text.data);
 }
 

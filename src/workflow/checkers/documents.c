@@ -19,28 +19,27 @@ static bool has_escaped_line_end(const char *text)
     return false;
 }
 
-static bool check_prose(const struct check *check, const char *path, const json_t *lines,
-                        struct error *err)
+static bool check_prose(const struct check *check, const char *path, const json_t *lines)
 {
     size_t words = 0, least = json_get_integer(check->args, "min_words", 1);
     JSON_EACH(line, lines) {
         const char *text = json_get_text(line, "text");
         if (!json_get_flag(line, "code") && has_escaped_line_end(text))
-            return REFUSE(err, "%s:%zu holds a backslash and an n. Write a real line break.", path,
-                          line_index + 1);
+            return REFUSE(check, "%s:%zu holds a backslash and an n. Write a real line break.",
+                          path, line_index + 1);
         words += markdown_level(line) ? 0 : markdown_words(text);
     }
     return words >= least ||
-           REFUSE(err, "%s has %zu words besides its headings, and needs %zu. Write its content.",
+           REFUSE(check, "%s has %zu words besides its headings, and needs %zu. Write its content.",
                   path, words, least);
 }
 
 static bool check_format(struct check *check, struct error *err)
 {
-    AUTO_JSON json_t *files = files_of(check, "markdown_file_list", err);
+    AUTO_JSON json_t *files = files_of(check, "markdown_file_list");
     JSON_EACH(file, files) {
         AUTO_JSON json_t *lines = markdown_read(check, json_string_value(file), err);
-        if (!lines || !check_prose(check, json_string_value(file), lines, err))
+        if (!lines || !check_prose(check, json_string_value(file), lines))
             return false;
     }
     return files && check_pass(check, "The documents are well formed.");
@@ -129,7 +128,7 @@ static bool check_sections(const struct check *check, const char *path, const js
     if (!wanted)
         return false;
     if (!has_template && !json_array_size(sections))
-        return REFUSE(err, "%s has no heading of the required level. Give it sections.", path);
+        return REFUSE(check, "%s has no heading of the required level. Give it sections.", path);
     json_sort(wanted, longer_title_first);
     AUTO_JSON json_t *missing = json_array(), *empty = json_array();
     JSON_EACH(model, wanted) {
@@ -144,8 +143,9 @@ static bool check_sections(const struct check *check, const char *path, const js
     }
     AUTO_FREE char *some = check_some(json_array_size(missing) ? missing : empty, SHOWN);
     if (json_array_size(missing))
-        return REFUSE(err, "%s lacks these headings of the template: %s.", path, some);
-    return !*some || REFUSE(err, "In %s these sections have no text of their own: %s.", path, some);
+        return REFUSE(check, "%s lacks these headings of the template: %s.", path, some);
+    return !*some ||
+           REFUSE(check, "In %s these sections have no text of their own: %s.", path, some);
 }
 
 static bool check_headings_of(const struct check *check, const char *path, struct error *err)
@@ -156,9 +156,9 @@ static bool check_headings_of(const struct check *check, const char *path, struc
     AUTO_JSON json_t *citations = markdown_elements(lines, "ref_file");
     JSON_EACH(citation, citations) {
         if (!files_check_citation(check, json_string_value(citation), err))
-            return REFUSE(err, "A <ref_file> in %s is wrong: %s", path, err->message);
+            return check_locate(check, err, "A <ref_file> in %s is wrong:", path);
     }
-    return check_prose(check, path, lines, err);
+    return check_prose(check, path, lines);
 }
 
 static bool pin_template(struct check *check, struct error *err)
@@ -194,7 +194,8 @@ static bool walk_batch(struct check *check, struct error *err)
     size_t least = json_get_integer(check->args, "mini_inputs", 1);
     AUTO_FREE char *patterns = json_text(json_get(check->args, "file_pattern"));
     if (count < least)
-        return REFUSE(err, "%zu files match %s, and this stage needs %zu.", count, patterns, least);
+        return REFUSE(check, "%zu files match %s, and this stage needs %zu.", count, patterns,
+                      least);
     return !path && check_pass(check, "All %zu documents have their sections.", count);
 }
 

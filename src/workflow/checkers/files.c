@@ -161,13 +161,13 @@ json_t *files_matching(const struct check *check, const json_t *patterns)
     return files;
 }
 
-json_t *files_of(const struct check *check, const char *argument, struct error *err)
+json_t *files_of(const struct check *check, const char *argument)
 {
     AUTO_JSON json_t *patterns = check_list(check, argument);
     JSON_EACH(pattern, patterns) {
         AUTO_JSON json_t *found = files_matching(check, pattern);
         if (!json_array_size(found))
-            return REFUSE_NULL(err, "No file of the workspace matches %s. Write it first.",
+            return REFUSE_NULL(check, "No file of the workspace matches %s. Write it first.",
                                json_string_value(pattern));
     }
     return files_matching(check, patterns);
@@ -184,21 +184,41 @@ json_t *files_unread(const struct check *check, const json_t *files)
     return unread;
 }
 
+/* Opens a file as `*fd`, or says why checkers do not read it. */
+static char *fault_of(const struct checker_context *context, const char *path, int *fd)
+{
+    AUTO_FREE char *named = fs_join(context->workspace, path);
+    struct stat status;
+    if ((*fd = open(named, O_PATH | O_CLOEXEC)) < 0 || fstat(*fd, &status) != 0)
+        return xasprintf("%s does not exist. Write it first.", path);
+    AUTO_FREE char *real = fs_path_of(*fd);
+    if (!real || !in_sight(context, real) || !S_ISREG(status.st_mode))
+        return xasprintf("%s must be an ordinary file inside the workspace.", path);
+    if (status.st_size > FILES_MAX_BYTES)
+        return xasprintf("%s is larger than the limit of %d MB.", path, FILES_MAX_BYTES >> 20);
+    return NULL;
+}
+
+static bool read_opened(int fd, struct buf *out, struct error *err)
+{
+    AUTO_FREE char *held = xasprintf("/proc/self/fd/%d", fd);
+    return fs_read(held, FILES_MAX_BYTES, out, err);
+}
+
+bool files_read(const struct checker_context *context, const char *path, struct buf *out,
+                struct error *err)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO_FREE char *fault = fault_of(context, path, &fd);
+    return fault ? FAIL(err, E_ARGUMENT_ERROR, "%s", fault) : read_opened(fd, out, err);
+}
+
 bool files_read_bytes(const struct check *check, const char *path, struct buf *out,
                       struct error *err)
 {
-    AUTO_FREE char *named = fs_join(check->context->workspace, path);
-    AUTO_CLOSE int fd = open(named, O_PATH | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
-        return REFUSE(err, "%s does not exist. Write it first.", path);
-    AUTO_FREE char *real = fs_path_of(fd);
-    if (!real || !in_sight(check->context, real) || !S_ISREG(status.st_mode))
-        return REFUSE(err, "%s must be an ordinary file inside the workspace.", path);
-    if (status.st_size > FILES_MAX_BYTES)
-        return REFUSE(err, "%s is larger than the limit of %d MB.", path, FILES_MAX_BYTES >> 20);
-    AUTO_FREE char *held = xasprintf("/proc/self/fd/%d", fd);
-    return fs_read(held, FILES_MAX_BYTES, out, err);
+    AUTO_CLOSE int fd = -1;
+    AUTO_FREE char *fault = fault_of(check->context, path, &fd);
+    return fault ? REFUSE(check, "%s", fault) : read_opened(fd, out, err);
 }
 
 json_t *files_split_lines(const char *text)
@@ -220,11 +240,11 @@ json_t *files_read_lines(const struct check *check, const char *path, struct err
         return NULL;
     const char *text = buf_text(&bytes);
     if (strlen(text) != bytes.length)
-        return REFUSE_NULL(err, "%s holds NUL bytes. Save it as UTF-8 text.", path);
+        return REFUSE_NULL(check, "%s holds NUL bytes. Save it as UTF-8 text.", path);
     return files_split_lines(text + (str_starts(text, "\xEF\xBB\xBF") ? 3 : 0));
 }
 
-json_t *files_ranges(const char *text, size_t line_count, struct error *err)
+json_t *files_ranges(const struct check *check, const char *text, size_t line_count)
 {
     AUTO_JSON json_t *ranges = json_array();
     for (const char *at = text;; at++) {
@@ -235,9 +255,9 @@ json_t *files_ranges(const char *text, size_t line_count, struct error *err)
             last = strtoll(end + 1, &end, 10);
         at = end + strspn(end, " \t");
         if (first < 1 || last < first || (*at && *at != ','))
-            return REFUSE_NULL(err, "'%.80s' is not a list of lines such as 3-5,9.", text);
+            return REFUSE_NULL(check, "'%.80s' is not a list of lines such as 3-5,9.", text);
         if ((size_t)last > line_count)
-            return REFUSE_NULL(err, "line %lld is past the end; the file has %zu lines.", last,
+            return REFUSE_NULL(check, "line %lld is past the end; the file has %zu lines.", last,
                                line_count);
         json_array_append_new(ranges, json_make("[II]", first, last));
         if (!*at)
@@ -250,10 +270,11 @@ bool files_check_citation(const struct check *check, const char *citation, struc
     const char *colon = strrchr(citation, ':');
     AUTO_FREE char *path = colon ? xstrndup(citation, colon - citation) : xstrdup(citation);
     if (!files_exist(check, path))
-        return REFUSE(err, "%.200s is not a file of the workspace.", path);
+        return REFUSE(check, "%.200s is not a file of the workspace.", path);
     if (!colon)
         return true;
     AUTO_JSON json_t *lines = files_read_lines(check, path, err);
-    AUTO_JSON json_t *ranges = lines ? files_ranges(colon + 1, json_array_size(lines), err) : NULL;
-    return ranges || REFUSE(err, "%s: %s", path, err->message);
+    AUTO_JSON json_t *ranges =
+        lines ? files_ranges(check, colon + 1, json_array_size(lines)) : NULL;
+    return ranges || check_locate(check, err, "%s:", path);
 }

@@ -131,9 +131,9 @@ static bool check_committed(struct check *check, struct error *err)
     AUTO_FREE char *ending = chore_describe(&chore);
     const char *tool = json_get_text(check->args, "commit_tool");
     if (chore.exit_code != 0)
-        return REFUSE(err, "The workspace must be a git repository with a commit. %s", ending);
+        return REFUSE(check, "The workspace must be a git repository with a commit. %s", ending);
     if (chore.output.length)
-        return REFUSE(err, "Commit these changes with %s or git:\n%.2000s", tool,
+        return REFUSE(check, "Commit these changes with %s or git:\n%.2000s", tool,
                       chore.output.data);
     return check_pass(check, "All work is committed.");
 }

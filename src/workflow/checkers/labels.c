@@ -7,6 +7,7 @@
 static const char *const PLAN[] = {"FG", "FC", "CK", NULL};
 
 struct reader {
+    const struct check *check;
     const char *path;
     const char *const *kinds;
     json_t *labels;
@@ -23,24 +24,24 @@ static int depth_of(const char *const *kinds, const char *name)
     return -1;
 }
 
-static bool add_label(struct reader *reader, const char *name, size_t line, const char *text,
-                      struct error *err)
+static bool add_label(struct reader *reader, const char *name, size_t line, const char *text)
 {
     int depth = depth_of(reader->kinds, name);
     if (depth < 0)
         return true;
     json_t *parent = depth ? reader->open[depth - 1] : NULL;
     if (depth && !parent)
-        return REFUSE(err, "%s:%zu: <%s> has no <%s-...> above it.", reader->path, line, name,
-                      reader->kinds[depth - 1]);
+        return REFUSE(reader->check, "%s:%zu: <%s> has no <%s-...> above it.", reader->path, line,
+                      name, reader->kinds[depth - 1]);
     if (strpbrk(name, "*?") || !name[strlen(reader->kinds[depth]) + 1])
-        return REFUSE(err, "%s:%zu: <%s> is not a name. Put an example of a tag in a code block.",
+        return REFUSE(reader->check,
+                      "%s:%zu: <%s> is not a name. Put an example of a tag in a code block.",
                       reader->path, line, name);
     AUTO_FREE char *path =
         xasprintf("%s%s%s", json_get_text_or(parent, "path", ""), parent ? "/" : "", name);
     if (json_get(reader->seen, path))
-        return REFUSE(err, "%s:%zu: %s is already on line %lld. Name each only once.", reader->path,
-                      line, path, json_get_integer(reader->seen, path, 0));
+        return REFUSE(reader->check, "%s:%zu: %s is already on line %lld. Name each only once.",
+                      reader->path, line, path, json_get_integer(reader->seen, path, 0));
     json_put(reader->seen, path, json_integer((json_int_t)line));
     json_t *label = json_make("{si ss ss sI ss si si}", "depth", depth, "name", name, "path", path,
                               "line", (json_int_t)line, "text", text, "words", 0, "children", 0);
@@ -52,7 +53,7 @@ static bool add_label(struct reader *reader, const char *name, size_t line, cons
     return true;
 }
 
-static bool read_line(struct reader *reader, const char *text, size_t line, struct error *err)
+static bool read_line(struct reader *reader, const char *text, size_t line)
 {
     for (const char *at = text; (at = strchr(at, '<'));) {
         size_t length = strcspn(++at, "<>");
@@ -60,7 +61,7 @@ static bool read_line(struct reader *reader, const char *text, size_t line, stru
             continue;
         AUTO_FREE char *name = xstrndup(at, length);
         AUTO_FREE char *rest = xstrndup(at + length + 1, strcspn(at + length + 1, "<"));
-        if (!add_label(reader, str_trim(name), line, str_trim(rest), err))
+        if (!add_label(reader, str_trim(name), line, str_trim(rest)))
             return false;
     }
     json_int_t words = (json_int_t)markdown_words(text);
@@ -74,10 +75,10 @@ json_t *labels_read(const struct check *check, const char *path, const char *con
 {
     AUTO_JSON json_t *lines = markdown_read(check, path, err);
     AUTO_JSON json_t *labels = json_array(), *seen = json_object();
-    struct reader reader = {path, kinds, labels, seen};
+    struct reader reader = {check, path, kinds, labels, seen};
     JSON_EACH(line, lines) {
         if (!json_get_flag(line, "code") &&
-            !read_line(&reader, json_get_text(line, "text"), line_index + 1, err))
+            !read_line(&reader, json_get_text(line, "text"), line_index + 1))
             return NULL;
     }
     return lines ? TAKE(labels) : NULL;
@@ -86,7 +87,7 @@ json_t *labels_read(const struct check *check, const char *path, const char *con
 /* The labels of all the files that an argument names, each with its `file`. */
 static json_t *read_plan(const struct check *check, const char *argument, struct error *err)
 {
-    AUTO_JSON json_t *files = files_of(check, argument, err);
+    AUTO_JSON json_t *files = files_of(check, argument);
     AUTO_JSON json_t *plan = json_array();
     JSON_EACH(file, files) {
         AUTO_JSON json_t *labels = labels_read(check, json_string_value(file), PLAN, err);
@@ -128,7 +129,7 @@ static bool describe(struct check *check, struct error *err)
 }
 
 /* The paths at the depth that the stage asks for. */
-static json_t *leaves_of(const json_t *plan, int leaf_depth, struct error *err)
+static json_t *leaves_of(const struct check *check, const json_t *plan, int leaf_depth)
 {
     AUTO_JSON json_t *leaves = json_array(), *seen = json_object();
     json_int_t group_line = 0;
@@ -147,7 +148,7 @@ static json_t *leaves_of(const json_t *plan, int leaf_depth, struct error *err)
         else if (depth == leaf_depth && json_get(seen, path))
             fault = "is in another file too";
         if (fault)
-            return REFUSE_NULL(err, "%s:%lld: %s %s.", json_get_text(label, "file"), line, path,
+            return REFUSE_NULL(check, "%s:%lld: %s %s.", json_get_text(label, "file"), line, path,
                                fault);
         if (depth == leaf_depth) {
             json_put(seen, path, json_true());
@@ -164,7 +165,7 @@ static bool keep_size(const struct check *check, size_t count, struct error *err
     AUTO_FREE char *key = xasprintf("plan %s %s", check->context->stage ?: "", args);
     AUTO_JSON json_t *accepted = check_recall(check, key);
     if (count < (size_t)json_integer_value(accepted))
-        return REFUSE(err,
+        return REFUSE(check,
                       "The plan had %lld %s tags when it was accepted and has %zu now. Put "
                       "back what you took out.",
                       json_integer_value(accepted), json_get_text(check->args, "leaf_node"), count);
@@ -179,19 +180,19 @@ static bool check_structure(struct check *check, struct error *err)
     const char *kind = json_get_text(check->args, "leaf_node");
     AUTO_FREE char *tag = xasprintf("%s-", kind);
     AUTO_JSON json_t *plan = read_plan(check, "doc_file", err);
-    AUTO_JSON json_t *leaves = plan ? leaves_of(plan, depth_of(PLAN, tag), err) : NULL;
+    AUTO_JSON json_t *leaves = plan ? leaves_of(check, plan, depth_of(PLAN, tag)) : NULL;
     if (!leaves)
         return false;
     size_t count = json_array_size(leaves), least = json_get_integer(check->args, "min_count", 1);
     json_put(check->metrics, "labels", json_integer((json_int_t)count));
     if (count < least)
-        return REFUSE(err, "The plan has %zu <%s-...> tags, and needs %zu.", count, kind, least);
+        return REFUSE(check, "The plan has %zu <%s-...> tags, and needs %zu.", count, kind, least);
     const char *prefix = json_get_text(check->args, "must_have_prefix");
     bool has_prefix = !*prefix;
     JSON_EACH(leaf, leaves)
         has_prefix |= str_starts(json_string_value(leaf), prefix);
     if (!has_prefix)
-        return REFUSE(err, "The plan needs a group whose tag starts with <%s.", prefix);
+        return REFUSE(check, "The plan needs a group whose tag starts with <%s.", prefix);
     const char *data_key = json_get_text(check->args, "data_key");
     return keep_size(check, count, err) &&
            (!data_key || check_remember_data(check, data_key, json_incref(leaves), err)) &&

@@ -36,21 +36,22 @@ static char *map_path(const json_t *args)
                      json_get_text(args, "map_suffix"));
 }
 
-static bool read_row(struct line_map *map, char *row, struct error *err)
+static bool read_row(struct line_map *map, char *row)
 {
+    const struct check *check = map->check;
     row[strcspn(row, "#")] = '\0';
     char *colon = strrchr(row, ':');
     if (!colon)
-        return !*str_trim(row) || REFUSE(err, "a row is FG-A/FC-B/CK-C: 3-5,9.");
+        return !*str_trim(row) || REFUSE(check, "a row is FG-A/FC-B/CK-C: 3-5,9.");
     *colon = '\0';
     const char *key = str_trim(row);
     bool unmatched = str_starts(key, "MISSMT");
     bool aside = unmatched || str_starts(key, "IGNORE");
-    if (unmatched && json_get_flag(map->check->args, "must_has_no_miss_match"))
-        return REFUSE(err, "this stage allows no MISSMT row. Add a check point for those lines.");
+    if (unmatched && json_get_flag(check->args, "must_has_no_miss_match"))
+        return REFUSE(check, "this stage allows no MISSMT row. Add a check point for those lines.");
     if (!aside && !json_get(map->points, key))
-        return REFUSE(err, "%.200s is not a check point of the plan.", key);
-    AUTO_JSON json_t *ranges = files_ranges(colon + 1, json_array_size(map->source), err);
+        return REFUSE(check, "%.200s is not a check point of the plan.", key);
+    AUTO_JSON json_t *ranges = files_ranges(check, colon + 1, json_array_size(map->source));
     json_int_t count = json_get_integer(map->claimed, key, 0);
     JSON_EACH(range, ranges) {
         for (json_int_t line = json_integer_value(json_array_get(range, 0)) - 1;
@@ -64,7 +65,7 @@ static bool read_row(struct line_map *map, char *row, struct error *err)
     return ranges;
 }
 
-static bool judge(struct check *check, const struct line_map *map, struct error *err)
+static bool judge(struct check *check, const struct line_map *map)
 {
     const char *source = json_get_text(check->args, "source_file");
     size_t counts[3] = {0}, shown = json_get_integer(check->args, "max_example_lines", 0);
@@ -79,17 +80,17 @@ static bool judge(struct check *check, const struct line_map *map, struct error 
     }
     size_t total = counts[UNCLAIMED] + counts[SET_ASIDE] + counts[CHECKED];
     if (counts[UNCLAIMED])
-        return REFUSE(err, "%zu lines of %s are in no row of the map. Map them:%s",
+        return REFUSE(check, "%zu lines of %s are in no row of the map. Map them:%s",
                       counts[UNCLAIMED], source, buf_text(&examples));
     double most = json_get_number(check->args, "max_ignored", 0);
     if (!counts[CHECKED] || (double)counts[SET_ASIDE] > most * (double)total)
-        return REFUSE(err,
+        return REFUSE(check,
                       "IGNORE and MISSMT rows set aside %zu of the %zu lines of %s, and at "
                       "most %g%% may be. Map the rest to check points.",
                       counts[SET_ASIDE], total, source, 100 * most);
     JSON_EACH_PAIR(point, claimed, map->claimed) {
         if (total > SHORT_SOURCE && json_number_value(claimed) > MOST_FOR_ONE_POINT * (double)total)
-            return REFUSE(err,
+            return REFUSE(check,
                           "%s claims nearly all of %s. Map each part to the check point that "
                           "tests it.",
                           point, source);
@@ -119,10 +120,10 @@ static bool run(struct check *check, struct error *err)
     struct line_map map = {check, source, points, claimed, claims};
     JSON_EACH(row, rows) {
         AUTO_FREE char *text = xstrdup(json_string_value(row));
-        if (!read_row(&map, text, err))
-            return REFUSE(err, "%s:%zu: %s", path, row_index + 1, err->message);
+        if (!read_row(&map, text))
+            return check_locate(check, err, "%s:%zu:", path, row_index + 1);
     }
-    return judge(check, &map, err);
+    return judge(check, &map);
 }
 
 const struct checker_type line_map_checker = {

@@ -52,6 +52,6 @@ bool check_pin(const struct check *check, const char *path, struct error *err)
     if (!pinned)
         return check_remember(check, key, json_string(now.hex), err);
     return str_eq(json_string_value(pinned), now.hex) ||
-           REFUSE(err, "%s has changed since the run began. The check rests on it: put it back.",
+           REFUSE(check, "%s has changed since the run began. The check rests on it: put it back.",
                   path);
 }

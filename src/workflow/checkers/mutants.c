@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/pattern.h"
 #include "base/str.h"
+#include "workflow/checkers/abc.h"
 
 #define PROOF_SEC 10
 #define SHOWN_SURVIVORS 15
@@ -18,8 +19,7 @@
     "memory_map; setundef -undriven -zero\n"                                                  \
     "miter -equiv -flatten hacoo_design hacoo_mutant miter; hierarchy -top miter\n"           \
     "clk2fflogic; setundef -zero -init; techmap; setundef -zero; opt -fast -nosdff -nodffe\n" \
-    "aigmap; write_aiger -zinit /tmp/miter.aig"
-#define PROVE_MITER "\"$@\" && exec yosys-abc -c 'read /tmp/miter.aig; strash; ifraig; scorr; pdr'"
+    "aigmap; write_aiger -zinit " ABC_MODEL
 
 static const char *option_of(const json_t *words, const char *option)
 {
@@ -59,7 +59,7 @@ static char *source_of(const json_t *cell, const char *line)
     return pattern_group(place, 1);
 }
 
-static void add_mutant(struct mutants *mutants, const char *line)
+static bool add_mutant(struct mutants *mutants, const char *line, struct error *err)
 {
     const char *sources = strstr(line, " -src ");
     AUTO_FREE char *command = sources ? xstrndup(line, sources - line) : xstrdup(line);
@@ -67,11 +67,15 @@ static void add_mutant(struct mutants *mutants, const char *line)
     AUTO_FREE char *key =
         xasprintf("%s %s", option_of(words, "-module"), option_of(words, "-cell"));
     const json_t *cell = json_get(mutants->design->cells, key);
+    if (!cell || !option_of(words, "-port"))
+        return FAIL(err, E_VERSION_UNSUPPORTED, "Yosys lists a mutant that hacoo cannot read: %s",
+                    line);
     /* What a changed clock does depends on the simulator's order of events. */
-    if (!cell || str_eq(option_of(words, "-port"), "CLK"))
-        return;
+    if (str_eq(option_of(words, "-port"), "CLK"))
+        return true;
     mutants->all[mutants->count++] = (struct mutant){TAKE(command), source_of(cell, line),
                                                      describe(words, json_get_text(cell, "type"))};
+    return true;
 }
 
 static int compare_hashes(const json_t *a, const json_t *b)
@@ -96,8 +100,8 @@ bool mutants_choose(struct mutants *mutants, const struct netlist *design, struc
     AUTO_JSON json_t *lines = files_split_lines(buf_text(&list));
     json_sort(lines, compare_hashes);
     JSON_EACH(line, lines) {
-        if (mutants->count < wanted)
-            add_mutant(mutants, json_string_value(line));
+        if (mutants->count < wanted && !add_mutant(mutants, json_string_value(line), err))
+            return false;
     }
     return mutants->count ||
            FAIL(err, E_BACKEND_ERROR, "%s has no logic to mutate.", design->bench->top);
@@ -125,15 +129,13 @@ static bool prove_one(void *context, size_t index, struct error *err)
     AUTO_JSON json_t *spec = netlist_spec(mutants->design, script, NULL, err);
     if (!spec)
         return false;
-    chore_wrap(spec, PROVE_MITER);
     chore_limit(spec, "timeout_sec", PROOF_SEC);
-    AUTO_CHORE(chore);
-    if (!chore_run(bench->check, spec, &chore, err))
+    struct abc_answer answer;
+    if (!abc_prove(bench->check, spec, &answer, err))
         return false;
-    const char *said = buf_text(&chore.output);
-    if (chore.exit_code == 0 && strstr(said, "\nProperty proved."))
+    if (answer.verdict == VERDICT_PASS)
         mutant->fate = MUTANT_EQUIVALENT;
-    else if (!strstr(said, " was asserted in frame "))
+    else if (answer.verdict == VERDICT_UNKNOWN)
         mutant->hint = "it could be proven neither equivalent nor different";
     return true;
 }
@@ -152,8 +154,10 @@ static char *quote_source(const struct check *check, const char *source)
 {
     const char *colon = strrchr(source, ':');
     AUTO_FREE char *path = xstrndup(source, colon ? colon - source : 0);
-    AUTO_ERROR(ignored);
-    AUTO_JSON json_t *lines = colon ? files_read_lines(check, path, &ignored) : NULL;
+    AUTO_BUF(text);
+    AUTO_JSON json_t *lines = colon && files_read(check->context, path, &text, NULL)
+                                  ? files_split_lines(buf_text(&text))
+                                  : NULL;
     const char *line =
         lines ? json_string_value(json_array_get(lines, strtoul(colon + 1, NULL, 10) - 1)) : NULL;
     return xasprintf("%.120s", line ? line + strspn(line, " \t") : "");
@@ -214,6 +218,6 @@ bool mutants_score(const struct mutants *mutants, const char *judges, struct err
         judges, killed, counted, score, least, count[MUTANT_EQUIVALENT]);
     if (score >= least)
         return check_pass(check, "%s%s%s", summary, *listed ? " These survived:" : "", listed);
-    return REFUSE(err, "%s Strengthen the %s until they fail on these, which survived:%s", summary,
-                  judges, listed);
+    return REFUSE(check, "%s Strengthen the %s until they fail on these, which survived:%s",
+                  summary, judges, listed);
 }

@@ -35,11 +35,13 @@ static void record(struct campaign *campaign, struct mutant *mutant, const struc
     }
 }
 
+/* Threads may meet chance together, and it counts once. */
 static bool blame_chance(struct campaign *campaign, const char *evidence, const char *detail,
                          struct error *err)
 {
-    campaign->by_chance = true;
-    return REFUSE(err, "%s %s", evidence, detail);
+    AUTO_FREE char *said = xasprintf("%s %s", evidence, detail);
+    return !atomic_exchange(&campaign->by_chance, true) &&
+           rig_refuse_chance(campaign->rig->tests->bench->check, said, err);
 }
 
 static bool try_one(void *context, size_t index, struct error *err)
@@ -57,7 +59,7 @@ static bool try_one(void *context, size_t index, struct error *err)
         record(campaign, mutant, &run);
         return campaign->endless <= campaign->most_endless ||
                REFUSE(
-                   err,
+                   campaign->rig->tests->bench->check,
                    "The tests never end on several wrong designs, such as one in which at %s %s. "
                    "That does not count as catching them. Add a watchdog that fails.",
                    mutant->source, mutant->change);
@@ -81,10 +83,7 @@ static bool run_round(struct campaign *campaign, size_t controls, struct error *
     }
     rig_shuffle(order, count);
     campaign->order = order;
-    if (chore_parallel(count, try_one, campaign, err))
-        return true;
-    return campaign->by_chance &&
-           rig_refuse_chance(mutants->design->bench->check, err->message, err);
+    return chore_parallel(count, try_one, campaign, err);
 }
 
 /* One netlist holds all the mutants, so it is compiled once. */

@@ -88,6 +88,8 @@ static bool read_results(struct netlist *netlist, struct error *err)
         !bench_read(netlist->folder, "clocks", &clock_list, err))
         return false;
     rtlil_walk(buf_text(&design), note, netlist);
+    if (!json_array_size(netlist->ports))
+        return FAIL(err, E_BACKEND_ERROR, "Yosys shows no ports of %s.", netlist->bench->top);
     json_sort(netlist->ports, compare_positions);
     AUTO_JSON json_t *clocks = files_split_lines(buf_text(&clock_list));
     JSON_EACH(port, netlist->ports) {
@@ -102,38 +104,47 @@ static bool is_identifier(const char *name)
     return str_is_name(name) && !strpbrk(name, ".-@");
 }
 
-bool netlist_read(struct netlist *netlist, struct bench *bench, const json_t *files,
-                  const char *complaint, struct error *err)
+static json_t *reader_spec(struct netlist *netlist, struct bench *bench, const json_t *files,
+                           struct error *err)
 {
     *netlist = (struct netlist){bench, bench_new_folder(bench, err), json_array(), json_object(),
                                 json_object()};
     AUTO_JSON json_t *spec =
         netlist->folder ? bench_spec(bench, "yosys", netlist->folder, err) : NULL;
     if (!spec)
-        return false;
+        return NULL;
     AUTO_BUF(script);
     buf_printf(&script, "hierarchy -check -top %s", bench->top);
     JSON_EACH_PAIR(name, value, json_get(bench->check->args, "parameters")) {
         if (!is_identifier(name))
-            return FAIL(err, E_BACKEND_ERROR, "'%.80s' is not the name of a parameter.", name);
+            return FAIL_NULL(err, E_ARGUMENT_ERROR, "'%.80s' is not the name of a parameter.",
+                             name);
         buf_printf(&script, " -chparam %s 32'sd%u", name, (unsigned)json_integer_value(value));
     }
     buf_printf(&script,
-               "; rename -top %s; proc; chformal -remove; prep -top %s"
+               "; rename -top %s; proc; chformal -remove; delete t:$print; " NETLIST_LET_FLATTEN
+               "; prep -top %s"
                "; write_rtlil " BENCH_OUTPUT "/design.il; flatten; opt_clean"
                "; select -write " BENCH_OUTPUT "/clocks t:* %%x:+[CLK,WR_CLK,RD_CLK] %%a i:* %%i",
                bench->top, bench->top);
     chore_add(spec, "-p", script.data, NULL);
     netlist_add_sources(spec, bench, files, "-defer");
-    return chore_must_succeed(bench->check, spec, complaint, err) && read_results(netlist, err);
+    return TAKE(spec);
+}
+
+bool netlist_read(struct netlist *netlist, struct bench *bench, const json_t *files,
+                  const char *complaint, struct error *err)
+{
+    AUTO_JSON json_t *spec = reader_spec(netlist, bench, files, err);
+    return spec && chore_must_accept(bench->check, spec, complaint, err) &&
+           read_results(netlist, err);
 }
 
 bool netlist_read_design(struct netlist *netlist, struct bench *bench, struct error *err)
 {
-    if (netlist_read(netlist, bench, bench->rtl, "Yosys cannot read the design.", err))
-        return true;
-    err->code = E_BACKEND_ERROR;
-    return false;
+    AUTO_JSON json_t *spec = reader_spec(netlist, bench, bench->rtl, err);
+    return spec && chore_must_succeed(bench->check, spec, "Yosys cannot read the design.", err) &&
+           read_results(netlist, err);
 }
 
 void netlist_free(struct netlist *netlist)
@@ -181,6 +192,5 @@ char *netlist_run(const struct netlist *netlist, const char *script, struct erro
     AUTO_JSON json_t *spec = folder ? netlist_spec(netlist, script, folder, err) : NULL;
     if (spec && chore_must_succeed(netlist->bench->check, spec, "Yosys failed.", err))
         return TAKE(folder);
-    err->code = E_BACKEND_ERROR;
     return NULL;
 }

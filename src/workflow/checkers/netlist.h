@@ -5,6 +5,7 @@
 
 /* Where netlist_spec() shows the design. */
 #define NETLIST_FILE BENCH_INPUT "/design.il"
+#define NETLIST_LET_FLATTEN "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy"
 
 struct netlist {
     struct bench *bench;
@@ -41,6 +42,9 @@ char *netlist_run(const struct netlist *netlist, const char *script, struct erro
 struct rtlil_statement {
     const char *module, *cell, *source;
     const json_t *words;
+    long last_column; /* which tells apart the properties of one line */
+    const char
+        *property; /* "assert", "assume", "cover" or so, once for each such cell; else NULL */
 };
 void rtlil_walk(const char *text, void (*visit)(void *context, const struct rtlil_statement *),
                 void *context);

@@ -8,7 +8,8 @@ static bool validate_forbidden(const json_t *args, struct error *err)
 {
     JSON_EACH(entry, json_get(args, "target_files")) {
         if (json_is_array(entry) && json_array_size(entry) > 2)
-            return REFUSE(err, "each of `target_files` is a pattern, or [pattern, message]");
+            return FAIL(err, E_ARGUMENT_ERROR,
+                        "each of `target_files` is a pattern, or [pattern, message]");
     }
     return true;
 }
@@ -21,7 +22,7 @@ static json_t *existing(const struct check *check, const json_t *pattern)
     return is_folder ? json_make("[O]", pattern) : files_matching(check, pattern);
 }
 
-static bool check_absent(struct check *check, struct error *err)
+static bool check_absent(struct check *check, UNUSED struct error *err)
 {
     JSON_EACH(entry, json_get(check->args, "target_files")) {
         AUTO_JSON json_t *found =
@@ -29,7 +30,7 @@ static bool check_absent(struct check *check, struct error *err)
         const char *advice = json_string_value(json_array_get(entry, 1));
         AUTO_FREE char *some = check_some(found, SHOWN);
         if (json_array_size(found))
-            return REFUSE(err, "Delete %s. %s", some, advice ? advice : "The stage forbids it.");
+            return REFUSE(check, "Delete %s. %s", some, advice ? advice : "The stage forbids it.");
     }
     return check_pass(check, "No forbidden file exists.");
 }
@@ -41,26 +42,26 @@ const struct checker_type absent_checker = {
     .validate = validate_forbidden,
 };
 
-static bool require_files(const struct check *check, bool outputs_too, struct error *err)
+static bool require_files(const struct check *check, bool outputs_too)
 {
     AUTO_JSON json_t *patterns = check_list(check, "files");
     JSON_EACH(pattern, patterns) {
         AUTO_JSON json_t *found = existing(check, pattern);
         const char *name = json_string_value(pattern);
         if (!json_array_size(found) && (outputs_too || !files_in_output(check, name)))
-            return REFUSE(err, "The workflow needs %s, which the workspace lacks.", name);
+            return REFUSE(check, "The workflow needs %s, which the workspace lacks.", name);
     }
     return true;
 }
 
-static bool require_inputs(struct check *check, struct error *err)
+static bool require_inputs(struct check *check, UNUSED struct error *err)
 {
-    return require_files(check, false, err);
+    return require_files(check, false);
 }
 
-static bool check_present(struct check *check, struct error *err)
+static bool check_present(struct check *check, UNUSED struct error *err)
 {
-    return require_files(check, true, err) && check_pass(check, "The required files exist.");
+    return require_files(check, true) && check_pass(check, "The required files exist.");
 }
 
 const struct checker_type present_checker = {
@@ -70,7 +71,7 @@ const struct checker_type present_checker = {
     .prepare = require_inputs,
 };
 
-static bool walk_files(struct check *check, struct error *err)
+static bool walk_files(struct check *check, UNUSED struct error *err)
 {
     AUTO_JSON json_t *files = files_matching(check, json_get(check->args, "file_pattern"));
     AUTO_JSON json_t *unread = files_unread(check, files);
@@ -80,9 +81,9 @@ static bool walk_files(struct check *check, struct error *err)
     json_put_text(check->variables, "CURRENT_FILE_NAME", next ? next : "");
     AUTO_FREE char *patterns = json_text(json_get(check->args, "file_pattern"));
     if (!count)
-        return REFUSE(err, "No file matches %s, so there is nothing to go through.", patterns);
+        return REFUSE(check, "No file matches %s, so there is nothing to go through.", patterns);
     if (next)
-        return REFUSE(err,
+        return REFUSE(check,
                       "%zu of %zu files are done. Read %s to its end with ReadTextFile, do "
                       "the task for it, and check again.",
                       done, count, next);

@@ -104,7 +104,7 @@ static bool run(struct check *check, struct error *err)
         check_needs_human(check);
     const char *message = json_get_text_or(answer, "message", "");
     return json_get_flag(answer, "passed") ? check_pass(check, "%s", message)
-                                           : REFUSE(err, "%s", message);
+                                           : REFUSE(check, "%s", message);
 }
 
 const struct checker_type python_checker = {

@@ -163,7 +163,8 @@ bool rig_open(struct rig *rig, struct tests *tests, const struct netlist *design
             return true;
         }
     }
-    return REFUSE(err, "A testbench may hold at most %d instances of the design.", MAX_INSTANCES);
+    return REFUSE(tests->bench->check, "A testbench may hold at most %d instances of the design.",
+                  MAX_INSTANCES);
 }
 
 bool rig_open_passing(struct rig *rig, struct tests *tests, const struct netlist *design,
@@ -173,7 +174,7 @@ bool rig_open_passing(struct rig *rig, struct tests *tests, const struct netlist
     if (!tests_must_pass(tests, NULL, err) || !rig_open(rig, tests, design, &first, err))
         return false;
     return first.ending == TEST_PASSED ||
-           REFUSE(err,
+           REFUSE(tests->bench->check,
                   "The tests pass on the design as written, but not when they can reach only its "
                   "ports. Use no inner signal, keep its parameters, and neither change inputs nor "
                   "read outputs in a race with the clock's edge.\n%s",
@@ -198,7 +199,7 @@ bool rig_refuse_chance(const struct check *check, const char *evidence, struct e
     if (repeats < MAX_REPEATS &&
         !check_remember(check, "repeats", json_integer((json_int_t)repeats + 1), err))
         return false;
-    return REFUSE(err,
+    return REFUSE(check,
                   "The tests do not give the same result each time. Make them depend only on the "
                   "design's outputs, and seed any random numbers. %s",
                   evidence);

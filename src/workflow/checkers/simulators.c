@@ -37,6 +37,13 @@ static json_t *compiler_spec(const struct bench *bench, const struct compilation
     return TAKE(spec);
 }
 
+static bool compile(const struct bench *bench, const struct compilation *compilation,
+                    const json_t *spec, struct error *err)
+{
+    return (compilation->of_agent ? chore_must_accept : chore_must_succeed)(
+        bench->check, spec, compilation->complaint, err);
+}
+
 char *simulator_compile(const struct bench *bench, const struct compilation *compilation,
                         struct error *err)
 {
@@ -51,12 +58,11 @@ char *simulator_compile(const struct bench *bench, const struct compilation *com
         if (!compilation->flags)
             chore_add(spec, "--main", NULL);
     }
-    return chore_must_succeed(bench->check, spec, compilation->complaint, err) ? TAKE(folder)
-                                                                               : NULL;
+    return compile(bench, compilation, spec, err) ? TAKE(folder) : NULL;
 }
 
-/* Both list the instances depth first. `instance` gives a module's name, and a second group unless
- * it is a top module. */
+/* Icarus's program and Verilator's XML list the instances depth first. `instance` gives a module's
+ * name, and a second group unless it is a top module. */
 static json_t *roots_in(const char *listing, const char *instance, const char *module)
 {
     AUTO_PATTERN struct pattern *pattern = pattern_compile(instance, NULL);
@@ -76,18 +82,63 @@ static json_t *roots_in(const char *listing, const char *instance, const char *m
     return roots;
 }
 
+/* Adds to `cells` the address of the module of each instance below a node of Verilator's tree. */
+static void add_instantiated(json_t *cells, const json_t *node)
+{
+    if (str_eq(json_get_text(node, "type"), "CELL"))
+        json_put(cells, json_get_text_or(node, "modp", ""), json_true());
+    JSON_EACH(item, node)
+        add_instantiated(cells, item);
+    JSON_EACH_PAIR(name, member, node)
+        add_instantiated(cells, member);
+}
+
+/* The tree has parents before their children. */
+static json_t *roots_in_tree(const json_t *tree, const char *module)
+{
+    const json_t *modules = json_get(tree, "modulesp");
+    AUTO_JSON json_t *holders = json_object(), *instantiated = json_object();
+    add_instantiated(instantiated, modules);
+    json_t *roots = json_array();
+    for (size_t i = json_array_size(modules); i--;) {
+        const json_t *each = json_array_get(modules, i);
+        const char *address = json_get_text_or(each, "addr", "");
+        AUTO_JSON json_t *children = json_object();
+        add_instantiated(children, each);
+        bool holds = false;
+        JSON_EACH_PAIR(child, unused, children)
+            holds = holds || json_get(holders, child);
+        if (holds || str_eq(json_get_text(each, "origName"), module))
+            json_put(holders, address, json_true());
+        if (holds && !json_get(instantiated, address))
+            json_array_insert(roots, 0, json_get(each, "name"));
+    }
+    return roots;
+}
+
+/* Verilator gave up XML for JSON, and each version refuses the option that it lacks. */
+#define LIST_AS_JSON_OR_XML                                                                   \
+    "if \"$@\" --json-only --version >/dev/null 2>&1; then exec \"$@\" --json-only "          \
+    "--json-only-output " BENCH_OUTPUT "/program; fi; exec \"$@\" --xml-output " BENCH_OUTPUT \
+    "/program"
+
 json_t *simulator_roots(const struct bench *bench, const struct compilation *compilation,
                         const char *module, struct error *err)
 {
     AUTO_FREE char *folder = bench_new_folder(bench, err);
     AUTO_JSON json_t *spec = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
     if (spec && compilation->verilator)
-        chore_add(spec, "--xml-output", BENCH_OUTPUT "/program", NULL);
+        chore_wrap(spec, LIST_AS_JSON_OR_XML);
     AUTO_BUF(listing);
-    if (!spec || !chore_must_succeed(bench->check, spec, compilation->complaint, err) ||
+    if (!spec || !compile(bench, compilation, spec, err) ||
         !bench_read(folder, "program", &listing, err))
         return NULL;
-    return roots_in(buf_text(&listing),
+    const char *text = buf_text(&listing);
+    if (*text == '{') {
+        AUTO_JSON json_t *tree = json_parse(text, listing.length, err);
+        return tree ? roots_in_tree(tree, module) : NULL;
+    }
+    return roots_in(text,
                     compilation->verilator
                         ? "<cell .* submodname=\"([^\"]+)\" hier=\"[^\".]*(\\.)?"
                         : "^S_\\w+ \\.scope module, \"[^\"]*\" \"([^\"]+)\" \\d+ \\d+(,)?",

@@ -10,6 +10,7 @@ struct compilation {
     const char *root;      /* the top module, or NULL for all */
     const json_t *flags;   /* further words for the compiler, or NULL */
     const char *complaint; /* what to say before the compiler's output if it fails */
+    bool of_agent;         /* the files are the agent's work, so that is a refusal and no error */
 };
 
 /* Gives a new folder of the bench with the result, for the caller to free. */

@@ -22,7 +22,7 @@ static bool add_words(json_t *spec, const char *text, struct error *err)
             buf_putc(&word, *text);
         }
         if (quote)
-            return REFUSE(err, "a quote in the arguments is not closed");
+            return FAIL(err, E_ARGUMENT_ERROR, "a quote in the arguments is not closed");
         chore_add(spec, buf_text(&word), NULL);
     }
     return true;
@@ -33,15 +33,16 @@ static char *find_script(const json_t *skills, const char *skill, const char *na
 {
     if (!json_get(skills, skill)) {
         AUTO_FREE char *hint = json_suggest(skills, skill);
-        return REFUSE_NULL(err, "there is no skill '%.80s'.%s", skill, hint);
+        return FAIL_NULL(err, E_ARGUMENT_ERROR, "there is no skill '%.80s'.%s", skill, hint);
     }
     AUTO_FREE char *own = fs_parent(json_get_text(skills, skill)),
                    *folder = fs_join(own, "scripts");
     AUTO_JSON json_t *names = fs_list(folder);
     AUTO_FREE char *listed = json_join(names, ", ");
-    return json_has_text(names, name) ? fs_join(folder, name)
-                                      : REFUSE_NULL(err, "%s has no script '%.80s'; it has: %s",
-                                                    skill, name, *listed ? listed : "none");
+    return json_has_text(names, name)
+               ? fs_join(folder, name)
+               : FAIL_NULL(err, E_ARGUMENT_ERROR, "%s has no script '%.80s'; it has: %s", skill,
+                           name, *listed ? listed : "none");
 }
 
 static bool run_script(const struct check *check, const json_t *skills, const json_t *command,
@@ -67,7 +68,7 @@ static bool run_script(const struct check *check, const json_t *skills, const js
         return false;
     buf_add(said, buf_text(&chore.output), chore.output.length);
     AUTO_FREE char *ending = chore_describe(&chore);
-    return chore.exit_code == 0 || REFUSE(err, "%s failed. %s", name, ending);
+    return chore.exit_code == 0 || FAIL(err, E_ARGUMENT_ERROR, "%s failed. %s", name, ending);
 }
 
 json_t *checker_run_skill_scripts(const json_t *skills, const json_t *commands,

@@ -25,18 +25,19 @@ static bool check_label(const struct check *check, const json_t *label, const js
     switch (json_get_integer(label, "depth", 0)) {
     case CHECK_POINT:
         return str_eq(path, NO_BUG) || json_get(points, path) ||
-               REFUSE(err, "%s is not a check point of the plan.", path);
+               REFUSE(check, "%s is not a check point of the plan.", path);
     case SUSPICION:
         if (str_eq(name, "BG-STATIC-NULL") || str_starts(path, NO_BUG))
             return (str_eq(path, NO_BUG "/BG-STATIC-NULL") && !children) ||
-                   REFUSE(err, "<BG-STATIC-NULL> stands alone, after <FG-NULL><FC-NULL><CK-NULL>.");
-        return children == 1 || REFUSE(err, "<%s> needs exactly one <LINK-BUG-[...]>.", name);
+                   REFUSE(check,
+                          "<BG-STATIC-NULL> stands alone, after <FG-NULL><FC-NULL><CK-NULL>.");
+        return children == 1 || REFUSE(check, "<%s> needs exactly one <LINK-BUG-[...]>.", name);
     case LINK:
-        return children || REFUSE(err, "<%s> needs a <FILE-path:3-5> below it.", name);
+        return children || REFUSE(check, "<%s> needs a <FILE-path:3-5> below it.", name);
     case PLACE:
         return strchr(name, ':')
                    ? files_check_citation(check, name + strlen("FILE-"), err)
-                   : REFUSE(err, "<%s> needs its lines, as in <FILE-path:3-5>.", name);
+                   : REFUSE(check, "<%s> needs its lines, as in <FILE-path:3-5>.", name);
     default:
         return true;
     }
@@ -52,14 +53,15 @@ static json_t *read_review(const struct check *check, struct error *err)
     size_t findings = 0;
     bool none = false;
     JSON_EACH(label, labels) {
-        if (!check_label(check, label, points, err))
-            return REFUSE_NULL(err, "%s:%lld: %s", path, json_get_integer(label, "line", 0),
-                               err->message);
+        if (!check_label(check, label, points, err)) {
+            check_locate(check, err, "%s:%lld:", path, json_get_integer(label, "line", 0));
+            return NULL;
+        }
         findings += json_get_integer(label, "depth", 0) == SUSPICION;
         none |= str_eq(json_get_text(label, "name"), "BG-STATIC-NULL");
     }
     if (!findings || (none && findings > 1))
-        return REFUSE_NULL(err,
+        return REFUSE_NULL(check,
                            "%s must either list <BG-STATIC-...> tags, or say that there is no "
                            "bug with <FG-NULL><FC-NULL><CK-NULL><BG-STATIC-NULL>.",
                            path);
@@ -86,9 +88,10 @@ static bool check_progress(struct check *check, struct error *err)
     json_put(check->variables, "ANALYSIS_PROGRESS", json_format("%zu/%zu", done, count));
     json_put_text(check->variables, "CURRENT_FILE_NAMES", batch);
     if (!count)
-        return REFUSE(err, "No source matches the workflow's file_list, so nothing was reviewed.");
+        return REFUSE(check,
+                      "No source matches the workflow's file_list, so nothing was reviewed.");
     return done == count ||
-           REFUSE(err,
+           REFUSE(check,
                   "%zu of %zu sources are reviewed. Read %s with ReadTextFile, note what you "
                   "find in %s, and mark each there as <file>path</file>.",
                   done, count, batch, path);
@@ -112,17 +115,17 @@ static bool is_reported(const struct check *check, const char *bug, struct error
 {
     const char *path = json_get_text(check->args, "bug_analysis_doc");
     if (str_ends(bug, "-0") || str_ends(bug, "-00"))
-        return REFUSE(err, "%s has a confidence of 0, so it is no bug. Link to [BG-NA].", bug);
+        return REFUSE(check, "%s has a confidence of 0, so it is no bug. Link to [BG-NA].", bug);
     AUTO_JSON json_t *reproduced = check_recall(check, "reproduced");
     if (reproduced && !json_has_text(reproduced, bug))
-        return REFUSE(err, "hacoo has not reproduced %s.", bug);
+        return REFUSE(check, "hacoo has not reproduced %s.", bug);
     AUTO_JSON json_t *lines = markdown_read(check, path, err);
     AUTO_FREE char *tag = xasprintf("<%s>", bug);
     JSON_EACH(line, lines) {
         if (!json_get_flag(line, "code") && strstr(json_get_text(line, "text"), tag))
             return true;
     }
-    return lines && REFUSE(err, "%s has no bug %s.", path, tag);
+    return lines && REFUSE(check, "%s has no bug %s.", path, tag);
 }
 
 static bool check_link(const struct check *check, const char *link, struct error *err)
@@ -132,8 +135,9 @@ static bool check_link(const struct check *check, const char *link, struct error
     do {
         const char *end = strchr(link, ']');
         if (!end || !str_starts(link, "[BG-") || str_starts(link, "[BG-TBD]"))
-            return REFUSE(err, "this suspicion is not settled. Test it, and link it to the bug as "
-                               "[BG-name-NN], or to [BG-NA] if it is none.");
+            return REFUSE(check,
+                          "this suspicion is not settled. Test it, and link it to the bug as "
+                          "[BG-name-NN], or to [BG-NA] if it is none.");
         AUTO_FREE char *bug = xstrndup(link + 1, end - link - 1);
         if (!is_reported(check, bug, err))
             return false;
@@ -148,8 +152,8 @@ static bool check_links(struct check *check, struct error *err)
     JSON_EACH(label, labels) {
         if (json_get_integer(label, "depth", 0) == LINK &&
             !check_link(check, json_get_text(label, "name") + strlen("LINK-BUG-"), err))
-            return REFUSE(err, "%s:%lld: %s", json_get_text(check->args, "static_doc"),
-                          json_get_integer(label, "line", 0), err->message);
+            return check_locate(check, err, "%s:%lld:", json_get_text(check->args, "static_doc"),
+                                json_get_integer(label, "line", 0));
     }
     return labels && check_pass(check, "Each suspicion is settled.");
 }

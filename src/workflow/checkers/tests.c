@@ -9,9 +9,9 @@ bool tests_validate(const json_t *args, struct error *err)
 {
     bool cocotb = json_get(args, "cocotb_module");
     if (cocotb == (json_get(args, "testbench") != NULL))
-        return REFUSE(err, "give either `testbench` or `cocotb_module`");
+        return FAIL(err, E_ARGUMENT_ERROR, "give either `testbench` or `cocotb_module`");
     return !cocotb || str_eq(json_get_text(args, "simulator"), "icarus") ||
-           REFUSE(err, "cocotb tests run on Icarus; leave out `simulator`");
+           FAIL(err, E_ARGUMENT_ERROR, "cocotb tests run on Icarus; leave out `simulator`");
 }
 
 bool tests_prepare(struct check *check, struct error *err)
@@ -45,22 +45,22 @@ static json_t *files_of_module(const struct check *check, const char *module)
     return found;
 }
 
-static json_t *named_files(const struct check *check, struct error *err)
+static json_t *named_files(const struct check *check)
 {
     if (json_get(check->args, "testbench"))
-        return files_of(check, "testbench", err);
+        return files_of(check, "testbench");
     AUTO_JSON json_t *modules = check_list(check, "cocotb_module"), *files = json_array();
     JSON_EACH(module, modules) {
         AUTO_JSON json_t *found = files_of_module(check, json_string_value(module));
         if (!json_array_size(found))
-            return REFUSE_NULL(err, "There is no cocotb module %s. Write it in %s/tests.",
+            return REFUSE_NULL(check, "There is no cocotb module %s. Write it in %s/tests.",
                                json_string_value(module), check->context->out);
         json_array_extend(files, found);
     }
     return TAKE(files);
 }
 
-static bool find_target(struct tests *tests, const char *target, struct error *err)
+static bool find_target(struct tests *tests, const char *target)
 {
     const struct check *check = tests->bench->check;
     const char *mark = strstr(target, "::");
@@ -75,16 +75,16 @@ static bool find_target(struct tests *tests, const char *target, struct error *e
             return true;
         }
     }
-    return REFUSE(err, "%.200s is not a file of the workspace. Name a test as FILE or FILE::TEST.",
-                  path);
+    return REFUSE(
+        check, "%.200s is not a file of the workspace. Name a test as FILE or FILE::TEST.", path);
 }
 
 bool tests_find(struct tests *tests, struct bench *bench, const char *target, struct error *err)
 {
     *tests = (struct tests){.bench = bench};
     if (!target || !*target)
-        tests->files = named_files(bench->check, err);
-    else if (!find_target(tests, target, err))
+        tests->files = named_files(bench->check);
+    else if (!find_target(tests, target))
         return false;
     if (!tests->files)
         return false;
@@ -126,8 +126,9 @@ bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err)
         if (tests_judge(tests, &chore, passed) == TEST_PASSED)
             continue;
         AUTO_FREE char *ending = chore_describe(&chore);
-        return REFUSE(err, "%s does not pass on the design. %s", json_get_text(program, "name"),
-                      ending);
+        return tests_control(tests, err) &&
+               REFUSE(tests->bench->check, "%s does not pass on the design. %s",
+                      json_get_text(program, "name"), ending);
     }
     return true;
 }
@@ -142,7 +143,8 @@ static bool run_all(struct check *check, const char *target, size_t least, struc
         return false;
     json_put(check->metrics, "tests_passed", json_integer((json_int_t)passed));
     if (passed < least)
-        return REFUSE(err, "%zu tests passed, and this stage needs %zu. Add more.", passed, least);
+        return REFUSE(check, "%zu tests passed, and this stage needs %zu. Add more.", passed,
+                      least);
     return check_pass(check, "%zu test%s passed on the design.", passed, passed == 1 ? "" : "s");
 }
 

@@ -13,6 +13,7 @@ struct tests {
     json_t *files; /* Verilog, or Python if `cocotb` */
     bool cocotb;
     char *only;       /* one top module or cocotb test, or NULL for all */
+    bool is_control;  /* hacoo's own, of tests_control() */
     json_t *programs; /* once built: [{name, spec}] */
 };
 
@@ -41,6 +42,10 @@ enum test_ending tests_judge(const struct tests *tests, const struct chore *chor
 
 /* Builds and runs them on the design as it is written. Refuses unless all pass. */
 bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err);
+
+/* Call it before the tests are blamed. It runs a trivial test in the same way, and gives an error
+ * unless that passes. */
+bool tests_control(const struct tests *tests, struct error *err);
 
 /* RunTestCases. */
 bool tests_run_on_request(struct check *check, struct error *err);

@@ -75,7 +75,8 @@ static bool build_verilog(struct tests *tests, struct compilation compilation, s
     }
     AUTO_FREE char *files = check_some(tests->files, 5);
     return json_array_size(tests->programs) ||
-           REFUSE(err, "No top module%s in %s instantiates %s, so nothing tests the design.",
+           REFUSE(bench->check,
+                  "No top module%s in %s instantiates %s, so nothing tests the design.",
                   tests->only ? " of that name" : "", files, bench->top);
 }
 
@@ -97,6 +98,11 @@ bool tests_build(struct tests *tests, const char *stand_in, struct error *err)
         .complaint = stand_in ? "The tests may use only the ports of the design, and none of its "
                                 "inner signals or modules. Compiling them that way failed."
                               : "Compiling the tests with the design failed.",
+        .of_agent = true,
     };
-    return (tests->cocotb ? build_cocotb : build_verilog)(tests, compilation, err);
+    if ((tests->cocotb ? build_cocotb : build_verilog)(tests, compilation, err))
+        return true;
+    if (!err->code)
+        tests_control(tests, err);
+    return false;
 }

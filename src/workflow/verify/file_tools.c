@@ -51,7 +51,7 @@ static bool read_bytes(const struct supervisor *self, const char *path, struct b
                        struct error *err)
 {
     struct checker_context context = supervisor_context(self, NULL);
-    return files_read_bytes(&(struct check){.context = &context}, path, out, err);
+    return files_read(&context, path, out, err);
 }
 
 json_t *file_tools_read(struct supervisor *self, const json_t *arguments, struct error *err)

@@ -13,24 +13,23 @@
 
 #define MOST_NAMED 10
 
-static bool refuse_if_any(const json_t *paths, const char *complaint, struct error *err)
+static bool refuse_if_any(const struct check *check, const json_t *paths, const char *complaint)
 {
     AUTO_FREE char *some = check_some(paths, MOST_NAMED);
-    return !json_array_size(paths) || REFUSE(err, "%s: %s", complaint, some);
+    return !json_array_size(paths) || REFUSE(check, "%s: %s", complaint, some);
 }
 
-static bool check_inputs(const struct supervisor *self, struct error *err)
+static bool check_inputs(const struct supervisor *self, const struct check *check)
 {
     AUTO_JSON json_t *now = snapshot_inputs(self->mission);
     AUTO_JSON json_t *changed = snapshot_changes(json_get(self->state, "inputs"), now);
-    return refuse_if_any(changed,
+    return refuse_if_any(check, changed,
                          "The design, the workflow and the checkers are not yours to change. "
-                         "Nothing passes until these are as they were",
-                         err);
+                         "Nothing passes until these are as they were");
 }
 
 static bool check_reading(const struct supervisor *self, const struct mission_stage *stage,
-                          const struct check *check, struct error *err)
+                          const struct check *check)
 {
     AUTO_JSON json_t *wanted = files_matching(check, json_get(stage->spec, "reference_files"));
     AUTO_JSON json_t *unread = json_array();
@@ -39,12 +38,11 @@ static bool check_reading(const struct supervisor *self, const struct mission_st
     JSON_EACH(path, wanted)
         if (!file_tools_was_read(self, json_string_value(path)))
             json_array_append(unread, path);
-    return refuse_if_any(unread, "Read these to their end with ReadTextFile first", err);
+    return refuse_if_any(check, unread, "Read these to their end with ReadTextFile first");
 }
 
 static bool has_content(const struct check *check, const json_t *scaffold, const json_t *path)
 {
-    AUTO_ERROR(ignored);
     AUTO_BUF(bytes);
     AUTO_FREE char *whole = fs_join(check->context->workspace, json_string_value(path));
     struct stat status;
@@ -55,13 +53,13 @@ static bool has_content(const struct check *check, const json_t *scaffold, const
     if ((status.st_size > BUFSIZ && !given) || str_ends(whole, "/__init__.py") ||
         str_ends(whole, "/.gitkeep"))
         return true;
-    return files_read_bytes(check, json_string_value(path), &bytes, &ignored) &&
+    return files_read(check->context, json_string_value(path), &bytes, NULL) &&
            strspn(buf_text(&bytes), " \t\r\n\xef\xbb\xbf") < bytes.length &&
            !str_eq(buf_text(&bytes), json_string_value(given));
 }
 
 static bool check_outputs(const struct mission *mission, const struct mission_stage *stage,
-                          const struct check *check, struct error *err)
+                          const struct check *check)
 {
     AUTO_JSON json_t *missing = json_array();
     JSON_EACH(pattern, json_get(stage->spec, "output_files")) {
@@ -76,11 +74,10 @@ static bool check_outputs(const struct mission *mission, const struct mission_st
             json_array_append(missing, pattern);
     }
     return refuse_if_any(
-        missing,
+        check, missing,
         json_object_size(mission->scaffold)
             ? "These outputs are missing, empty or as the template left them; write them"
-            : "These outputs are missing or empty; write them",
-        err);
+            : "These outputs are missing or empty; write them");
 }
 
 static bool keeps_going(void *cancelled, UNUSED const char *task_id, UNUSED const char *text)
@@ -90,7 +87,7 @@ static bool keeps_going(void *cancelled, UNUSED const char *task_id, UNUSED cons
 
 /* The stage is a flow of its own, whose tools work in {OUT} and see the workspace. */
 static bool check_calls(struct supervisor *self, const struct mission_stage *stage,
-                        struct error *err)
+                        const struct check *check, struct error *err)
 {
     const struct mission *mission = self->mission;
     AUTO_JSON json_t *request =
@@ -109,30 +106,34 @@ static bool check_calls(struct supervisor *self, const struct mission_stage *sta
             buf_printf(&verdicts, "\n%s: %s %s", json_get_text(step, "key"),
                        json_get_text(step, "verdict"), metrics);
     }
-    return !json_get_flag(run, "judged") || verdict_of(run) == VERDICT_PASS ||
-           REFUSE(err, "The verdict of %s is %s.%s", json_get_text(run, "run_id"),
-                  json_get_text(run, "verdict"), buf_text(&verdicts));
+    if (!json_get_flag(run, "judged") || verdict_of(run) == VERDICT_PASS)
+        return true;
+    check_decide(check, verdict_of(run), "The verdict of %s is %s.%s", json_get_text(run, "run_id"),
+                 json_get_text(run, "verdict"), buf_text(&verdicts));
+    return false;
 }
 
-static bool run_checkers(const struct mission_stage *stage, const struct checker_context *context,
-                         json_t *outcome, struct error *err)
+static bool run_checkers(const struct mission_stage *stage, const struct check *check,
+                         json_t *outcome)
 {
     JSON_EACH(entry, json_get(stage->spec, "checker")) {
-        AUTO_JSON json_t *result = checker_run(stage->checkers[entry_index], context);
-        const char *verdict = json_get_text(result, "verdict");
+        AUTO_JSON json_t *result = checker_run(stage->checkers[entry_index], check->context);
+        enum verdict verdict = verdict_of(result);
         json_array_append_new(
             json_get(outcome, "check_info"),
             json_make("{ss ss sO sO*}", "name",
                       json_get_text_or(entry, "name", json_get_text(entry, "clss")), "verdict",
-                      verdict, "last_msg", json_get(result, "message"), "metrics",
+                      verdict_name(verdict), "last_msg", json_get(result, "message"), "metrics",
                       json_get(result, "metrics")));
         json_copy_members(outcome, result, "survivors", NULL);
         json_array_extend(json_get(outcome, "bugs"), json_get(result, "bugs"));
         if (json_get_flag(result, "needs_human_check"))
             json_put(outcome, "needs_human_check", json_true());
-        if (!str_eq(verdict, "pass"))
-            return FAIL(err, str_eq(verdict, "fail") ? E_ARGUMENT_ERROR : E_BACKEND_ERROR,
-                        "%s did not pass; its last_msg says why.", json_get_text(entry, "clss"));
+        if (verdict != VERDICT_PASS) {
+            check_decide(check, verdict, "%s did not pass; its last_msg says why.",
+                         json_get_text(entry, "clss"));
+            return false;
+        }
     }
     return true;
 }
@@ -141,23 +142,20 @@ json_t *stage_check(struct supervisor *self, const struct mission_stage *stage,
                     struct checker_context context)
 {
     AUTO_ERROR(err);
-    const struct check check = {.context = &context};
+    AUTO_CHECK(check, &context, NULL);
     json_t *outcome =
         json_make("{sb s[] sb s[]}", "check_pass", false, "check_info", "needs_human_check",
                   json_get_flag(stage->spec, "need_human_check"), "bugs");
     bool was_read =
         context.unattended || json_get_flag(supervisor_progress(self, stage), "completed");
-    bool passed = check_inputs(self, &err) &&
-                  (was_read || check_reading(self, stage, &check, &err)) &&
-                  (!stages_is_scripted(stage->spec) || check_calls(self, stage, &err)) &&
-                  check_outputs(self->mission, stage, &check, &err) &&
-                  run_checkers(stage, &context, outcome, &err) && check_inputs(self, &err);
+    bool passed = check_inputs(self, &check) && (was_read || check_reading(self, stage, &check)) &&
+                  (!stages_is_scripted(stage->spec) || check_calls(self, stage, &check, &err)) &&
+                  check_outputs(self->mission, stage, &check) &&
+                  run_checkers(stage, &check, outcome) && check_inputs(self, &check) &&
+                  check_pass(&check, "The checks pass.");
     json_put(outcome, "check_pass", json_boolean(passed));
-    json_put_text(outcome, "verdict",
-                  passed                         ? "pass"
-                  : err.code == E_ARGUMENT_ERROR ? "fail"
-                                                 : "unknown");
-    json_put_text(outcome, "message", passed ? "The checks pass." : err.message);
+    AUTO_JSON json_t *result = check_finish(&check, passed, &err);
+    json_copy_members(outcome, result, "verdict", "message", NULL);
     return outcome;
 }
 

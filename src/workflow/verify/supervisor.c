@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/log.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "workflow/verify/snapshot.h"
 
 #include <fcntl.h>
@@ -84,9 +85,9 @@ static json_t *summary_of(const struct supervisor *self)
         "all_completed", !present, "stages_total", (json_int_t)mission->stage_count,
         "stages_passed", passed, "stages_skipped", skipped, "checker_retry_total", refusals,
         "verdict",
-        json_array_size(bugs) ? "fail"
-        : present             ? "unknown"
-                              : "pass",
+        verdict_name(json_array_size(bugs) ? VERDICT_FAIL
+                     : present             ? VERDICT_UNKNOWN
+                                           : VERDICT_PASS),
         "bugs", bugs, "stages", stages, "inputs_hash",
         snapshot_digest(json_get(self->state, "inputs")));
 }
