@@ -54,6 +54,7 @@ interface Role {
   violations: number;
   waived: number;
   reused: boolean;
+  estimate?: boolean;
 }
 interface RunSummary {
   run_id: string;
@@ -69,6 +70,8 @@ interface RunSummary {
   workdir: string;
   error?: string;
   not_run?: string[];
+  covered?: Record<string, Record<string, string[]>>;
+  not_covered?: string[];
 }
 interface Run extends RunSummary {
   stages: Stage[];

@@ -1,12 +1,8 @@
 description: From RTL through scan, place and route to timing, DRC, LVS, IR drop, heat and crosstalk
 params:
-  design_path: {type: array, items: {type: string}, required: true, file: read, description: "The RTL; without synthesis, the netlist"}
-  top: {type: string, required: true}
-  includes: {type: array, items: {type: string}, file: read, description: Folders of include files}
+  design_path: {type: array, items: {type: string}, required_without: filelist, file: read, description: "The RTL; without synthesis, the netlist"}
   clock_port: {type: string, default: clk, description: A design without registers needs none}
-  clock_period_ns: {type: number, description: It constrains the ports too}
   sdc: {type: string, file: read, description: "In place of the clock. It must cover scan_in*, scan_out* and scan_enable too"}
-  pdk: {type: string, default: osu018}
 
   synthesis_tool: {type: string, enum: [yosys, dc, genus, none], default: yosys}
   dft_tool: {type: string, enum: [dft, dc, genus, none], default: dft}
@@ -18,7 +14,8 @@ params:
   sipi_tool: {type: string, enum: [sipi, voltus, redhawk_sc, none], default: sipi}
 
   def_file: &given {type: string, file: read, description: "Of a finished layout, when apr_tool is none"}
-  spef: *given
+  spef: &by_corner {type: [array, object], file: read, description: "Of a finished layout: files, or a map of them by corner"}
+  sdf: *by_corner
   gds: *given
 
   utilization: {type: number}
@@ -46,7 +43,6 @@ params:
   drc_runset: &runset {type: string, description: One of the site's for calibre}
   lvs_runset: *runset
 needs:
-  sdc or clock_period_ns: give clock_period_ns or sdc
   not (sdc and clock_period_ns) or 'redhawk_sc' in [irem_tool, thermal_tool, sipi_tool]:
     give clock_period_ns or sdc, not both
   ? >-
@@ -54,11 +50,18 @@ needs:
     apr_tool in ['qflow', 'none'] and sta_tool != 'primetime' and irem_tool in ['irem', 'none'] and
     thermal_tool in ['thermal', 'none'] and sipi_tool in ['sipi', 'none'])
   : a commercial tool needs sdc and libs
-  synthesis_tool != 'none' or not design_path[1]: without synthesis, design_path is one netlist
-  apr_tool == 'none' or not (def_file or spef or gds): def_file, spef and gds are for a run whose apr_tool is none
-  apr_tool != 'none' or not (def_file or spef or gds) or (synthesis_tool == 'none' and dft_tool == 'none'):
+  synthesis_tool != 'none' or (design_path and not design_path[1]): without synthesis, design_path is one netlist
+  synthesis_tool == 'yosys' or not (filelist or defines or parameters or dont_use or flatten != null):
+    filelist, defines, parameters, flatten and dont_use are for a run whose synthesis_tool is yosys
+  not libs or not (corners or macro_libs): libs takes the place of the kit's corners and of macro_libs
+  not sdc_env or not libs: commercial tools take no sdc_env; set the values in the SDC file
+  sta_tool != 'primetime' or not sdf: sdf is for opensta
+  not (spef.* or spef[1]) or not (sta_tool == 'primetime' or irem_tool in ['voltus', 'redhawk_sc'] or thermal_tool in ['voltus', 'redhawk_sc'] or sipi_tool in ['voltus', 'redhawk_sc']):
+    a commercial tool takes one spef
+  apr_tool == 'none' or not (def_file or spef or sdf or gds): def_file, spef, sdf and gds are for a run whose apr_tool is none
+  apr_tool != 'none' or not (def_file or spef or sdf or gds) or (synthesis_tool == 'none' and dft_tool == 'none'):
     a finished layout goes with its own netlist; set synthesis_tool and dft_tool to none
-  apr_tool in ['qflow', 'innovus'] or spef or (sta_tool == 'none' and irem_tool == 'none' and thermal_tool == 'none'):
+  apr_tool in ['qflow', 'innovus'] or spef or ((sdf or sta_tool == 'none') and irem_tool == 'none' and thermal_tool == 'none'):
     sta, irem and thermal need parasitics; give spef, or qflow or innovus as apr_tool, or set their tools to none
   apr_tool != 'none' or def_file or (pv_tool != 'magic' and irem_tool == 'none' and thermal_tool == 'none' and sipi_tool == 'none'):
     pv, irem, thermal and sipi need a layout; give def_file or an apr_tool, or set their tools to none
@@ -66,6 +69,17 @@ needs:
     calibre needs drc_runset, lvs_runset, and gds or a commercial apr_tool
   (not stripe_width_um) == (not stripe_pitch_um): give both stripe_width_um and stripe_pitch_um
   apr_tool == 'qflow' or not (seed or stripe_width_um): seed and the stripes are for qflow
+  # What the open tools need of the kit. A kit that is not there at all fails the first stage.
+  not run.kit or apr_tool != 'qflow' or (run.kit.decks.qflow and run.kit.decks.graywolf and run.kit.lef and run.kit.supply):
+    qflow needs decks.qflow, decks.graywolf, lef and supply in the PDK ${pdk}; add them, or choose another apr_tool
+  not run.kit or pv_tool != 'magic' or (run.kit.decks.magic and run.kit.decks.netgen and run.kit.supply and (run.kit.decks.klayout or run.kit.layers)):
+    DRC and LVS need decks.magic, decks.netgen, supply, and decks.klayout or layers in the PDK ${pdk}; add them, or set pv_tool to none
+  not run.kit or sipi_tool != 'sipi' or (run.kit.decks.magic and run.kit.supply.voltage):
+    crosstalk needs decks.magic and supply.voltage in the PDK ${pdk}; add them, or set sipi_tool to none
+  not run.kit or irem_tool != 'irem' or run.kit.supply.voltage:
+    IR drop needs supply.voltage in the PDK ${pdk}; add it, or set irem_tool to none
+  not run.kit or not (irem_tool == 'irem' or thermal_tool == 'thermal' or sipi_tool == 'sipi') or lef or run.kit.lef:
+    IR drop, heat and crosstalk need lef in the PDK ${pdk}; add it, or set their tools to none
 
 instances:
   synthesizer: {tool: "${synthesis_tool}"}
@@ -76,12 +90,21 @@ instances:
   netgen: {tool: netgen}
   klayout: {tool: klayout}
   calibre: {tool: calibre}
+  kit: {tool: opensta}
   power: {tool: opensta}
   rail: {tool: "${irem_tool}"}
   heat: {tool: "${thermal_tool}"}
   noise: {tool: "${sipi_tool}"}
 
 stage:
+  - name: kit
+    when: sta_tool == 'opensta' and not libs
+    agent: sta
+    instance: kit
+    reuse: true
+    use: timing_libraries
+    with: {as: kit}
+
   - name: synthesis
     when: synthesis_tool != 'none'
     agent: synthesis
@@ -89,17 +112,18 @@ stage:
     reuse: true
     judge: true
     stage:
-      - name: synthesis_library
-        for_each: (synthesis_tool == 'dc' and db_libs) or libs or [null]
-        <<: &read_library
-          call: api_read_liberty
-          choose:
-            - {when: libs, args: {path: "${item}"}}
-            - {args: {pdk: "${pdk}"}}
-      - {name: read_rtl, call: api_load_design, args: {paths: "${design_path}", top: "${top}", includes: "${includes}"}}
-      - {name: synthesis_sdc, when: synthesis_tool != 'yosys', call: api_read_sdc, args: {path: "${sdc}"}}
-      - {name: synthesize, call: api_run_synthesis}
-      - {name: synthesis_netlist, call: api_write_netlist, args: {path: synthesis/netlist.v}}
+      - name: with_yosys
+        when: synthesis_tool == 'yosys'
+        use: synthesis
+        with: {libs: libs, netlist: synthesis/netlist.v, read_cells: synthesis_library, load_rtl: read_rtl, write_netlist: synthesis_netlist}
+      - name: with_vendor
+        when: synthesis_tool != 'yosys'
+        stage:
+          - {name: vendor_library, for_each: "(synthesis_tool == 'dc' and db_libs) or libs", call: api_read_liberty, args: {path: "${item}"}}
+          - {name: vendor_rtl, call: api_load_design, args: {paths: "${design_path}", top: "${top}", includes: "${includes}"}}
+          - {name: synthesis_sdc, call: api_read_sdc, args: {path: "${sdc}"}}
+          - {name: vendor_synthesize, call: api_run_synthesis, args: {effort: "${effort}"}}
+          - {name: vendor_netlist, call: api_write_netlist, args: {path: synthesis/netlist.v}}
       - name: synthesis_check
         choose:
           - {when: synthesis_tool == 'yosys', call: api_check_equivalence, args: {path: synthesis/netlist.v}}
@@ -118,7 +142,7 @@ stage:
         choose:
           - {when: dft_tool == 'dft', args: {pdk: "${pdk}"}}
           - {args: {path: "${item}"}}
-      - {name: dft_load, call: api_load_design, args: {path: "${synthesis_netlist.path or design_path[0]}", top: "${top}"}}
+      - {name: dft_load, call: api_load_design, args: {path: "${(synthesis_netlist or vendor_netlist).path or design_path[0]}", top: "${top}"}}
       - name: dft_prepare
         when: dft_tool != 'dft'
         stage:
@@ -146,7 +170,7 @@ stage:
         choose:
           - when: apr_tool == 'qflow'
             args:
-              <<: &gates {netlist: "${dft_netlist.path or synthesis_netlist.path or design_path[0]}", top: "${top}"}
+              <<: &gates {netlist: "${dft_netlist.path or (synthesis_netlist or vendor_netlist).path or design_path[0]}", top: "${top}"}
               pdk: ${pdk}
           - when: apr_tool == 'innovus'
             args: {<<: *gates, lef: "${lef}", libs: "${libs}", qrc_tech: "${qrc_tech}"}
@@ -193,23 +217,40 @@ stage:
         reuse: true
         judge: true
         stage:
-          - {name: sta_library, for_each: "(sta_tool == 'primetime' and db_libs) or libs or [null]", <<: *read_library}
-          - name: sta_load
-            <<: &load_netlist
-              call: api_load_design
-              args: {path: &netlist "${routed_netlist.path or design_path[0]}", top: "${top}"}
-          - name: sta_constraints
-            <<: &constrain
-              choose:
-                - {when: sdc, call: api_read_sdc, args: {path: "${sdc}"}}
-                - {call: api_set_clock, args: {period_ns: "${clock_period_ns}", port: "${clock_port or null}"}}
-          - {name: sta_parasitics, call: api_read_spef, args: {path: &spef "${routed_spef.path or spef}"}}
-          - {name: sta_clocks, when: sta_tool == 'opensta', call: api_propagate_clocks, args: {move_ports: "${not sdc}"}}
-          # OpenSTA's last report holds their violations too, and each should count once.
-          - name: setup
-            <<: &slack {call: api_report_timing, choose: [{when: sta_tool == 'opensta', judge: false}, {judge: true}]}
-          - {name: hold, <<: *slack, args: {path_type: min}}
-          - {name: timing, when: sta_tool == 'opensta', call: api_report_constraint, args: {limit: 100}}
+          - name: with_opensta
+            when: sta_tool == 'opensta'
+            use: timing_signoff
+            with:
+              libs: libs
+              netlists: &netlists "[routed_netlist.path or design_path[0]]"
+              spef: &spefs (routed_spef and [routed_spef.path]) or spef
+              sdf: sdf
+              has_clock_tree: "true"
+              as: sta
+              setup: setup
+              hold: hold
+              verdict: timing
+          - name: with_primetime
+            when: sta_tool == 'primetime'
+            stage:
+              - {name: primetime_library, for_each: db_libs or libs, call: api_read_liberty, args: {path: "${item}"}}
+              - name: primetime_load
+                call: api_load_design
+                args: {path: &netlist "${routed_netlist.path or design_path[0]}", top: "${top}"}
+              - {name: primetime_constraints, call: api_read_sdc, args: {path: "${sdc}"}}
+              - {name: primetime_parasitics, call: api_read_spef, args: {path: &spef "${routed_spef.path or spef[0]}"}}
+              - name: primetime_setup
+                call: api_report_timing
+                covered: {libraries: "${db_libs or libs}", checks: [setup]}
+                not_covered:
+                  - every corner but that of the given libraries
+                  - recovery, removal and clock-gating checks
+                  - design rules, pulse widths and periods
+                  - paths with no constraint that end where a constrained one does
+              - name: primetime_hold
+                call: api_report_timing
+                args: {path_type: min}
+                covered: {libraries: "${db_libs or libs}", checks: [hold]}
 
       - name: pv
         when: pv_tool != 'none'
@@ -268,11 +309,13 @@ stage:
             instance: power
             reuse: true
             stage:
-              - {name: power_library, for_each: "libs or [null]", <<: *read_library}
-              - {name: power_load, <<: *load_netlist}
-              - {name: power_constraints, <<: *constrain}
-              - {name: power_parasitics, call: api_read_spef, args: {path: *spef}}
-              - {name: cell_power, call: api_write_power, args: {path: power/cells.csv, activity: "${activity}"}}
+              - {name: power_libraries, use: timing_libraries, with: {as: power, libs: libs}}
+              - name: power_design
+                use: timing_design
+                with: {as: power, netlists: *netlists, spef: *spefs}
+              - name: cell_power
+                call: api_write_power
+                args: {path: power/cells.csv, corner: "${power_library.corner}", activity: "${activity}"}
           - name: with_power
             parallel:
               - name: irem
@@ -354,17 +397,23 @@ table:
     area: ${synthesis_check.cell_area or synthesize.cell_area}
   dft: {scanned_registers: "${scan.scanned_registers}", coverage: "${atpg.coverage}"}
   apr: {width_um: "${route.die_um[0]}", height_um: "${route.die_um[1]}", failed_nets: "${route.failed_nets}"}
-  sta: {setup_wns_ns: "${setup.wns}", hold_wns_ns: "${hold.wns}"}
+  sta:
+    setup_wns_ns: &wns ${(timing or primetime_setup).wns}
+    hold_wns_ns: &hold_wns ${(timing and [timing.hold_wns] or [primetime_hold.wns])[0]}
   pv:
     drc_violations: ${(calibre_drc or drc).violations_total}
     gds_violations: ${gds_drc.violations_total}
     lvs_errors: ${(calibre_lvs or lvs).violations_total}
-  irem: {power_w: "${cell_power.total}", ir_drop_v: "${ir_drop.worst_ir_drop_v}", em_ratio: "${em.worst_em_ratio}"}
-  thermal: {peak_c: "${temperature.peak_temperature_c}"}
-  sipi: {noise_v: "${noise.worst_noise_v}"}
+  irem:
+    power_w: ${cell_power.total}
+    ir_drop_v: ${ir_drop.worst_ir_drop_v}
+    em_ratio: ${em.worst_em_ratio}
+    estimate: ${irem_tool == 'irem'}
+  thermal: {peak_c: "${temperature.peak_temperature_c}", estimate: "${thermal_tool == 'thermal'}"}
+  sipi: {noise_v: "${noise.worst_noise_v}", estimate: "${sipi_tool == 'sipi'}"}
 
 metrics:
-  wns: ${setup.wns}
-  tns: ${setup.tns}
-  hold_wns: ${hold.wns}
+  wns: *wns
+  tns: ${(timing or primetime_setup).tns}
+  hold_wns: *hold_wns
   cell_count: ${sta_load.cells}

@@ -1,54 +1,41 @@
-description: Time a gate-level netlist against a clock or an SDC file
+description: Sign off the timing of a gate-level netlist
 params:
-  design_path: {type: array, items: {type: string}, required: true, file: read, description: The netlist}
-  top: {type: string, required: true}
-  clock_port: {type: string, default: clk, description: Empty for a design without a clock}
-  clock_period_ns: {type: number, description: It constrains the ports too}
-  sdc: {type: string, file: read, description: In place of the clock}
-  spef: {type: array, items: {type: string}, default: [], file: read, description: Parasitics}
-  pdk: {type: string, default: osu018}
+  design_path: {type: array, items: {type: string}, required_without: filelist, file: read, description: The netlist}
+  spef: &by_corner {type: [array, object], default: [], file: read, description: "Parasitics: files, or a map of them by corner"}
+  sdf: {<<: *by_corner, description: "Delays: files, or a map of them by corner"}
+  flatten: {type: boolean, default: false}
 needs:
-  sdc or clock_period_ns: give clock_period_ns or sdc
   not (sdc and clock_period_ns): give clock_period_ns or sdc, not both
 
 instances:
+  synthesizer: {tool: yosys}
   timer: {tool: opensta}
 
 stage:
-  - {name: read_liberty, agent: sta, instance: timer, call: api_read_liberty, args: {pdk: "${pdk}"}}
-  - name: load_design
+  # The timer reads only plain netlists, so Yosys first makes one of sources that need more.
+  - name: synthesis
+    when: filelist or includes or defines or parameters
+    agent: synthesis
+    instance: synthesizer
+    judge: false
+    use: synthesis
+    with: {is_final: "true"}
+  - name: signoff
     agent: sta
     instance: timer
-    call: api_load_design
-    args: {paths: "${design_path}", top: "${top}"}
-  - name: constrain
-    agent: sta
-    instance: timer
-    choose:
-      - {when: sdc, call: api_read_sdc, args: {path: "${sdc}"}}
-      - call: api_set_clock
-        args: {period_ns: "${clock_period_ns}", port: "${clock_port or null}"}
-  - {name: read_spef, for_each: spef, agent: sta, instance: timer, call: api_read_spef, args: {path: "${item}"}}
-  - name: sta_report
-    desc: Setup timing
-    agent: sta
-    instance: timer
-    call: api_report_timing
-    args: {max_paths: 10}
-    judge: true
-  # A bare clock period says nothing of when the inputs change, so only an SDC file judges hold.
-  - name: hold_report
-    desc: Hold timing
-    agent: sta
-    instance: timer
-    call: api_report_timing
-    args: {max_paths: 10, path_type: hold}
-    choose:
-      - {when: sdc, judge: true}
-      - {judge: false}
+    use: timing_signoff
+    with:
+      netlists: (write_netlist and [write_netlist.path]) or design_path
+      spef: spef
+      sdf: sdf
+      library: read_liberty
+      load: load_design
+      constraints: constrain
+      parasitics: read_spef
 
 metrics:
   wns: ${sta_report.wns}
   tns: ${sta_report.tns}
-  hold_wns: ${hold_report.wns}
+  hold_wns: ${sta_report.hold_wns}
   cell_count: ${load_design.cells}
+  power_w: ${signoff_power.total}

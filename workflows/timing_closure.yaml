@@ -1,15 +1,7 @@
-description: Synthesize RTL, then resize and buffer until setup timing is met, and prove the result
+description: Synthesize RTL, then resize and buffer until timing is met, and prove the result
 params:
-  design_path: {type: array, items: {type: string}, required: true, file: read, description: The RTL}
-  top: {type: string, required: true}
-  clock_port: {type: string, default: clk, description: Empty for a design without a clock}
-  clock_period_ns: {type: number, description: It constrains the ports too}
-  sdc: {type: string, file: read, description: In place of the clock}
-  pdk: {type: string, default: osu018}
-  effort: {type: string, enum: [low, medium, high], default: medium}
   max_rounds: {type: integer, minimum: 0, maximum: 100, default: 5}
 needs:
-  sdc or clock_period_ns: give clock_period_ns or sdc
   not (sdc and clock_period_ns): give clock_period_ns or sdc, not both
 
 instances:
@@ -17,26 +9,16 @@ instances:
   timer: {tool: opensta}
 
 stage:
-  - name: synthesis
-    agent: synthesis
-    instance: synthesizer
-    stage:
-      - {name: read_cells, call: api_read_liberty, args: &library {pdk: "${pdk}"}}
-      - {name: load_rtl, call: api_load_design, args: {paths: "${design_path}", top: "${top}"}}
-      - {name: synthesize, call: api_run_synthesis, args: {effort: "${effort}"}}
-      - {name: write_netlist, call: api_write_netlist, args: {path: synthesized.v}}
+  - {name: kit, agent: sta, instance: timer, use: timing_libraries, with: {as: closure, library: read_liberty}}
+  - {name: synthesis, agent: synthesis, instance: synthesizer, use: synthesis}
 
   - name: closure
     agent: sta
     instance: timer
     stage:
-      - {name: read_liberty, call: api_read_liberty, args: *library}
-      - {name: load_netlist, call: api_load_design, args: {path: synthesized.v, top: "${top}"}}
-      - name: constrain
-        choose: &constraints
-          - {when: sdc, call: api_read_sdc, args: {path: "${sdc}"}}
-          - call: api_set_clock
-            args: {period_ns: "${clock_period_ns}", port: "${clock_port or null}"}
+      - name: closure_design
+        use: timing_design
+        with: {as: closure, netlists: "['synthesized.v']", load: load_netlist, constraints: constrain}
       - {name: first_timing, call: api_report_timing, judge: false}
       - name: fix
         judge: false
@@ -46,11 +28,19 @@ stage:
         stage:
           - {name: suggest, desc: Try changes on the worst paths, call: api_suggest_eco}
           - name: apply
-            desc: A change that was measured to help
             for_each: suggest.plan.calls
-            call: ${item.method}
-            args: ${item.arguments}
+            <<: &apply {desc: A change that was measured to help, call: "${item.method}", args: "${item.arguments}"}
           - {name: retime, call: api_report_timing}
+      - {name: first_hold, judge: false, <<: &hold {call: api_signoff_timing, args: {checks: [hold], limit: 0}}}
+      - name: fix_hold
+        judge: false
+        loop:
+          until: (rehold or first_hold).verdict != 'fail' or (suggest_hold and not suggest_hold.plan.calls)
+          max: ${max_rounds}
+        stage:
+          - {name: suggest_hold, desc: Try changes on the shortest paths, call: api_suggest_eco, args: {path_type: hold}}
+          - {name: apply_hold, for_each: suggest_hold.plan.calls, <<: *apply}
+          - {name: rehold, <<: *hold}
       - {name: write_eco, call: api_write_eco, args: {path: eco.tcl}, artifacts: {eco: eco.tcl}}
       - {name: write_closed, call: api_write_netlist, args: {path: closed.v}, artifacts: {netlist: closed.v}}
 
@@ -61,15 +51,8 @@ stage:
         agent: sta
         instance: timer
         fresh: true
-        stage:
-          - {name: signoff_liberty, call: api_read_liberty, args: *library}
-          - {name: signoff_load, call: api_load_design, args: {path: closed.v, top: "${top}"}}
-          - {name: signoff_constrain, choose: *constraints}
-          - {name: sta_report, call: api_report_timing, args: {max_paths: 10}, judge: true}
-          - name: hold_report
-            call: api_report_timing
-            args: {path_type: hold}
-            choose: [{when: sdc, judge: true}, {judge: false}]
+        use: timing_signoff
+        with: {netlists: "['closed.v']", library: signoff_liberty, constraints: signoff_constrain}
       - name: equivalence
         agent: synthesis
         instance: synthesizer
@@ -81,5 +64,6 @@ metrics:
   wns_before: ${first_timing.wns}
   wns: ${sta_report.wns}
   tns: ${sta_report.tns}
-  hold_wns: ${hold_report.wns}
+  hold_wns: ${sta_report.hold_wns}
   cell_count: ${signoff_load.cells}
+  power_w: ${signoff_power.total}

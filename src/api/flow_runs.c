@@ -59,7 +59,8 @@ void flow_runs_shorten(json_t *manifest, const json_t *arguments)
         const char *verdict = json_get_text_or(record, "verdict", "");
         bool table_says_it =
             json_get(record, "role") && (str_eq(verdict, "pass") || !json_get(record, "tool"));
-        if ((str_eq(status, "ok") && (!*verdict || table_says_it)) || str_eq(status, "not_run"))
+        if ((str_eq(status, "ok") && (!*verdict || table_says_it)) ||
+            (str_eq(status, "not_run") && !*verdict))
             continue;
         AUTO_FREE char *kind =
             xasprintf("%s %s %s", json_get_text(record, "name"), status, verdict);
@@ -93,8 +94,8 @@ static void released(void *context)
         return;
     runs_end(run->id, run->ending);
     run->task->stop = NULL;
-    task_set_text(run->task, "%s %s, verdict %s", run->id, json_get_text(run->ending, "status"),
-                  json_get_text(run->ending, "verdict"));
+    AUTO_FREE char *summary = runs_summary(run->ending);
+    task_set_text(run->task, "%s %s", run->id, summary);
     task_offload(run->task, worker_shared(), write_manifest, runs_manifest(NULL, run->id, NULL));
     DL_DELETE(runs, run);
     caller_release(run->starter);

@@ -87,7 +87,8 @@ static struct method methods[] = {
                   "folder: {type: string, description: Where relative paths start}\n" BRIEF
                   "definition: {type: object, description: The template itself}",
         .returns = "The manifest: `run_id, template, params, user, status, verdict, started_at, "
-                   "finished_at, enabled_agents, workdir, stages, not_run, metrics, artifacts`, "
+                   "finished_at, enabled_agents, workdir, stages, not_run, covered, not_covered, "
+                   "metrics, artifacts`, "
                    "and after a failure `error` and `error_code`.",
         .start = flow_runs_start,
         .describe_pending = add_run_id,

@@ -10,54 +10,70 @@
 
 #define DEFAULT_PERIOD_NS 10
 
-static json_t *bundled_plan(const char *example, struct error *err)
+static bool add_bundled_design(json_t *params, const char *example, struct error *err)
 {
     AUTO_FREE char *folder = fs_installed(example), *path = fs_join(folder, "demo.yaml");
     AUTO_YAML(file);
     if (!yaml_read_file(&file, path, err))
-        return NULL;
-    json_put(file.root, "design",
-             json_make("[o]", json_format("%s/%s", folder, json_get_text(file.root, "design"))));
-    json_put(file.root, "inputs", json_make("[o]", json_from_text(folder)));
-    return json_incref(file.root);
+        return false;
+    json_put(params, "design_path",
+             json_format("%s/%s", folder, json_get_text(file.root, "design")));
+    json_object_del(file.root, "design");
+    json_object_update_missing(params, file.root);
+    return true;
 }
 
-/* The tools may read the file's folder too, for what it includes. */
-static json_t *add_input(json_t *plan, const json_t *typed, struct error *err)
+/* NAME=VALUE words as a map. A NAME alone has the value 1. */
+static json_t *map_of(const json_t *words)
 {
-    AUTO_JSON json_t *path = remote_absolute(json_string_value(typed));
-    AUTO_FREE char *folder = fs_parent(json_string_value(path));
-    if (!fs_exists(json_string_value(path)))
-        return FAIL_NULL(err, E_NOT_FOUND, "%s does not exist", json_string_value(path));
-    json_array_append_new(json_get(plan, "inputs"),
-                          str_eq(folder, "/") ? json_incref(path) : json_from_text(folder));
-    return TAKE(path);
+    json_t *map = json_object();
+    JSON_EACH(word, words) {
+        AUTO_FREE char *name = xstrdup(json_string_value(word));
+        char *value = name;
+        strsep(&value, "=");
+        json_put_text(map, name, value ?: "1");
+    }
+    return map;
 }
 
-static json_t *users_plan(const json_t *options, struct error *err)
+static void add_options(json_t *params, const json_t *options)
 {
-    AUTO_JSON json_t *plan =
-        json_make("{s[] s[] si}", "design", "inputs", "clock_period_ns", DEFAULT_PERIOD_NS);
-    JSON_EACH(file, json_get(options, "design"))
-        if (json_array_append_new(json_get(plan, "design"), add_input(plan, file, err)) != 0)
-            return NULL;
-    if (json_get(options, "sdc") &&
-        json_object_set_new(plan, "sdc", add_input(plan, json_get(options, "sdc"), err)) != 0)
-        return NULL;
-    json_copy_members(plan, options, "top", NULL);
-    return TAKE(plan);
+    static const char *const same[][2] = {{"design", "design_path"},
+                                          {"filelist", "filelist"},
+                                          {"top", "top"},
+                                          {"includes", "includes"},
+                                          {"macro-libs", "macro_libs"},
+                                          {"dont-use", "dont_use"},
+                                          {"clock", "clock_port"},
+                                          {"sdc", "sdc"},
+                                          {"pdk", "pdk"},
+                                          {"corners", "corners"}};
+    static const char *const maps[][2] = {
+        {"defines", "defines"}, {"parameters", "parameters"}, {"sdc-env", "sdc_env"}};
+    for (size_t i = 0; i < COUNT(same); i++)
+        json_object_set(params, same[i][1], json_get(options, same[i][0]));
+    for (size_t i = 0; i < COUNT(maps); i++)
+        if (json_get(options, maps[i][0]))
+            json_put(params, maps[i][1], map_of(json_get(options, maps[i][0])));
+    if (json_get(options, "no-flatten"))
+        json_put(params, "flatten", json_false());
+}
+
+static void time_design(struct demo *demo)
+{
+    json_object_update_new(demo->summary, demo_time(demo, "rtl_timing", demo->params));
+    json_copy_members(demo->summary, demo->params, "top", NULL);
+    json_put(demo->summary, "netlist", json_format("%s/synthesized.v", demo->workdir));
+    if (demo->err.code || !demo->fixes_timing)
+        return;
+    fputs("\nNow a clock that is too fast, and an ECO by trial:\n", demo->story);
+    demo_fix_timing(demo);
 }
 
 static void play(struct demo *demo)
 {
     demo->client = client_new("demo");
-    (json_get(demo->plan, "results") ? demo_sign_off : demo_synthesize_and_time)(demo);
-    if (!demo->err.code && json_get(demo->plan, "tight_period_ns")) {
-        fputs("\nNow a clock that is too fast, and an ECO by trial:\n", demo->story);
-        demo_fix_timing(demo);
-    }
-    json_decref(TAKE(demo->yosys));
-    json_decref(TAKE(demo->sta));
+    (demo->signs_off ? demo_sign_off : time_design)(demo);
     scratch_server_stop(demo->client);
     client_free(TAKE(demo->client));
 }
@@ -65,11 +81,14 @@ static void play(struct demo *demo)
 static void print_ending(const json_t *summary)
 {
     const json_t *eco = json_get(summary, "eco");
-    printf("\nArea %.0f um^2 in %lld cells, worst slack ", json_get_number(summary, "cell_area", 0),
+    if (json_get(summary, "netlist"))
+        printf("  %-12s %s\n", "netlist", json_get_text(summary, "netlist"));
+    printf("\nArea %.0f um^2 in %lld cells, ", json_get_number(summary, "cell_area", 0),
            json_get_integer(summary, "cell_count", 0));
-    printf(json_get(summary, "wns") ? "%+.3f ns" : "not known", json_get_number(summary, "wns", 0));
     if (json_get(summary, "hold_wns"))
-        printf(", for hold %+.3f ns", json_get_number(summary, "hold_wns", 0));
+        printf("hold slack %+.3f ns, ", json_get_number(summary, "hold_wns", 0));
+    printf("worst slack ");
+    printf(json_get(summary, "wns") ? "%+.3f ns" : "not known", json_get_number(summary, "wns", 0));
     printf(", verdict %s.\n", json_get_text(summary, "verdict"));
     if (eco)
         printf("At %g ns the ECO took the worst slack from %+.3f to %+.3f ns, verdict %s.\n",
@@ -77,20 +96,27 @@ static void print_ending(const json_t *summary)
                json_get_number(eco, "wns_after", 0), json_get_text(eco, "verdict"));
 }
 
-static enum exit_status run_plan(json_t *plan, bool is_bundled, bool as_json)
+static enum exit_status run_demo(json_t *params, const json_t *options, bool is_bundled)
 {
     AUTO_ERROR(unprepared);
     AUTO_FREE char *scratch = scratch_server_prepare("demo", &unprepared);
     if (!scratch)
         return command_fail(&unprepared);
-    AUTO_FREE char *workdir = fs_join(scratch, "work");
-
+    bool as_json = json_get_flag(options, "json"), signs_off = json_get_flag(options, "signoff");
+    const char *results = json_get_text_or(options, "results", signs_off ? "hacoo-signoff" : NULL);
+    AUTO_JSON json_t *workdir =
+        results ? remote_absolute(results) : json_format("%s/work", scratch);
     AUTO_JSON json_t *summary = json_object();
     struct demo demo = {
-        .plan = plan, .summary = summary, .story = as_json ? stderr : stdout, .workdir = workdir};
-    fputs(json_get(plan, "results")
-              ? "From RTL to sign-off with open tools, by the flow block_signoff:\n"
-              : "From RTL to timing with Yosys and OpenSTA, through hacoo:\n",
+        .params = params,
+        .summary = summary,
+        .story = as_json ? stderr : stdout,
+        .workdir = json_string_value(workdir),
+        .signs_off = signs_off,
+        .fixes_timing = is_bundled && !json_get(options, "period") && !json_get(options, "pdk"),
+    };
+    fputs(signs_off ? "From RTL to sign-off with open tools, by the flow block_signoff:\n"
+                    : "From RTL to timing with Yosys and OpenSTA, by the flow rtl_timing:\n",
           demo.story);
     play(&demo);
     if (demo.err.code == E_SANDBOX_UNAVAILABLE && is_bundled) {
@@ -107,9 +133,9 @@ static enum exit_status run_plan(json_t *plan, bool is_bundled, bool as_json)
     CLEANUP(error_clear) struct error err = demo.err;
     if (err.code)
         return command_fail(&err);
-    (as_json                     ? output_json
-     : json_get(plan, "results") ? flow_print_manifest
-                                 : print_ending)(summary);
+    if (!results)
+        json_object_del(summary, "netlist");
+    (as_json ? output_json : signs_off ? flow_print_manifest : print_ending)(summary);
     bool eco_passed = str_eq(json_get_text_or(json_get(summary, "eco"), "verdict", "pass"), "pass");
     return verdict_of(summary) == VERDICT_PASS && eco_passed ? EXIT_DONE : EXIT_FAILED;
 }
@@ -117,47 +143,60 @@ static enum exit_status run_plan(json_t *plan, bool is_bundled, bool as_json)
 static enum exit_status demo(const struct invocation *invocation)
 {
     const json_t *options = invocation->options;
-    bool is_bundled = !json_get(options, "design");
     /* What the shell has made of a pattern after --design. */
     for (char **file = invocation->operands; *file; file++)
         if (json_array_append_new(json_get(options, "design"), json_from_text(*file)) != 0)
             return command_misuse(invocation, "did not expect '%s' without --design", *file);
-    if (is_bundled != !json_get(options, "top") || (is_bundled && json_get(options, "sdc")))
-        return command_misuse(invocation, "a design of your own needs both --design and --top");
-    if (json_get(options, "sdc") && (json_get(options, "period") || json_get(options, "clock")))
-        return command_misuse(invocation, "--sdc takes the place of --period and --clock");
     AUTO_ERROR(err);
-    AUTO_JSON json_t *plan =
-        is_bundled
-            ? bundled_plan(json_get(options, "signoff") ? "examples/uart" : "examples/demo", &err)
-            : users_plan(options, &err);
-    if (!plan)
-        return command_fail(&err);
-    json_put_text(plan, "pdk", json_get_text_or(options, "pdk", "osu018"));
-    json_object_set(plan, "clock_port", json_get(options, "clock"));
-    if (json_get(options, "period") || json_get(options, "pdk") || json_get(options, "signoff"))
-        json_object_del(plan, "tight_period_ns");
-    if (json_get(options, "signoff"))
-        json_put_text(plan, "results", json_get_text_or(options, "results", "hacoo-signoff"));
-    if (!command_number_option(invocation, "period", plan, "clock_period_ns"))
+    AUTO_JSON json_t *params = remote_json_object(json_get_text_or(options, "params", "{}"), &err);
+    if (!params)
+        return command_misuse(invocation, "--params takes a JSON object: %s", err.message);
+    add_options(params, options);
+    bool is_bundled = !json_get(params, "design_path") && !json_get(params, "filelist");
+    bool has_sdc = json_get(params, "sdc") || json_get(params, "modes");
+    if (is_bundled != !json_get(params, "top") || (is_bundled && has_sdc))
+        return command_misuse(invocation,
+                              "a design of your own needs --top, and --design or --filelist");
+    if (has_sdc && (json_get(options, "period") || json_get(options, "clock")))
+        return command_misuse(invocation, "--sdc takes the place of --period and --clock");
+    if (!command_number_option(invocation, "period", params, "clock_period_ns"))
         return EXIT_USAGE;
-    return run_plan(plan, is_bundled, json_get_flag(options, "json"));
+    const char *example = json_get(options, "signoff") ? "examples/uart" : "examples/demo";
+    if (is_bundled && !add_bundled_design(params, example, &err))
+        return command_fail(&err);
+    /* With no clock_port, the timer finds it. */
+    json_object_update_missing_new(params, json_make("{ss ss}", "pdk", "osu018", "clock_port", ""));
+    if (!has_sdc && !json_get(params, "clock_period_ns"))
+        json_put(params, "clock_period_ns", json_integer(DEFAULT_PERIOD_NS));
+    return run_demo(params, options, is_bundled);
 }
 
 static struct command entry = {
     .name = "demo",
     .summary = "Take a design from RTL to a timing verdict",
-    .details = "Without --design it uses a bundled one, and goes on to fix a clock that fails.\n"
-               "It leaves nothing behind but the results of --signoff. The exit status is 0 only "
-               "when\nthe verdict is pass.",
+    .details = "Without a design it uses a bundled one, and goes on to fix a clock that fails.\n"
+               "It leaves nothing behind but --results. The exit status is 0 only when the\n"
+               "verdict is pass. Give an option that is a plural once for each value.",
     .options = OPTIONS(
         {"design", "FILE", "your Verilog; more files may follow, as in rtl/*.v", .repeats = true},
-        {"top", "MODULE", "its top module"}, {"period", "NS", "the clock's period (default 10)"},
+        {"filelist", "FILE", "a list of the sources, as simulators take it", 'f'},
+        {"top", "MODULE", "its top module"},
+        {"includes", "FOLDER", "where include files are", 'I', .repeats = true},
+        {"defines", "NAME[=VALUE]", "a macro", 'D', .repeats = true},
+        {"parameters", "NAME=VALUE", "a parameter of the top", .repeats = true},
+        {"macro-libs", "FILE", "the Liberty file of a memory or other macro", .repeats = true},
+        {"dont-use", "PATTERN", "cells that synthesis must not use", .repeats = true},
+        {"no-flatten", NULL, "keep the modules"},
+        {"period", "NS", "the clock's period (default 10)"},
         {"clock", "PORT", "the clock's port, if there is any doubt"},
-        {"sdc", "FILE", "constraints, in place of --period; hold then counts too"},
-        {"pdk", "NAME", "the library (default osu018)"},
+        {"sdc", "FILE", "constraints, in place of --period"},
+        {"sdc-env", "NAME=VALUE", "what that file finds in $::env", .repeats = true},
+        {"pdk", "NAME", "the kit (default osu018)"},
+        {"corners", "NAME", "time only these of its corners", .repeats = true},
+        {"params", "JSON", "any other parameters of the flow; @FILE reads them"},
         {"signoff", NULL, "go on through place and route to every sign-off check"},
-        {"results", "FOLDER", "for its layout and pictures (default hacoo-signoff)"}, OPTION_JSON),
+        {"results", "FOLDER", "keep the files here (with --signoff, default hacoo-signoff)"},
+        OPTION_JSON),
     .max_operands = -1,
     .run = demo,
 };

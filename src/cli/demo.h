@@ -5,11 +5,11 @@
 
 struct demo {
     struct client *client;
-    json_t *plan;    /* design, top, pdk, clock_port, clock_period_ns or sdc, tight_period_ns */
+    json_t *params;  /* the flow's */
     json_t *summary; /* what --json prints */
     FILE *story;     /* where the steps are told */
-    char *workdir;
-    json_t *yosys, *sta; /* their instance records */
+    const char *workdir;
+    bool signs_off, fixes_timing;
     struct error err;
 };
 
@@ -21,9 +21,12 @@ void demo_do(struct demo *demo, const json_t *instance, const char *method, json
 /* Tells a step, unless one has failed. */
 void demo_tell(struct demo *demo, const char *step, const char *format, ...) PRINTF(3, 4);
 
-/* From RTL to a timing verdict. */
-void demo_synthesize_and_time(struct demo *demo);
-/* The flow block_signoff, into the plan's `results`. Its manifest is the summary. */
+/* demo_flows.c */
+/* Runs a flow that ends in the timing sign-off, and tells of that. Gives its metrics, with
+ * `verdict`, `reason`, `covered` and `not_covered`. */
+json_t *demo_time(struct demo *demo, const char *template, json_t *params);
+/* The flow block_signoff. Its manifest is the summary. */
 void demo_sign_off(struct demo *demo);
-/* A clock that fails, trials, and the best changes applied and proven. */
+
+/* demo_eco.c: a clock that fails, trials, and the best changes applied and proven. */
 void demo_fix_timing(struct demo *demo);

@@ -4,6 +4,7 @@
 #include "cli/flow_table.h"
 #include "cli/output.h"
 #include "cli/remote.h"
+#include "team/runs.h"
 
 #include <unistd.h>
 
@@ -14,6 +15,16 @@ static json_t *brief_of(const json_t *metrics)
         if (json_is_number(value) && text.length < 50)
             buf_printf(&text, "%s%s %g", text.length ? ", " : "", name, json_number_value(value));
     return json_from_text(buf_text(&text));
+}
+
+char *flow_describe_coverage(const json_t *covered)
+{
+    AUTO_BUF(text);
+    JSON_EACH_PAIR(kind, names, covered) {
+        AUTO_FREE char *list = json_join(names, ", ");
+        buf_printf(&text, "%s%s %s", text.length ? "; " : "", kind, list);
+    }
+    return buf_take(&text);
 }
 
 void flow_print_manifest(const json_t *manifest)
@@ -41,10 +52,12 @@ void flow_print_manifest(const json_t *manifest)
     if (json_get(manifest, "error"))
         buf_printf(&text, "%s: %s\n", json_get_text(manifest, "error_code"),
                    json_get_text(manifest, "error"));
-    AUTO_FREE char *not_run = json_join(json_get(manifest, "not_run"), ", ");
-    buf_printf(&text, "%s: %s, verdict %s%s%s\n", json_get_text(manifest, "run_id"),
-               json_get_text(manifest, "status"), json_get_text(manifest, "verdict"),
-               *not_run ? "; not run: " : "", not_run);
+    JSON_EACH_PAIR(key, covered, json_get(manifest, "covered")) {
+        AUTO_FREE char *words = flow_describe_coverage(covered);
+        buf_printf(&text, "covered by %s: %s\n", key, words);
+    }
+    AUTO_FREE char *summary = runs_summary(manifest);
+    buf_printf(&text, "%s: %s\n", json_get_text(manifest, "run_id"), summary);
     output_text(stdout, text.data);
 }
 

@@ -8,10 +8,11 @@ static json_t *verdict_of(const json_t *row)
     if (str_eq(json_get_text(row, "status"), "not_run"))
         return json_string("not run");
     const char *verdict = json_get_text_or(row, "verdict", "unknown");
+    const char *kind = json_get_flag(row, "estimate") ? " (estimate)" : "";
     json_int_t waived = json_get_integer(row, "waived", 0);
-    return waived ? json_format("%s, %lld of %lld waived", verdict, waived,
+    return waived ? json_format("%s%s, %lld of %lld waived", verdict, kind, waived,
                                 json_get_integer(row, "violations", 0))
-                  : json_string(verdict);
+                  : json_format("%s%s", verdict, kind);
 }
 
 static json_t *figures_of(const json_t *row)

@@ -84,11 +84,34 @@ void runs_write_file(const json_t *manifest)
         log_line("%s", err.message);
 }
 
+static void add_coverage(json_t *ending, const json_t *records)
+{
+    json_t *covered = json_object(), *not_covered = json_array();
+    JSON_EACH(record, records) {
+        json_object_set(covered, json_get_text(record, "key"), json_get(record, "covered"));
+        JSON_EACH(phrase, json_get(record, "not_covered"))
+            if (json_is_string(phrase) && !json_has_text(not_covered, json_string_value(phrase)))
+                json_array_append(not_covered, phrase);
+    }
+    json_put(ending, "covered", covered);
+    json_put(ending, "not_covered", not_covered);
+}
+
+char *runs_summary(const json_t *manifest)
+{
+    AUTO_FREE char *not_run = json_join(json_get(manifest, "not_run"), ", ");
+    AUTO_FREE char *not_covered = json_join(json_get(manifest, "not_covered"), "; ");
+    return xasprintf("%s, verdict %s%s%s%s%s", json_get_text(manifest, "status"),
+                     json_get_text(manifest, "verdict"), *not_run ? "; not run: " : "", not_run,
+                     *not_covered ? "; not covered: " : "", not_covered);
+}
+
 void runs_end(const char *id, json_t *ending)
 {
-    json_put(ending, "finished_at", json_real(clock_wall()));
-    runs_update(id, ending);
     AUTO_JSON json_t *records = records_of(id);
+    json_put(ending, "finished_at", json_real(clock_wall()));
+    add_coverage(ending, records);
+    runs_update(id, ending);
     JSON_EACH(record, records) {
         if (str_eq(json_get_text(record, "status"), "running")) {
             json_copy_members(record, ending, "status", "finished_at", NULL);

@@ -20,3 +20,6 @@ void runs_write_file(const json_t *manifest);
 json_t *runs_manifest(const struct caller *caller, const char *id, struct error *err);
 /* The caller's latest manifests without their stages. `filter` has limit, and maybe template. */
 json_t *runs_list(const struct caller *caller, const json_t *filter);
+
+/* Status and verdict, with all that the verdict leaves out, on one line. The caller frees it. */
+char *runs_summary(const json_t *manifest);

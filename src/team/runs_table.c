@@ -40,6 +40,8 @@ static json_t *row_of(const json_t *manifest, const char *role, json_t *figures)
     json_t *row = json_make("{ss ss sn s[] sO s[] s[] si si s[]}", "role", role, "status",
                             "not_run", "verdict", "tools", "figures", figures, "pictures",
                             "failed_stages", "violations", 0, "waived", 0, "waivers");
+    json_put(row, "estimate", json_boolean(json_get_flag(figures, "estimate")));
+    json_object_del(figures, "estimate");
     AUTO_JSON json_t *stages = NULL;
     JSON_EACH(record, json_get(manifest, "stages")) {
         const char *key = json_get_text(record, "key");

@@ -1,23 +1,22 @@
 #include "team/runs_template.h"
 
+#include "adapter/adapter.h"
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/schema.h"
 #include "base/str.h"
 #include "base/yaml.h"
 #include "runtime/folders.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "team/runs_inputs.h"
+#include "team/runs_steps.h"
 
 SETTINGS("workflows_path: {type: string, default: ''}")
 
 #define EXTENSION ".yaml"
 #define MAX_TEMPLATE_BYTES (256 << 10)
 
-/* Paths by name. A site's template hides a built-in one. */
-static json_t *find_files(void)
+/* Paths by name. A site's file hides a built-in one. */
+static json_t *find_files(const char *subfolder)
 {
     AUTO_FREE char *built_in = fs_installed("workflows");
     AUTO_FREE char *folders =
@@ -25,7 +24,7 @@ static json_t *find_files(void)
     json_t *files = json_object();
     char *rest = folders;
     for (char *named; (named = strsep(&rest, ":"));) {
-        AUTO_FREE char *folder = config_in_home(named);
+        AUTO_FREE char *top = config_in_home(named), *folder = xasprintf("%s%s", top, subfolder);
         AUTO_JSON json_t *entries = *named ? fs_list(folder) : NULL;
         JSON_EACH(entry, entries) {
             const char *file = json_string_value(entry);
@@ -52,19 +51,36 @@ static json_t *schemas_of(const json_t *template)
     return schemas;
 }
 
+static bool expand_steps(const struct yaml *file, struct error *err)
+{
+    AUTO_JSON json_t *steps = find_files("/steps");
+    return runs_steps_expand(file, steps, err);
+}
+
+/* A step stands for its stages. */
+static void add_stage_names(json_t *names, const json_t *stages)
+{
+    JSON_EACH(stage, stages) {
+        if (json_get(stage, "use"))
+            add_stage_names(names, json_get(stage, "stage"));
+        else
+            json_array_append(names, json_get(stage, "name"));
+    }
+}
+
 json_t *runs_template_list(void)
 {
-    AUTO_JSON json_t *files = find_files();
+    AUTO_JSON json_t *files = find_files("");
     json_t *list = json_array();
     JSON_EACH_PAIR(name, path, files) {
         AUTO_YAML(file);
-        if (!yaml_read_file(&file, json_string_value(path), NULL) || json_get(file.root, "mission"))
+        if (!yaml_read_file(&file, json_string_value(path), NULL) ||
+            json_get(file.root, "mission") || !expand_steps(&file, NULL))
             continue;
         json_t *schemas = schemas_of(file.root), *defaults = json_object(), *stages = json_array();
         JSON_EACH_PAIR(param, schema, schemas)
             json_put(defaults, param, json_incref(json_get(schema, "default")));
-        JSON_EACH(stage, json_get(file.root, "stage"))
-            json_array_append(stages, json_get(stage, "name"));
+        add_stage_names(stages, json_get(file.root, "stage"));
         json_array_append_new(list,
                               json_make("{ss ss so so so}", "name", name, "description",
                                         json_get_text_or(file.root, "description", ""), "params",
@@ -77,16 +93,9 @@ static bool read_callers_file(struct yaml *file, const struct caller *caller, co
                               const char *named, struct error *err)
 {
     AUTO_FREE char *path = folders_resolve(caller, base, named, err);
-    AUTO_JSON json_t *account = path ? folders_account(caller->user, err) : NULL;
-    AUTO_CLOSE int fd = account ? folders_open(caller, account, path, O_RDONLY, err) : -1;
-    struct stat status;
-    if (fd < 0)
-        return false;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_TEMPLATE_BYTES)
-        return FAIL(err, E_ARGUMENT_ERROR, "%s is not a plain file of at most 256 KB", path);
     AUTO_BUF(text);
-    ssize_t length = read(fd, buf_room(&text, (size_t)status.st_size + 1), (size_t)status.st_size);
-    return yaml_read_text(file, path, text.data, length < 0 ? 0 : (size_t)length, err);
+    return path && runs_inputs_read(caller, path, MAX_TEMPLATE_BYTES, &text, err) &&
+           yaml_read_text(file, path, text.data, text.length, err);
 }
 
 static bool read_template(struct yaml *file, const struct caller *caller, const char *base,
@@ -100,7 +109,7 @@ static bool read_template(struct yaml *file, const struct caller *caller, const 
     }
     if (strchr(name, '/') || str_ends(name, EXTENSION) || str_ends(name, ".yml"))
         return read_callers_file(file, caller, base, name, err);
-    AUTO_JSON json_t *files = find_files();
+    AUTO_JSON json_t *files = find_files("");
     if (json_get(files, name))
         return yaml_read_file(file, json_get_text(files, name), err);
     AUTO_FREE char *hint = json_suggest(files, name);
@@ -109,49 +118,30 @@ static bool read_template(struct yaml *file, const struct caller *caller, const 
                 hint);
 }
 
-/* Tools may read the file's folder too, for what it includes, if the caller may. */
-static json_t *add_input(json_t *inputs, const struct caller *caller, const char *base,
-                         const json_t *named, struct error *err)
+/* Then a single string stands for a list of one. */
+static bool takes_only_lists(const json_t *schema)
 {
-    if (!json_is_string(named))
-        return FAIL_NULL(err, E_ARGUMENT_ERROR, "a file is named by a string");
-    AUTO_FREE char *path = folders_resolve(caller, base, json_string_value(named), err);
-    if (!path)
-        return NULL;
-    if (!fs_exists(path))
-        return FAIL_NULL(err, E_NOT_FOUND, "%s does not exist", path);
-    AUTO_FREE char *folder = fs_parent(path);
-    bool alone = fs_is_folder(path) || str_eq(folder, "/") || !folders_allow(caller, folder, NULL);
-    if (!json_has_text(inputs, alone ? path : folder))
-        json_array_append_new(inputs, json_from_text(alone ? path : folder));
-    return json_from_text(path);
-}
-
-static bool resolve_files(json_t *ticket, const char *name, const struct caller *caller,
-                          const char *base, struct error *err)
-{
-    json_t *params = json_get(ticket, "params"), *inputs = json_get(ticket, "inputs");
-    json_t *value = json_get(params, name);
-    JSON_EACH(item, value)
-        if (json_array_set_new(value, item_index, add_input(inputs, caller, base, item, err)) != 0)
-            return false;
-    return !value || json_is_array(value) ||
-           json_object_set_new(params, name, add_input(inputs, caller, base, value, err)) == 0;
+    const json_t *type = json_get(schema, "type");
+    return str_eq(json_string_value(type), "array") ||
+           (json_has_text(type, "array") && !json_has_text(type, "string"));
 }
 
 static bool fill_params(json_t *ticket, const struct yaml *file, const struct caller *caller,
                         const char *base, struct error *err)
 {
-    AUTO_JSON json_t *schemas = schemas_of(file->root), *files = json_array();
+    AUTO_JSON json_t *schemas = schemas_of(file->root), *files = json_object();
     json_t *params = json_get(ticket, "params");
     JSON_EACH_PAIR(name, schema, schemas) {
         AUTO_FREE char *path = xasprintf("params.%s", name), *where = NULL;
-        if (json_get(schema, "file"))
-            json_array_append_new(files, json_string(name));
+        json_object_set(files, name, json_get(schema, "file"));
         json_object_del(schema, "file");
+        const char *other = json_get_text(schema, "required_without");
+        if (other && !json_get(params, other))
+            json_put(schema, "required", json_true());
+        json_object_del(schema, "required_without");
         if (!schema_check_schema(schema, path, &where, err))
             return yaml_locate(file, where, err);
-        if (str_eq(json_get_text(schema, "type"), "array") && json_get_text(params, name))
+        if (takes_only_lists(schema) && json_get_text(params, name))
             json_put(params, name, json_make("[O]", json_get(params, name)));
     }
     AUTO_JSON json_t *schema = schema_of_params(schemas);
@@ -162,9 +152,14 @@ static bool fill_params(json_t *ticket, const struct yaml *file, const struct ca
     JSON_EACH_PAIR(name, unused, schemas)
         if (!json_get(params, name))
             json_put(params, name, NULL);
-    JSON_EACH(name, files)
-        if (!resolve_files(ticket, json_string_value(name), caller, base, err))
-            return FAIL(err, err->code, "%s: %s", json_string_value(name), err->message);
+    JSON_EACH_PAIR(name, kind, files) {
+        json_t *value = json_get(params, name);
+        bool is_list = str_eq(json_string_value(kind), "list");
+        if (value && json_object_set_new(params, name,
+                                         (is_list ? runs_inputs_add_list : runs_inputs_add)(
+                                             json_get(ticket, "inputs"), caller, base, value, err)))
+            return FAIL(err, err->code, "%s: %s", name, err->message);
+    }
     return true;
 }
 
@@ -185,11 +180,17 @@ json_t *runs_template_prepare(const struct caller *caller, const json_t *argumen
         return FAIL_NULL(err, E_ARGUMENT_ERROR,
                          "%s is no flow template; 'hacoo verify' runs a workflow with a mission",
                          file.name);
+    if (!expand_steps(&file, err))
+        return NULL;
     const json_t *given = json_get(arguments, "params");
     AUTO_JSON json_t *ticket =
         json_make("{sO so sO sO so so so s[]}", "name", json_get(arguments, "template"), "file",
                   json_from_text(file.name), "template", file.root, "lines", file.lines, "params",
                   json_deep_copy(given), "given_params", json_deep_copy(given), "workdir",
                   json_from_text(workdir), "inputs");
-    return fill_params(ticket, &file, caller, base, err) ? TAKE(ticket) : NULL;
+    if (!fill_params(ticket, &file, caller, base, err))
+        return NULL;
+    const char *kit = json_get_text_or(json_get(ticket, "params"), "pdk", "");
+    json_put(ticket, "kit", json_deep_copy(json_get(adapter_pdks(), kit)));
+    return TAKE(ticket);
 }

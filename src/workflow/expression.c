@@ -14,6 +14,8 @@ struct reader {
     const json_t *names;
     int depth;
     int doubts; /* comparisons so far that had no answer */
+    int gaps;   /* members so far that were missing or null, and bore on the value */
+    int misses; /* members so far that were missing */
     struct error err;
 };
 
@@ -123,25 +125,39 @@ static json_t *read_atom(struct reader *reader)
     return read_name(reader);
 }
 
-static json_t *member_of(const json_t *value, const json_t *key)
+static json_t *member_of(struct reader *reader, const json_t *value, const json_t *key)
 {
     json_int_t index = json_integer_value(key), size = (json_int_t)json_array_size(value);
     json_t *member = json_is_string(key)    ? json_object_get(value, json_string_value(key))
                      : json_is_integer(key) ? json_array_get(value, index + (index < 0 ? size : 0))
                                             : NULL;
+    reader->misses += !member;
+    reader->gaps += !member || json_is_null(member);
     return member ? json_incref(member) : json_null();
+}
+
+static json_t *values_of(const json_t *map)
+{
+    json_t *values = json_is_object(map) ? json_array() : json_null();
+    JSON_EACH_PAIR(key, member, map)
+        json_array_append(values, member);
+    return values;
 }
 
 static json_t *read_path(struct reader *reader)
 {
     json_t *value = read_atom(reader);
     for (bool dotted; (dotted = take(reader, ".")) || take(reader, "[");) {
-        AUTO_FREE char *word = dotted ? read_word(reader) : NULL;
         AUTO_JSON json_t *whole = value;
+        if (dotted && take(reader, "*")) {
+            value = values_of(whole);
+            continue;
+        }
+        AUTO_FREE char *word = dotted ? read_word(reader) : NULL;
         AUTO_JSON json_t *key = !dotted ? closed_by(reader, "]", read_or(reader))
                                 : *word ? json_string(word)
                                         : expected(reader, "a member's name");
-        value = member_of(whole, key);
+        value = member_of(reader, whole, key);
     }
     return value;
 }
@@ -201,9 +217,14 @@ static json_t *compare(const char *sign, const json_t *a, const json_t *b)
 static json_t *read_comparison(struct reader *reader)
 {
     static const char *const signs[] = {"==", "!=", "<=", ">=", "<", ">", "in"};
+    int gaps = reader->gaps, misses = reader->misses;
     AUTO_JSON json_t *left = read_sum(reader);
     for (size_t i = 0; i < COUNT(signs); i++) {
         if (take(reader, signs[i])) {
+            skip_blanks(reader);
+            /* To ask whether a member is null is to expect that it may be. */
+            if (str_starts(reader->at, "null") && reader->misses == misses)
+                reader->gaps = gaps;
             AUTO_JSON json_t *right = read_sum(reader);
             json_t *answer = compare(signs[i], left, right);
             reader->doubts += json_is_null(answer);
@@ -229,8 +250,11 @@ static json_t *read_chain(struct reader *reader, const char *word, bool decided_
 {
     json_t *value = read_operand(reader);
     while (take(reader, word)) {
+        int gaps = reader->gaps;
         AUTO_JSON json_t *left = value, *right = read_operand(reader);
-        value = json_incref(expression_is_true(left) == decided_by ? left : right);
+        bool is_decided = expression_is_true(left) == decided_by;
+        value = json_incref(is_decided ? left : right);
+        reader->gaps = is_decided ? gaps : reader->gaps;
     }
     return value;
 }
@@ -263,6 +287,14 @@ static json_t *read_all(const char **text, const char *closing, const json_t *na
     error_set(err, E_ARGUMENT_ERROR, "in \"%.100s\": %s", *text, reader.err.message);
     error_clear(&reader.err);
     return NULL;
+}
+
+bool expression_has_gap(const char *text, const json_t *names)
+{
+    struct reader reader = {text, names};
+    json_decref(read_or(&reader));
+    error_clear(&reader.err);
+    return reader.gaps;
 }
 
 json_t *expression_value(const char *text, const json_t *names, struct error *err)

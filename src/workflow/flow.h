@@ -12,7 +12,8 @@
 #include <pthread.h>
 
 struct flow {
-    /* {run_id, name, address, token, salt, file, template, lines, params, workdir, inputs, stages},
+    /* {run_id, name, address, token, salt, file, template, lines, params, workdir, inputs, kit,
+     * stages},
      * where `stages` is what was reported so far: {record, result} by key. */
     json_t *ticket;
     struct yaml template;
@@ -32,6 +33,7 @@ struct position {
     const char *suffix;           /* the rounds and items around it, such as "#2[3]" */
     const char *agent, *instance; /* inherited from the stages around it */
     json_t *item, *round;
+    bool is_unjudged;   /* it or a stage around it has `judge: false` */
     const char *role;   /* the stage around it that has a row in the template's `table` */
     const char *group;  /* the key of the stage around it that has `reuse` */
     json_t *recalled;   /* that stage's {record, result} by key, from an earlier run */
@@ -63,6 +65,8 @@ bool flow_check(json_t *template, const json_t *params, struct client *client, j
 
 /* flow_walk.c */
 struct outcome flow_walk(struct position at, const json_t *stages);
+/* The position within a stage, which has what the stage hands down. */
+struct position flow_inside(struct position at, const json_t *stage);
 /* What expressions see at that position. */
 json_t *flow_names(struct position at);
 /* A new record of the stage, running since now or since it was first reported. */
@@ -72,10 +76,25 @@ struct outcome flow_end_stage(struct position at, json_t *record, json_t *result
                               struct outcome outcome, const struct error *err);
 struct outcome flow_join(struct outcome a, struct outcome b);
 
+/* flow_omit.c */
+enum omission {
+    OMITTED_AS_TOLD,     /* by `skip`, or a condition that is false */
+    OMITTED_FOR_NOTHING, /* by a condition that is null or empty */
+    OMITTED_IN_DOUBT,    /* by a condition on a member that is missing or null */
+    OMITTED_NO_ITEMS,
+};
+/* Whether the stage, or one in it, could give a verdict that counts. It may ask the server. */
+bool flow_may_judge(struct position at, const json_t *stage);
+/* Notes that the stage does not run. If that costs the run its pass, `record` says why. */
+struct outcome flow_omit(struct position at, const json_t *stage, enum omission why,
+                         json_t *record);
+
 /* flow_call.c */
 struct outcome flow_call(struct position at, const json_t *stage);
 /* Ends the named instance, if it runs. The next call to that name starts another. */
 void flow_release(struct position at, const char *name);
+/* The position's entry in `instances`, with its references filled in. */
+json_t *flow_instance_wish(struct position at, struct error *err);
 /* The id of the position's instance, or NULL if it does not run. */
 json_t *flow_instance_id(struct position at);
 

@@ -53,6 +53,12 @@ static json_t *read_slot(struct flow *flow, const char *name)
     return slot;
 }
 
+json_t *flow_instance_wish(struct position at, struct error *err)
+{
+    return expression_fill(json_get(json_get(at.flow->template.root, "instances"), at.instance),
+                           json_get(at.flow->ticket, "params"), err);
+}
+
 json_t *flow_instance_id(struct position at)
 {
     AUTO_JSON json_t *slot = read_slot(at.flow, at.instance);
@@ -91,9 +97,7 @@ static bool find_instance(struct position at, json_t *record, struct error *err)
 {
     const json_t *ticket = at.flow->ticket;
     AUTO_JSON json_t *found = read_slot(at.flow, at.instance);
-    AUTO_JSON json_t *wish =
-        expression_fill(json_get(json_get(at.flow->template.root, "instances"), at.instance),
-                        json_get(ticket, "params"), err);
+    AUTO_JSON json_t *wish = flow_instance_wish(at, err);
     if (!wish)
         return false;
     json_copy_members(record, wish, "tool", NULL);
@@ -224,6 +228,19 @@ static json_t *artifacts_of(struct position at, const json_t *stage, const json_
     return artifacts;
 }
 
+/* As the stage says it, for a tool that does not, or else as the result does. */
+static void add_coverage(json_t *record, const json_t *stage, const json_t *data,
+                         const json_t *names)
+{
+    AUTO_JSON json_t *said = json_object();
+    json_copy_members(said, stage, "covered", "not_covered", NULL);
+    if (json_is_object(json_get(data, "covered")))
+        json_copy_members(record, data, "covered", NULL);
+    if (json_is_array(json_get(data, "not_covered")))
+        json_copy_members(record, data, "not_covered", NULL);
+    json_object_update_new(record, expression_fill(said, names, NULL));
+}
+
 static void publish(struct position at, const json_t *stage, json_t *data)
 {
     pthread_mutex_lock(&at.flow->lock);
@@ -257,6 +274,8 @@ struct outcome flow_call(struct position at, const json_t *stage)
     if (data) {
         error_clear(&err);
         json_put(record, "metrics", metrics_of(data));
+        if (outcome.judged && !at.is_unjudged)
+            add_coverage(record, stage, data, names);
         if (json_get(stage, "artifacts"))
             json_put(record, "artifacts", artifacts_of(at, stage, names));
     } else {

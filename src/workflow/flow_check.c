@@ -157,12 +157,20 @@ static bool may_hold(const struct survey *survey, const json_t *stage, bool *sur
     return (*surely || !value) && !json_get_flag(stage, "skip") && !json_get_flag(stage, "ignore");
 }
 
+static bool may_have_items(const struct survey *survey, const json_t *stage)
+{
+    const char *list = json_get_text(stage, "for_each");
+    AUTO_JSON json_t *items = list ? expression_value(list, survey->params, NULL) : NULL;
+    return !items || expression_is_true(items);
+}
+
 static bool enter(const struct survey *survey, struct scope *scope, const json_t *stage,
                   bool *surely)
 {
     scope->agent = json_get_text_or(stage, "agent", scope->agent);
     scope->instance = json_get_text_or(stage, "instance", scope->instance);
-    scope->may_run = may_hold(survey, stage, surely) && scope->may_run;
+    scope->may_run =
+        may_hold(survey, stage, surely) && may_have_items(survey, stage) && scope->may_run;
     if (scope->instance && !check_known(survey, json_get(survey->template, "instances"),
                                         "entry of `instances` named", scope->instance, E_NOT_FOUND))
         return locate(survey, *scope, "instance");
@@ -180,6 +188,8 @@ static bool check_call(const struct survey *survey, struct scope scope, const js
     return check_references(survey, scope, stage, "call") &&
            check_references(survey, scope, stage, "args") &&
            check_references(survey, scope, stage, "artifacts") &&
+           check_references(survey, scope, stage, "covered") &&
+           check_references(survey, scope, stage, "not_covered") &&
            check_expression(survey, scope, stage, "require") && check_agent(survey, scope) &&
            check_method(survey, scope, stage);
 }
@@ -188,8 +198,7 @@ static bool check_choices(const struct survey *survey, struct scope scope, const
 {
     JSON_EACH(choice, json_get(stage, "choose")) {
         AUTO_FREE char *path = xasprintf("%s.choose[%zu]", scope.path, choice_index);
-        AUTO_JSON json_t *chosen = json_copy((json_t *)stage);
-        json_object_update(chosen, choice);
+        AUTO_JSON json_t *chosen = stages_chosen(stage, choice);
         struct scope own = scope;
         own.path = path;
         bool surely;
@@ -249,8 +258,9 @@ static bool check_stage(const struct survey *survey, struct scope scope, const j
         !check_expression(survey, scope, stage, "for_each"))
         return false;
     const char *fault =
-        json_object_get(survey->taken, name)     ? "has the name of a parameter or of another stage"
-        : strpbrk(name, "#[")                    ? "has # or [ in its name"
+        json_object_get(survey->taken, name) ? "has the name of a parameter or of another stage"
+        : strpbrk(name, "#[")                ? "has # or [ in its name"
+        : json_get(stage, "with") && !json_get(stage, "use") ? "has `with`, and no `use`"
         : is_group && json_get(stage, "require") ? "is a group, and only a call has `require`"
         : json_get(stage, "reuse") &&
                 !(scope.instance && json_get(stage, "stage") && keeps_instance(stage))
@@ -283,8 +293,11 @@ static bool check_params(const struct survey *survey, struct scope top)
         AUTO_JSON json_t *value = expression_value(condition, survey->params, survey->err);
         if (!value)
             return locate(survey, top, "needs");
-        if (!expression_is_true(value))
-            return FAIL(survey->err, E_ARGUMENT_ERROR, "%s", json_string_value(message));
+        if (expression_is_true(value))
+            continue;
+        AUTO_JSON json_t *told = expression_fill(message, survey->params, NULL);
+        return FAIL(survey->err, E_ARGUMENT_ERROR, "%s",
+                    json_string_value(json_is_string(told) ? told : message));
     }
     top.names = (json_t *)survey->params;
     return check_references(survey, top, survey->template, "instances");

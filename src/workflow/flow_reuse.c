@@ -64,9 +64,7 @@ static json_t *key_of(struct position at, const json_t *stage, json_t *wish, jso
 static json_t *describe(struct position at, const json_t *stage)
 {
     const json_t *ticket = at.flow->ticket;
-    AUTO_JSON json_t *wish =
-        expression_fill(json_get(json_get(at.flow->template.root, "instances"), at.instance),
-                        json_get(ticket, "params"), NULL);
+    AUTO_JSON json_t *wish = flow_instance_wish(at, NULL);
     json_t *subject = json_object();
     json_copy_members(subject, wish, "tool", "version", NULL);
     AUTO_JSON json_t *version =

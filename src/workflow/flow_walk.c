@@ -85,29 +85,31 @@ static struct outcome refuse(struct position at, const json_t *stage, const char
                           &(struct error){E_ARGUMENT_ERROR, (char *)message});
 }
 
-/* Forgets what the stage gave in an earlier round, and notes the verdicts that will be missing. */
-static void forget(struct flow *flow, const json_t *stage)
+static bool has_gap(struct position at, const json_t *condition)
 {
-    const char *name = json_get_text(stage, "name");
-    json_put(flow->names, name, NULL);
-    if ((json_get_flag(stage, "judge") || json_get(stage, "require")) &&
-        !json_has_text(flow->not_run, name))
-        json_array_append_new(flow->not_run, json_string(name));
-    JSON_EACH(child, json_get(stage, stages_children_key(stage)))
-        forget(flow, child);
+    AUTO_JSON json_t *names = flow_names(at);
+    return json_is_string(condition) && expression_has_gap(json_string_value(condition), names);
 }
 
-static struct outcome leave_out(struct position at, const json_t *stage)
+/* For a `when` that does not hold. */
+static enum omission omission_by(struct position at, const json_t *when)
+{
+    AUTO_JSON json_t *value = value_at(at, when);
+    return has_gap(at, when)      ? OMITTED_IN_DOUBT
+           : json_is_false(value) ? OMITTED_AS_TOLD
+                                  : OMITTED_FOR_NOTHING;
+}
+
+static struct outcome leave_out(struct position at, const json_t *stage, enum omission why)
 {
     AUTO_JSON json_t *record = flow_record(at, stage);
     json_put_text(record, "status", "not_run");
     json_put(record, "verdict", NULL);
     json_copy_members(record, stage, "when", NULL);
-    flow_report(at.flow, record, NULL);
-    pthread_mutex_lock(&at.flow->lock);
-    forget(at.flow, stage);
-    pthread_mutex_unlock(&at.flow->lock);
-    return NOT_JUDGED;
+    struct outcome outcome = flow_omit(at, stage, why, record);
+    if (why != OMITTED_NO_ITEMS || outcome.judged)
+        flow_report(at.flow, record, NULL);
+    return outcome;
 }
 
 struct outcome flow_walk(struct position at, const json_t *stages)
@@ -151,25 +153,31 @@ static struct outcome walk_parallel(struct position at, const json_t *stages)
     return all;
 }
 
-static struct position inside(struct position at, const json_t *stage)
+struct position flow_inside(struct position at, const json_t *stage)
 {
     at.agent = json_get_text_or(stage, "agent", at.agent);
     at.instance = json_get_text_or(stage, "instance", at.instance);
+    at.is_unjudged = at.is_unjudged || json_is_false(json_get(stage, "judge"));
     if (json_object_get(json_get(at.flow->template.root, "table"), json_get_text(stage, "name")))
         at.role = json_get_text(stage, "name");
     return at;
 }
 
+/* No alternative stands in for one that might have judged, and that a gap has ruled out. */
 static struct outcome walk_choice(struct position at, const json_t *stage)
 {
+    enum omission why = OMITTED_AS_TOLD;
     JSON_EACH(choice, json_get(stage, "choose")) {
-        if (holds(at, json_get(choice, "when"))) {
-            AUTO_JSON json_t *chosen = json_copy((json_t *)stage);
-            json_object_update(chosen, choice);
-            return flow_call(inside(at, chosen), chosen);
-        }
+        AUTO_JSON json_t *chosen = stages_chosen(stage, choice);
+        const json_t *when = json_get(choice, "when");
+        if (holds(at, when))
+            return flow_call(flow_inside(at, chosen), chosen);
+        enum omission own = omission_by(at, when);
+        if (own == OMITTED_IN_DOUBT && flow_may_judge(at, chosen))
+            return leave_out(at, chosen, own);
+        why = own == OMITTED_AS_TOLD ? why : OMITTED_FOR_NOTHING;
     }
-    return leave_out(at, stage);
+    return leave_out(at, stage, why);
 }
 
 static struct outcome walk_body(struct position at, const json_t *stage)
@@ -181,13 +189,30 @@ static struct outcome walk_body(struct position at, const json_t *stage)
                                            : flow_walk(at, json_get(stage, "stage"));
 }
 
+/* A map gives a {key, value} for each member, and for each element of a member that is a list. */
+static json_t *items_of(json_t *value)
+{
+    if (!json_is_object(value))
+        return json_incref(value);
+    json_t *items = json_array();
+    JSON_EACH_PAIR(key, member, value) {
+        AUTO_JSON json_t *all =
+            json_is_array(member) ? json_incref(member) : json_make("[O]", member);
+        JSON_EACH(each, all)
+            json_array_append_new(items, json_make("{ss sO}", "key", key, "value", each));
+    }
+    return items;
+}
+
 static struct outcome walk_items(struct position at, const json_t *stage)
 {
     if (!json_get(stage, "for_each"))
         return walk_body(at, stage);
-    AUTO_JSON json_t *items = value_at(at, json_get(stage, "for_each"));
+    AUTO_JSON json_t *value = value_at(at, json_get(stage, "for_each")), *items = items_of(value);
     if (!json_is_array(items) && !json_is_null(items))
-        return refuse(at, stage, "for_each needs a list");
+        return refuse(at, stage, "for_each needs a list or a map");
+    if (!json_array_size(items))
+        return leave_out(at, stage, OMITTED_NO_ITEMS);
     struct outcome all = {0};
     for (size_t i = 0; i < json_array_size(items) && !all.stopped; i++) {
         AUTO_FREE char *suffix = xasprintf("%s[%zu]", at.suffix, i + 1);
@@ -219,6 +244,10 @@ static struct outcome walk_rounds(struct position at, const json_t *stage, json_
         struct outcome now = walk_items(each, stage);
         last = now.judged ? now : flow_join(last, now);
     }
+    if (!rounds && met)
+        last = flow_omit(at, stage,
+                         has_gap(at, json_get(loop, "until")) ? OMITTED_IN_DOUBT : OMITTED_AS_TOLD,
+                         record);
     json_put(record, "metrics", json_make("{sI sb}", "rounds", rounds, "met", met));
     return met || last.stopped ? last : flow_join(last, JUDGED(VERDICT_FAIL));
 }
@@ -241,13 +270,15 @@ static struct outcome walk_recorded(struct position at, const json_t *stage)
 
 static struct outcome walk_stage(struct position at, const json_t *stage)
 {
-    at = inside(at, stage);
+    at = flow_inside(at, stage);
     if (flow_is_cancelled())
         return (struct outcome){.stopped = true};
     if (json_get_flag(stage, "ignore"))
         return NOT_JUDGED;
-    if (json_get_flag(stage, "skip") || !holds(at, json_get(stage, "when")))
-        return leave_out(at, stage);
+    if (json_get_flag(stage, "skip"))
+        return leave_out(at, stage, OMITTED_AS_TOLD);
+    if (!holds(at, json_get(stage, "when")))
+        return leave_out(at, stage, omission_by(at, json_get(stage, "when")));
     if (json_get_flag(stage, "fresh"))
         flow_release(at, at.instance);
     bool is_group = json_get(stage, stages_children_key(stage));

@@ -17,6 +17,8 @@
     "  timeout_sec: {type: number, minimum: 0.001}\n" \
     "  judge: {type: boolean}\n"                      \
     "  require: {type: string}\n"                     \
+    "  covered: {type: object}\n"                     \
+    "  not_covered: " TEXTS "\n"                      \
     "  artifacts: {type: object, additionalProperties: {type: string}}\n"
 
 static const char alternative_schema[] = "type: object\nproperties:\n" CALL_KEYS;
@@ -49,6 +51,8 @@ static const char stage_schema[] =
     "  need_pass_llm_suggestion: {type: boolean}\n"
 
     CALL_KEYS "  choose: {type: array, minItems: 1}\n"
+    "  use: {type: string}\n"
+    "  with: {type: object}\n"
     "  fresh: {type: boolean}\n"
     "  release: {type: boolean}\n"
     "  reuse: {type: boolean}\n"
@@ -61,7 +65,7 @@ static const char stage_schema[] =
     "      max: {type: [integer, string], required: true}\n";
 
 static const char *const script_keys[] = {"call",  "choose",   "loop",     "parallel", "when",
-                                          "agent", "for_each", "instance", "require"};
+                                          "agent", "for_each", "instance", "require",  "use"};
 static const char *const check_keys[] = {"checker", "output_files", "reference_files",
                                          "need_human_check", "skill_list"};
 
@@ -85,6 +89,14 @@ json_t *stages_script_of(const json_t *stage)
         json_object_del(script, check_keys[i]);
     json_object_del(script, "skip");
     return script;
+}
+
+json_t *stages_chosen(const json_t *stage, json_t *choice)
+{
+    json_t *chosen = json_copy((json_t *)stage);
+    json_object_del(chosen, "choose");
+    json_object_update(chosen, choice);
+    return chosen;
 }
 
 const char *stages_children_key(const json_t *stage)

@@ -14,5 +14,8 @@ json_t *stages_script_of(const json_t *stage);
  * has a condition, an agent or an instance for the stages in it. */
 bool stages_is_scripted(const json_t *stage);
 
+/* The plain call that a stage with `choose` becomes by one of its alternatives. */
+json_t *stages_chosen(const json_t *stage, json_t *choice);
+
 /* "parallel" or "stage", whichever holds the stages inside this one. */
 const char *stages_children_key(const json_t *stage);

@@ -9,7 +9,7 @@ from pytest import approx
 
 TOP = "pulse_meter"
 SETTINGS = dict(re.findall(r"(?m)^(\w+): (.*)$", (DEMO / "demo.yaml").read_text()))
-TIGHT = float(SETTINGS["tight_period_ns"])
+TIGHT = 2.1
 
 
 @pytest.fixture(scope="module")

@@ -3,11 +3,12 @@
 import json
 import os
 import random
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
-from harness import descendants, until
+from harness import ROOT, descendants, until
 
 
 def tcl(name, script, **keys):
@@ -251,3 +252,84 @@ def test_expressions_agree_with_python(run):
 def test_a_checker_among_calls_is_refused_rather_than_ignored(run):
     manifest = run(flow(tcl("one", "", require="true", checker=[{"clss": "HumanChecker"}])))
     assert (manifest["stages"], "would not be checked" in manifest["error"]) == ([], True)
+
+
+@pytest.mark.parametrize(
+    "doubtful",
+    [
+        {"for_each": "one.resutl"},
+        {"for_each": "[]"},
+        {"for_each": "absent"},
+        {"when": "one.resutl"},
+        {"when": "one.resutl == '1'"},
+        {"when": "one.resutl != null"},
+        {"when": "one.result.wns < 0"},
+        {"loop": {"until": "one.resutl != 'fail'", "max": 3}},
+    ],
+    ids=json.dumps,
+)
+def test_a_check_that_is_dropped_in_doubt_costs_the_pass(run, doubtful):
+    check = {"name": "check", **doubtful, "stage": [tcl("inner", "", require="false")]}
+    one = tcl("one", "expr 1", require="true")
+    manifest = run(flow(one, check, params={"absent": None}))
+    assert (manifest["verdict"], manifest["not_run"]) == ("unknown", ["inner"])
+    assert "not checked" in by_key(manifest)["check"]["result_text"]
+    for harmless in {"judge": False}, {"stage": [tcl("inner", "")]}:
+        assert run(flow(one, {**check, **harmless}, params={"absent": None}))["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("when", ["absent", "one.result == '2'", "absent and absent.member"])
+def test_a_check_that_is_plainly_left_out_is_named_beside_the_pass(run, when):
+    stages = tcl("one", "expr 1", require="true"), tcl("check", "", when=when, require="false")
+    manifest = run(flow(*stages, params={"absent": None}))
+    assert (manifest["verdict"], manifest["not_run"]) == ("pass", ["check"])
+
+
+def test_no_alternative_stands_in_for_a_check_that_a_misspelling_rules_out(run):
+    choices = [{"when": "one.resutl", "require": "false"}, {"judge": False}]
+    manifest = run(flow(tcl("one", "", require="true"), tcl("check", "", choose=choices)))
+    assert (manifest["verdict"], manifest["not_run"]) == ("unknown", ["check"])
+
+
+@pytest.mark.parametrize("kept", ["require: 1 == 2", "desc: It judges by its result"])
+def test_the_case_of_a_null_for_each(shared_server, tmp_path, kept):
+    shutil.copytree(ROOT / "tests/fixtures/cases/null-for-each", tmp_path, dirs_exist_ok=True)
+    template = tmp_path / "flow.yaml"
+    template.write_text(template.read_text().replace("require: 1 == 2", kept))
+    done = shared_server.cli("flow", "run", "flow.yaml", "--workdir", ".", cwd=tmp_path)
+    assert done.returncode == 1 and "verdict unknown; not run: each_corner" in done.stdout
+
+
+def test_a_map_gives_its_members_and_its_values(run):
+    each = tcl("each", "list ${item.key} ${item.value}", for_each="files")
+    params = {"files": {"default": {"a": 1, "b": [2, 3]}}}
+    manifest = run(flow(each, params=params, metrics={"values": "${files.*}"}))
+    assert [stage["result"]["result"] for stage in manifest["stages"]] == ["a 1", "b 2", "b 3"]
+    assert manifest["metrics"] == {"values": [1, [2, 3]]}
+
+
+def test_a_site_shares_a_step_among_flows(make_server, tmp_path):
+    steps = {
+        "add": {
+            "takes": {"as": "sum", "more": "1"},
+            "params": {"start": 40},
+            "stage": [tcl("$(as)", "expr ${start} + $(more)")],
+        },
+        "circle": {"stage": [{"name": "again", "use": "circle"}]},
+    }
+    (tmp_path / "steps").mkdir()
+    for name, step in steps.items():
+        (tmp_path / f"steps/{name}.yaml").write_text(json.dumps(step))
+    owner = prepare(make_server(HACOO_WORKFLOWS_PATH=tmp_path).start())
+    second = {"name": "b", "use": "add", "with": {"as": "other", "more": "2"}}
+    metrics = {"both": "${[sum.result, other.result]}"}
+    definition = flow({"name": "a", "use": "add"}, second, metrics=metrics)
+    manifest = owner("api_flow_start", **arguments(definition, tmp_path, {"start": 5}))
+    assert manifest["metrics"] == {"both": ["6", "7"]}
+    for wrong, said in [
+        ({"use": "ad"}, "Did you mean add"),
+        ({"use": "add", "with": {"mroe": "2"}}, "takes no 'mroe'"),
+        ({"use": "circle"}, "no step uses itself"),
+    ]:
+        wish = arguments(flow({"name": "a", **wrong}), tmp_path)
+        assert said in owner.refusal("api_flow_start", **wish).message

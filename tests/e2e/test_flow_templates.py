@@ -6,9 +6,6 @@ import shutil
 import pytest
 from harness import ROOT
 
-TIGHT_NS = 2.1
-DESIGN = {"top": "pulse_meter", "clock_period_ns": TIGHT_NS}
-
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
@@ -18,8 +15,19 @@ def project(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def closed(shared_server, project):
-    params = json.dumps({**DESIGN, "design_path": "pulse_meter.v"})
+def design(shared_server, project):
+    """With a clock that this version's mapping just misses."""
+    params = {"top": "pulse_meter", "design_path": str(project / "pulse_meter.v")}
+    run = shared_server.owner(
+        "api_flow_start", template="rtl_timing", params={**params, "clock_period_ns": 10}
+    )
+    assert run["verdict"] == "pass" and run["artifacts"][0]["path"].endswith("synthesized.v")
+    return {"top": "pulse_meter", "clock_period_ns": round(9.97 - run["metrics"]["wns"], 3)}
+
+
+@pytest.fixture(scope="module")
+def closed(shared_server, project, design):
+    params = json.dumps({**design, "design_path": "pulse_meter.v"})
     return shared_server.cli_json(
         "flow", "run", "timing_closure", "--params", params, "--workdir", "out", cwd=project
     )
@@ -49,9 +57,9 @@ def test_a_model_gets_the_stages_that_decide(shared_server, project, closed):
     [("closed.v", "wns", "pass"), ("synthesized.v", "wns_before", "fail")],
 )
 def test_sta_only_over_mcp_gives_the_same_slack(
-    shared_server, project, closed, netlist, metric, verdict
+    shared_server, project, design, closed, netlist, metric, verdict
 ):
-    params = {**DESIGN, "design_path": f"out/{netlist}"}
+    params = {**design, "design_path": f"out/{netlist}"}
     mcp = shared_server.mcp(project)
     manifest = mcp("hacoo_flow_start", template="sta_only", params=params, wait_sec=170)
     assert (manifest["status"], manifest["verdict"]) == ("success", verdict)

@@ -1,4 +1,4 @@
-"""A tool that is installed under a prefix sees its installation, and nothing that lies beside it."""
+"""A tool that is installed under a prefix sees its installation, and nothing beside it."""
 
 import pytest
 from bridging import write_program

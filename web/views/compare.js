@@ -10,6 +10,7 @@ import {
   badge,
   card,
   empty,
+  facts,
   field,
   form,
   go,
@@ -49,17 +50,26 @@ function chooser(runs, ids) {
   );
 }
 
+/** @param {Role} role @param {string} name */
+const marked = (role, name) => (role.estimate ? `estimated_${name}` : name);
+
 /** @param {Run} run @returns {Fields} */
 function verdictsOf(run) {
   const judged =
-    run.table?.map((role) => [role.role, outcomeOf(role)]) ??
+    run.table?.map((role) => [marked(role, role.role), outcomeOf(role)]) ??
     run.stages.filter((stage) => stage.verdict).map((stage) => [stage.key, outcomeOf(stage)]);
   return { "whole run": outcomeOf(run), ...Object.fromEntries(judged) };
 }
 
 /** @param {Run} run @returns {Fields} */
 const figuresOf = (run) =>
-  Object.assign({}, ...(run.table?.map((role) => role.figures) ?? [run.metrics]));
+  run.table
+    ? Object.fromEntries(
+        run.table.flatMap((role) =>
+          Object.entries(role.figures).map(([name, value]) => [marked(role, name), value]),
+        ),
+      )
+    : { ...run.metrics };
 
 /** @param {Run[]} runs @param {(run: Run) => Fields} read @param {(name: string, value: unknown) => Child} show */
 function sideBySide(runs, read, show, onlyChanges = false) {
@@ -120,6 +130,11 @@ export function compareView(_, query) {
               "Verdicts",
               sideBySide(runs, verdictsOf, (_, value) => badge(String(value ?? "not_run"))),
             ),
+            runs.some((run) => run.not_covered?.length) &&
+              card(
+                "Not covered",
+                facts({ A: runs[0].not_covered?.join("; "), B: runs[1].not_covered?.join("; ") }),
+              ),
             card(
               "Parameters that differ",
               sideBySide(

@@ -54,7 +54,17 @@ function head(id, run) {
     ),
     run.error && notice("bad", run.error),
     !!run.not_run?.length && notice("open", `These checks did not run: ${run.not_run.join(", ")}.`),
+    !!run.not_covered?.length &&
+      notice("open", `The verdict does not cover: ${run.not_covered.join("; ")}.`),
   ];
+}
+
+/** @param {Run} run */
+function coverage(run) {
+  const rows = Object.entries(run.covered ?? {}).flatMap(([stage, kinds]) =>
+    Object.entries(kinds).map(([kind, names]) => [`${stage} ${kind}`, [names].flat().join(", ")]),
+  );
+  return rows.length > 0 && card("Covered", facts(Object.fromEntries(rows)));
 }
 
 /** @type {View} */
@@ -71,6 +81,7 @@ export function runView([id], query) {
         head(id, run),
         explorer.warnings(trace),
         run && card("Stages", timeline(run)),
+        run && coverage(run),
         explorer.draw(trace),
         shown && card("Pictures", shown),
         run &&

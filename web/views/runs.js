@@ -38,9 +38,16 @@ export const titleOf = (run) =>
 /** @param {RunSummary} run */
 const took = (run) => run.finished_at && run.finished_at - run.started_at;
 
+/** @param {RunSummary} run */
+function outcome(run) {
+  const left = [...(run.not_run ?? []), ...(run.not_covered ?? [])];
+  const title = `Not covered: ${left.join("; ")}`;
+  return [badge(outcomeOf(run)), left.length > 0 && h("span", { title }, " ", quiet("in part"))];
+}
+
 /** @type {Column<RunSummary>[]} */
 const COLUMNS = [
-  { name: "Outcome", show: (run) => badge(outcomeOf(run)), value: outcomeOf },
+  { name: "Outcome", show: outcome, value: outcomeOf },
   { name: "Run", show: (run) => link(["runs", run.run_id], titleOf(run)), value: titleOf },
   { name: "Id", class: "wide", show: (run) => quiet(code(run.run_id)), value: (run) => run.run_id },
   { name: "User", class: "wide", show: (run) => run.user, value: (run) => run.user },

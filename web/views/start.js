@@ -6,7 +6,7 @@ import { live } from "../live.js";
 import { card, empty, failure, field, form, go, heading, hindrance, quiet } from "../widgets.js";
 
 /** Beside the required ones, these are in sight from the start. */
-const COMMON = ["clock_period_ns", "clock_port", "sdc", "pdk"];
+const COMMON = ["design_path", "filelist", "clock_period_ns", "clock_port", "sdc", "pdk"];
 /** A refusal comes at once; a run that is still going after this has begun. */
 const WAIT_SECONDS = 0.3;
 

@@ -63,6 +63,7 @@ export function timeline(run) {
       );
     const summary = cells(h("b", {}, role.role), isAhead ? "waiting" : outcomeOf(role), calls, [
       found,
+      role.estimate && h("b", {}, "estimate"),
       figures(role.figures),
     ]);
     return group(role.role, summary, calls);

@@ -1,0 +1,43 @@
+# From RTL to a netlist of the kit's cells, on an instance of yosys. The flow must also use
+# timing_signoff, whose parameters name the kit, the top and the constraints.
+takes:
+  netlist: synthesized.v
+  read_cells: read_cells
+  load_rtl: load_rtl
+  write_netlist: write_netlist
+  # Expressions: Liberty files in place of the kit's, and whether the manifest names the netlist.
+  libs: "null"
+  is_final: "false"
+params:
+  design_path: {type: array, items: {type: string}, required_without: filelist, file: read, description: The RTL}
+  filelist: {type: string, file: list, description: "A list of the sources, with -f, -y, +incdir+ and +define+"}
+  includes: {type: array, items: {type: string}, file: read, description: Folders of include files}
+  defines: {type: object, additionalProperties: &value {type: [string, number, boolean]}, description: Macros and their values}
+  parameters: {type: object, additionalProperties: *value, description: Of the top}
+  effort: {type: string, enum: [low, medium, high], default: medium}
+  flatten: {type: boolean, description: False keeps the modules}
+  dont_use: {type: array, items: {type: string}, description: Patterns of cells that synthesis must not use}
+
+stage:
+  - name: $(read_cells)
+    for_each: $(libs) or [null]
+    call: api_read_liberty
+    choose: [{when: item, args: {path: "${item}"}}, {args: {pdk: "${pdk}"}}]
+  - {name: read_macros, for_each: macro_libs, judge: false, call: api_read_liberty, args: {path: "${item}"}}
+  - name: $(load_rtl)
+    call: api_load_design
+    args:
+      paths: ${design_path}
+      filelist: ${filelist.path}
+      filelist_folder: ${filelist.folder}
+      top: ${top}
+      includes: ${includes}
+      defines: ${defines}
+      parameters: ${parameters}
+  - name: synthesize
+    call: api_run_synthesis
+    args: {effort: "${effort}"}
+  - name: $(write_netlist)
+    call: api_write_netlist
+    args: {path: $(netlist)}
+    artifacts: {netlist: "${$(is_final) and '$(netlist)'}"}
