@@ -4,6 +4,7 @@
 #include "adapter/plugin.h"
 #include "base/config.h"
 #include "base/fs.h"
+#include "base/home.h"
 #include "base/str.h"
 
 SETTINGS("adapters_path: {type: string}\n"
@@ -23,7 +24,8 @@ static struct {
 
 static void note_fault(const struct error *err)
 {
-    json_array_append_new(known.faults, json_from_text(err->message));
+    if (!json_has_text(known.faults, err->message))
+        json_array_append_new(known.faults, json_from_text(err->message));
 }
 
 static void note_adapter(json_t *adapter, const struct error *err)
@@ -69,16 +71,27 @@ static bool load_adapter(const char *folder)
     return is_adapter;
 }
 
+static bool is_pdk_file(const char *path)
+{
+    return str_ends(path, ".yaml") || str_ends(path, ".yml");
+}
+
+static bool read_pdk(struct yaml *file, const char *path)
+{
+    AUTO_ERROR(err);
+    if (!is_pdk_file(path))
+        return false;
+    if (!yaml_read_file(file, path, &err) || !yaml_check(file, pdk_schema, &err))
+        note_fault(&err);
+    return !err.code;
+}
+
 static bool load_pdk(const char *path)
 {
     AUTO_ERROR(err);
     AUTO_YAML(file);
-    if (!str_ends(path, ".yaml") && !str_ends(path, ".yml"))
-        return false;
-    if (!yaml_read_file(&file, path, &err) || !yaml_check(&file, pdk_schema, &err)) {
-        note_fault(&err);
-        return true;
-    }
+    if (!read_pdk(&file, path))
+        return is_pdk_file(path);
     JSON_EACH(mount, json_get(file.root, "mounts")) {
         if (fs_exists(json_string_value(mount)))
             continue;
@@ -92,6 +105,21 @@ static bool load_pdk(const char *path)
     }
     json_object_set(known.pdks, json_get_text(file.root, "name"), file.root);
     return true;
+}
+
+/* One whose files have gone stays, so that a flow can say which is missing. */
+void adapter_load_added_pdks(void)
+{
+    AUTO_FREE char *folder = config_in_home(HOME_PDKS);
+    AUTO_JSON json_t *names = fs_list(folder);
+    JSON_EACH(name, names) {
+        AUTO_FREE char *path = fs_join(folder, json_string_value(name));
+        AUTO_YAML(file);
+        if (!read_pdk(&file, path))
+            continue;
+        json_put(file.root, "added", json_true());
+        json_object_set(known.pdks, json_get_text(file.root, "name"), file.root);
+    }
 }
 
 /* Each entry of the search path is one thing to load, or a folder of them. */
@@ -137,6 +165,7 @@ void adapter_load_all(void)
     known.plugins = json_array();
     load_from("adapters", "adapters_path", load_adapter);
     load_from("pdks", "pdks_path", load_pdk);
+    adapter_load_added_pdks();
     load_plugins();
     known.adapters = sorted_by_name(known.adapters);
 }
@@ -171,6 +200,20 @@ json_t *adapter_find(const char *name, struct error *err)
 json_t *adapter_pdks(void)
 {
     return known.pdks;
+}
+
+json_t *adapter_find_pdk(const char *name, struct error *err)
+{
+    if (json_get(known.pdks, name))
+        return json_get(known.pdks, name);
+    AUTO_FREE char *file = xasprintf("/%s.y", name), *names = json_join(known.pdks, ", ");
+    JSON_EACH(fault, known.faults)
+        if (strstr(json_string_value(fault), file))
+            return FAIL_NULL(err, E_ARGUMENT_ERROR, "the PDK %s was refused: %s", name,
+                             json_string_value(fault));
+    return FAIL_NULL(err, E_NOT_FOUND,
+                     "there is no PDK named '%.80s' (installed: %s); 'hacoo pdk add' adds one",
+                     name, *names ? names : "none");
 }
 
 json_t *adapter_folders(void)

@@ -13,5 +13,8 @@ json_t *adapter_find(const char *name, struct error *err);
 
 /* The PDK descriptions whose folders exist, by name. */
 json_t *adapter_pdks(void);
+json_t *adapter_find_pdk(const char *name, struct error *err);
+/* Reads again the kits that were added to the home. Their descriptions get `added`. */
+void adapter_load_added_pdks(void);
 /* The folders that adapters and PDK descriptions were read from. */
 json_t *adapter_folders(void);

@@ -5,24 +5,18 @@
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/capture.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <pwd.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 SETTINGS("plugin_python: {type: string, default: /usr/bin/python3, pattern: '^/'}\n"
          "plugin_timeout_s: {type: number, minimum: 0.1, default: 10}")
 
-#define MAX_ANSWER_BYTES (1 << 20)
-
 struct inquiry {
     const char *path;
-    struct sandbox *sandbox;
-    int answer;
+    struct capture *capture;
     struct error err;
 };
 
@@ -80,35 +74,21 @@ static json_t *inquiry_spec(const char *path, struct error *err)
     return spec;
 }
 
-/* The answer goes to a file that cannot grow, so a flood neither blocks nor fills the memory. */
 static void ask(struct inquiry *inquiry)
 {
-    int fd = inquiry->answer = memfd_create("description", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (ftruncate(fd, MAX_ANSWER_BYTES) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) != 0) {
-        error_set(&inquiry->err, E_GATEWAY_ERROR, "cannot make a file for its answer: %m");
-        return;
-    }
     AUTO_JSON json_t *spec = inquiry_spec(inquiry->path, &inquiry->err);
     if (spec)
-        inquiry->sandbox = sandbox_start(spec, (int[]){-1, fd, fd}, &inquiry->err);
+        inquiry->capture = capture_start(spec, &inquiry->err);
 }
 
 static json_t *await_answer(struct inquiry *inquiry, double deadline)
 {
-    struct pollfd end = {sandbox_exit_fd(inquiry->sandbox), POLLIN};
-    for (double left = 0; poll(&end, 1, (int)(left * 1e3)) <= 0;)
-        if ((left = deadline - clock_steady()) <= 0)
-            break;
-    json_decref(sandbox_end(inquiry->sandbox));
-    if (!end.revents)
+    AUTO_FREE char *last = capture_finish(inquiry->capture, deadline);
+    if (!last)
         return FAIL_NULL(&inquiry->err, E_TIMEOUT,
                          "importing it took over %g s; move slow work into its methods, or raise "
                          "plugin_timeout_s",
                          json_get_number(config(), "plugin_timeout_s", 0));
-    AUTO_FREE char *output = xcalloc(MAX_ANSWER_BYTES + 1, 1);
-    const char *text =
-        pread(inquiry->answer, output, MAX_ANSWER_BYTES, 0) < 0 ? "" : str_trim(output);
-    const char *last = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
     json_t *answer = json_parse(last, strlen(last), NULL);
     return answer
                ?: FAIL_NULL(&inquiry->err, E_BACKEND_ERROR,
@@ -141,7 +121,7 @@ json_t *plugin_describe_all(const json_t *paths, json_t *faults)
     double deadline = clock_steady() + json_get_number(config(), "plugin_timeout_s", 0);
     json_t *described = json_object();
     for (struct inquiry *at = inquiries; at < inquiries + json_array_size(paths); at++) {
-        AUTO_JSON json_t *answer = at->sandbox ? await_answer(at, deadline) : NULL;
+        AUTO_JSON json_t *answer = at->capture ? await_answer(at, deadline) : NULL;
         JSON_EACH(adapter, json_get(answer, "adapters"))
             complete(adapter, at->path);
         if (json_is_array(json_get(answer, "adapters")))
@@ -151,7 +131,6 @@ json_t *plugin_describe_all(const json_t *paths, json_t *faults)
                 faults,
                 json_format("%s:%lld: %.2000s", at->path, json_get_integer(answer, "line", 1),
                             json_get_text_or(answer, "fault", at->err.message ?: "")));
-        mem_cleanup_close(&at->answer);
         error_clear(&at->err);
     }
     return described;

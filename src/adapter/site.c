@@ -167,6 +167,18 @@ static json_t *granted_limits(const json_t *site)
     return limits;
 }
 
+/* Whoever owns an added kit's folder could put a link to the server's state in its place. Such a
+ * kit, like one that is gone, is out of view and stops no tool. */
+static void mount_for_pdk(json_t *spec, const json_t *pdk, const char *path)
+{
+    AUTO_FREE char *real = json_get_flag(pdk, "added") ? fs_resolve(path) : NULL;
+    if (!real)
+        site_mount(spec, path);
+    else if (str_eq(real, path))
+        json_object_update_new(site_mount(spec, path),
+                               json_make("{sb sb}", "guarded", true, "optional", true));
+}
+
 json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *site,
                      const json_t *wanted, struct error *err)
 {
@@ -193,7 +205,7 @@ json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *s
         site_mount(spec, json_string_value(path));
     JSON_EACH_PAIR(pdk_name, pdk, adapter_pdks())
         JSON_EACH(path, json_get(pdk, "mounts"))
-            site_mount(spec, json_string_value(path));
+            mount_for_pdk(spec, pdk, json_string_value(path));
     return spec;
 }
 

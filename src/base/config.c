@@ -78,7 +78,7 @@ json_t *config(void)
     return settings;
 }
 
-static char *find_home(void)
+char *config_find_home(void)
 {
     const char *named = getenv("HACOO_HOME"), *user_home = getenv("HOME");
     AUTO_FREE char *here = getcwd(NULL, 0);
@@ -91,7 +91,7 @@ static char *find_home(void)
 const char *config_home(void)
 {
     if (!home) {
-        AUTO_FREE char *named = find_home();
+        AUTO_FREE char *named = config_find_home();
         home = fs_resolve(named);
     }
     return home;

@@ -18,6 +18,8 @@ bool config_load(struct error *err);
 
 /* The absolute folder that holds all state. */
 const char *config_home(void);
+/* What the environment names now, without settling config_home(). The caller frees it. */
+char *config_find_home(void);
 /* `path` under the home unless it is absolute. The caller frees it. */
 char *config_in_home(const char *path);
 

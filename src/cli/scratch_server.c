@@ -1,8 +1,20 @@
 #include "cli/scratch_server.h"
 
+#include "base/config.h"
 #include "base/fs.h"
+#include "base/home.h"
 #include "base/str.h"
 #include "client/local_server.h"
+
+#include <unistd.h>
+
+static bool share_added_pdks(const char *home, struct error *err)
+{
+    AUTO_FREE char *users_home = config_find_home(), *named = fs_join(users_home, HOME_PDKS);
+    AUTO_FREE char *added = fs_resolve(named), *link = fs_join(home, HOME_PDKS);
+    return fs_make_folders(home, 0700, err) &&
+           (symlink(added, link) == 0 || FAIL(err, E_GATEWAY_ERROR, "cannot make %s: %m", link));
+}
 
 char *scratch_server_prepare(const char *purpose, struct error *err)
 {
@@ -11,6 +23,8 @@ char *scratch_server_prepare(const char *purpose, struct error *err)
     if (!mkdtemp(scratch))
         return FAIL_NULL(err, E_GATEWAY_ERROR, "cannot make a folder in TMPDIR: %m");
     AUTO_FREE char *home = fs_join(scratch, "home");
+    if (!share_added_pdks(home, err))
+        return NULL;
     unsetenv("HACOO_SERVER");
     unsetenv("HACOO_TOKEN");
     unsetenv("HACOO_AUTH_FILE");

@@ -103,7 +103,8 @@ static void check_folders(json_t *spec)
 {
     AUTO_ERROR(err);
     JSON_EACH(mount, json_get(json_get(spec, "sandbox"), "mounts"))
-        if (json_get_flag(mount, "guarded") && !fs_exists(json_get_text_or(mount, "path", "/")))
+        if (json_get_flag(mount, "guarded") && !json_get_flag(mount, "optional") &&
+            !fs_exists(json_get_text_or(mount, "path", "/")))
             error_set(
                 &err, E_NOT_FOUND,
                 "the tool's machine cannot reach %s; name a workdir and inputs that it shares",

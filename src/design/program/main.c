@@ -49,7 +49,9 @@ static const struct {
     const char *name, *usage;
     json_t *(*run)(const struct request *request, struct error *err);
 } commands[] = {
+    {"check", "[LIBERTY...] [CORNER LIBERTY...]...", command_check},
     {"json", "FILE", command_json},
+    {"kit", "PATH", command_kit},
     {"unfit", "LIBERTY...", command_unfit},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };
@@ -57,8 +59,8 @@ static const struct {
 static int usage(void)
 {
     for (size_t i = 0; i < COUNT(commands); i++)
-        fprintf(stderr, "usage: hacoo-design [--tcl] [--dont-use PATTERN] [--tie CELL] %s %s\n",
-                commands[i].name, commands[i].usage);
+        fprintf(stderr, "usage: hacoo-design [--tcl] [OPTION]... %s %s\n", commands[i].name,
+                commands[i].usage);
     return 2;
 }
 
@@ -77,26 +79,33 @@ static int print(json_t *value, bool as_tcl, const struct error *err)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"tcl", no_argument, NULL, 'T'},
-                                            {"dont-use", required_argument, NULL, 'd'},
-                                            {"tie", required_argument, NULL, 't'},
-                                            {0}};
-    AUTO_JSON json_t *words = json_array(), *dont_use = json_array(), *ties = json_array();
+    static const struct option options[] = {
+        {"tcl", no_argument, NULL, 'T'},           {"dont-use", required_argument, NULL, 'd'},
+        {"tie", required_argument, NULL, 't'},     {"corner", required_argument, NULL, 'c'},
+        {"set", required_argument, NULL, 's'},     {"library", required_argument, NULL, 'l'},
+        {"voltage", required_argument, NULL, 'v'}, {0}};
+    struct request request = {json_array(), json_array(), json_array(), json_array(), json_array()};
     bool as_tcl = false;
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
-        if (option == '?')
-            return usage();
-        if (option == 'T')
+        json_t *list = option == 'd'   ? request.dont_use
+                       : option == 't' ? request.ties
+                       : option == 'c' ? request.corners
+                       : option == 's' ? request.variables
+                                       : NULL;
+        if (list)
+            json_array_append_new(list, json_from_text(optarg));
+        else if (option == 'T')
             as_tcl = true;
-        else
-            json_array_append_new(option == 'd' ? dont_use : ties, json_from_text(optarg));
+        else if (option == 'l')
+            request.library = optarg;
+        else if (option != 'v' || !str_to_number(optarg, &request.voltage))
+            return usage();
     }
     for (int i = optind + 1; i < argc; i++)
-        json_array_append_new(words, json_string_nocheck(argv[i]));
+        json_array_append_new(request.words, json_string_nocheck(argv[i]));
     AUTO_ERROR(err);
-    for (size_t i = 0; i < COUNT(commands) && json_array_size(words); i++)
+    for (size_t i = 0; i < COUNT(commands) && json_array_size(request.words); i++)
         if (str_eq(argv[optind], commands[i].name))
-            return print(commands[i].run(&(struct request){words, dont_use, ties}, &err), as_tcl,
-                         &err);
+            return print(commands[i].run(&request, &err), as_tcl, &err);
     return usage();
 }

@@ -4,13 +4,17 @@
 #include "design/cell_use.h"
 
 struct request {
-    json_t *words;    /* the arguments that are not options */
-    json_t *dont_use; /* --dont-use PATTERN */
-    json_t *ties;     /* --tie CELL */
+    json_t *words; /* the arguments that are not options */
+    /* The values of --dont-use, --tie, --corner and --set. */
+    json_t *dont_use, *ties, *corners, *variables;
+    const char *library; /* --library, or NULL */
+    double voltage;      /* --voltage, or 0 */
 };
 
 /* Reads the files that the words name, from number `first` on. */
 bool request_read_library(const struct request *request, size_t first, struct library *library,
                           struct error *err);
 
+json_t *command_check(const struct request *request, struct error *err);
+json_t *command_kit(const struct request *request, struct error *err);
 json_t *command_yosys(const struct request *request, struct error *err);

@@ -1,0 +1,160 @@
+#include "adapter/pdk.h"
+
+#include "adapter/site.h"
+#include "base/clock.h"
+#include "base/config.h"
+#include "base/digest.h"
+#include "base/fs.h"
+#include "base/str.h"
+#include "sandbox/capture.h"
+
+#include <errno.h>
+
+#define TIMEOUT_SEC 300
+#define MAX_ANSWER_BYTES (1 << 20)
+
+json_t *pdk_reader_spec(struct error *err)
+{
+    AUTO_FREE char *program = fs_installed("hacoo-design");
+    AUTO_JSON json_t *offline = json_make("{ss}", "network", "none");
+    json_t *spec = site_sandbox("hacoo-design", program, NULL, offline, err);
+    if (spec) {
+        site_mount(spec, program);
+        json_put_text(spec, "cwd", "/tmp");
+    }
+    return spec;
+}
+
+json_t *pdk_read(const json_t *spec, const json_t *words, struct error *err)
+{
+    AUTO_JSON json_t *own = json_deep_copy(spec);
+    json_array_extend(json_get(own, "argv"), (json_t *)words);
+    struct capture *capture = capture_start(own, err);
+    if (!capture)
+        return NULL;
+    AUTO_FREE char *line = capture_finish(capture, clock_steady() + TIMEOUT_SEC);
+    if (!line)
+        return FAIL_NULL(err, E_TIMEOUT, "reading the kit took over %d s", TIMEOUT_SEC);
+    return json_parse(line, strlen(line), NULL)
+               ?: FAIL_NULL(err, E_ARGUMENT_ERROR, "%.2000s",
+                            *line ? line : "hacoo-design was killed; it may need more memory");
+}
+
+/* Where the answer for these words is kept. NULL while a file is too fresh to be known again. */
+static char *cache_path(const json_t *spec, const json_t *words)
+{
+    AUTO_JSON json_t *key = json_deep_copy(json_get(spec, "argv"));
+    json_array_extend(key, (json_t *)words);
+    AUTO_BUF(text);
+    JSON_EACH(word, key) {
+        AUTO_FREE char *stamp =
+            *json_string_value(word) == '/' ? fs_stamp(json_string_value(word)) : xstrdup("");
+        if (!stamp)
+            return NULL;
+        buf_printf(&text, "%s %s\n", json_string_value(word), stamp);
+    }
+    buf_printf(&text, "%lld", json_get_integer(json_get(spec, "account"), "uid", -1));
+    return xasprintf("%s/cache/libraries/%s.json", config_home(), digest_of_text(text.data).hex);
+}
+
+/* An answer that rests on included files is not kept, since the words do not name those. */
+static json_t *read_or_recall(const json_t *spec, const json_t *words, struct error *err)
+{
+    AUTO_FREE char *path = cache_path(spec, words);
+    AUTO_BUF(text);
+    if (path && fs_read(path, MAX_ANSWER_BYTES, &text, NULL))
+        return json_parse(text.data, text.length, err);
+    json_t *answer = pdk_read(spec, words, err);
+    if (path && answer && !json_array_size(json_get(answer, "included"))) {
+        AUTO_FREE char *folder = fs_parent(path);
+        json_write(&text, answer);
+        if (fs_make_folders(folder, 0700, NULL))
+            fs_replace(path, text.data, text.length, 0600, NULL);
+    }
+    return answer;
+}
+
+static bool add_corner(json_t *words, const char *corner, const json_t *paths, struct error *err)
+{
+    json_array_append_new(words, json_format("%s", corner + strspn(corner, "/")));
+    JSON_EACH(path, paths) {
+        if (!str_starts(json_string_value(path) ?: "", "/"))
+            return FAIL(err, E_ARGUMENT_ERROR, "corner %s: a library must be an absolute path",
+                        corner);
+        json_array_append(words, path);
+    }
+    return json_array_size(paths) ||
+           FAIL(err, E_ARGUMENT_ERROR, "`libraries` has no list of files for the corner %s",
+                corner);
+}
+
+json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, struct error *err)
+{
+    json_t *libraries = json_get(pdk, "libraries");
+    const char *first =
+        json_get_text_or(pdk, "default_corner", json_object_iter_key(json_object_iter(libraries)));
+    if (!first)
+        return FAIL_NULL(err, E_ARGUMENT_ERROR, "it has no `libraries`");
+    AUTO_JSON json_t *words = json_array();
+    JSON_EACH(pattern, json_get(json_get(pdk, "cells"), "dont_use"))
+        json_array_append_new(words,
+                              json_format("--dont-use=%s", json_string_value(pattern) ?: ""));
+    json_array_append_new(words, json_string("check"));
+    if (!add_corner(words, first, json_get(libraries, first), err))
+        return NULL;
+    JSON_EACH_PAIR(corner, paths, libraries)
+        if (!str_eq(corner, first) && !add_corner(words, corner, paths, err))
+            return NULL;
+    return read_or_recall(spec, words, err);
+}
+
+json_t *pdk_check_files(const json_t *spec, const json_t *paths, struct error *err)
+{
+    AUTO_JSON json_t *words = json_make("[s]", "check");
+    json_array_extend(words, (json_t *)paths);
+    return read_or_recall(spec, words, err);
+}
+
+static bool check_paths(const char *key, const json_t *value, struct error *err)
+{
+    JSON_EACH(item, value)
+        if (!check_paths(key, item, err))
+            return false;
+    JSON_EACH_PAIR(name, member, value)
+        if (!check_paths(key, member, err))
+            return false;
+    const char *path = json_string_value(value);
+    return !path || *path != '/' || fs_exists(path) ||
+           FAIL(err, E_NOT_FOUND, "its `%s` names %s, which does not exist", key, path);
+}
+
+static bool check_key(const json_t *pdk, const char *key, struct error *err)
+{
+    AUTO_FREE char *parts = xstrdup(key);
+    const json_t *value = pdk;
+    for (char *rest = parts, *part; (part = strsep(&rest, "."));)
+        value = json_get(value, part);
+    bool is_empty = (json_is_array(value) || json_is_object(value)) && !json_array_size(value) &&
+                    !json_object_size(value);
+    return value && !is_empty ? check_paths(key, value, err)
+                              : FAIL(err, E_NOT_FOUND, "it has no `%.80s`", key);
+}
+
+bool pdk_check(const json_t *spec, const json_t *pdk, const json_t *needs, struct error *err)
+{
+    bool synthesizes = json_has_text(needs, "synthesis");
+    JSON_EACH(need, needs)
+        if (!str_eq(json_string_value(need), "synthesis") &&
+            !check_key(pdk, json_string_value(need), err))
+            return false;
+    if (!synthesizes && !json_has_text(needs, "libraries"))
+        return true;
+    if (!check_key(pdk, "libraries", err))
+        return false;
+    AUTO_JSON json_t *answer = pdk_check_libraries(spec, pdk, err);
+    if (!answer && str_ends(err->message, strerror(ENOENT)))
+        return FAIL(err, E_NOT_FOUND, "%s; tools see only what lies under its `mounts`",
+                    err->message);
+    const char *fault = synthesizes ? json_get_text(answer, "synthesis_fault") : NULL;
+    return answer && (!fault || FAIL(err, E_ARGUMENT_ERROR, "%s", fault));
+}

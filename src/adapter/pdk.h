@@ -1,0 +1,24 @@
+/* PDK descriptions, and what hacoo-design finds in a kit's files. It reads them in a sandbox, since
+ * an ORFS platform is a makefile, and since nothing else parses design data outside one. */
+#pragma once
+
+#include "base/json.h"
+
+/* The spec of a sandbox for hacoo-design, with the PDKs in view. */
+json_t *pdk_reader_spec(struct error *err);
+
+/* The rest block, and may run on a worker. `spec` is from pdk_reader_spec(), with the caller's
+ * account and mounts added. */
+
+/* What `hacoo-design WORDS` prints. */
+json_t *pdk_read(const json_t *spec, const json_t *words, struct error *err);
+
+/* Reads every corner, and gives {included, synthesis_fault}. The answer is kept for as long as the
+ * files stay the same. */
+json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, struct error *err);
+/* The same for Liberty files that belong to no kit. */
+json_t *pdk_check_files(const json_t *spec, const json_t *paths, struct error *err);
+
+/* Fails unless the PDK has each of `needs`: "libraries", "synthesis", or a key of the description,
+ * such as "decks.magic", with the files that it names. */
+bool pdk_check(const json_t *spec, const json_t *pdk, const json_t *needs, struct error *err);

@@ -1,0 +1,156 @@
+/* A platform of OpenROAD-flow-scripts. Its config.mk computes paths with all of make's functions,
+ * so make evaluates it. */
+#include "design/program/kit.h"
+
+#include "base/fs.h"
+#include "base/str.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* make cannot take a path with blanks, so it runs in the platform and calls it by this name. */
+#define HERE "/proc/self/cwd"
+#define MARK "hacoo-variable "
+#define SUFFIX "_LIB_FILES"
+
+static const char *const make_words[] = {
+    "make",
+    "--no-builtin-rules",
+    "--silent",
+    "--file=config.mk",
+    "PLATFORM_DIR=" HERE,
+    "--eval=hacoo-names = LIB_MODEL TECH_LEF SC_LEF DONT_USE_CELLS FILL_CELLS TAP_CELL_NAME "
+    "TIE_CELL ENDCAP_CELL TIEHI_CELL_AND_PORT TIELO_CELL_AND_PORT PWR_NETS_VOLTAGES "
+    "GND_NETS_VOLTAGES $(sort $(filter %LIB_FILES,$(.VARIABLES)))",
+    "--eval=hacoo-print: ; $(foreach name,$(hacoo-names),$(info " MARK "$(name) $($(name))))",
+    "hacoo-print"};
+
+static bool run_make(const char *folder, const json_t *variables, struct buf *output,
+                     struct error *err)
+{
+    AUTO_FREE const char **argv =
+        xcalloc(COUNT(make_words) + json_array_size(variables) + 2, sizeof *argv);
+    AUTO_FREE char *platform = xasprintf("PLATFORM=%s", basename(folder));
+    memcpy(argv, make_words, sizeof make_words);
+    argv[COUNT(make_words)] = platform;
+    JSON_EACH(variable, variables)
+        argv[COUNT(make_words) + 1 + variable_index] = json_string_value(variable);
+    int ends[2], status = -1;
+    pid_t pid = pipe(ends) == 0 ? fork() : -1;
+    if (pid < 0)
+        return FAIL(err, E_GATEWAY_ERROR, "cannot start make: %m");
+    if (pid == 0) {
+        if (dup2(ends[1], STDOUT_FILENO) >= 0 && dup2(ends[1], STDERR_FILENO) >= 0 &&
+            chdir(folder) == 0)
+            execvp(argv[0], (char *const *)argv);
+        fprintf(stderr, "cannot run make, which must be installed: %s", strerror(errno));
+        _exit(EXIT_FAILURE);
+    }
+    close(ends[1]);
+    AUTO_CLOSE int from_make = ends[0];
+    for (ssize_t got; (got = read(from_make, buf_room(output, BUFSIZ), BUFSIZ)) > 0;)
+        buf_grew(output, (size_t)got);
+    waitpid(pid, &status, 0);
+    const char *said = str_trim(output->data);
+    return status == 0 || FAIL(err, E_ARGUMENT_ERROR, "%s/%s%.500s", folder,
+                               str_starts(said, "config.mk:") ? "" : "config.mk: ", said);
+}
+
+/* The words of each variable, by its name. */
+static json_t *parse_variables(char *output, const char *folder)
+{
+    json_t *variables = json_object();
+    for (char *line; (line = strsep(&output, "\n"));) {
+        if (!str_starts(line, MARK))
+            continue;
+        line += strlen(MARK);
+        json_t *words = json_array();
+        json_put(variables, strsep(&line, " "), words);
+        for (const char *word; (word = strsep(&line, " \t\r"));)
+            if (*word)
+                json_array_append_new(words, str_starts(word, HERE)
+                                                 ? json_format("%s%s", folder, word + strlen(HERE))
+                                                 : json_from_text(word));
+    }
+    return variables;
+}
+
+static const char *first_word(const json_t *variables, const char *name)
+{
+    return json_string_value(json_array_get(json_get(variables, name), 0));
+}
+
+/* A relative path starts at the platform, where make ran. */
+static json_t *paths_of(const json_t *words, const char *folder)
+{
+    json_t *paths = json_array();
+    JSON_EACH(word, words) {
+        AUTO_FREE char *path = fs_join(folder, json_string_value(word));
+        json_array_append_new(paths, json_from_text(path));
+    }
+    return paths;
+}
+
+/* A corner is a variable such as WC_LIB_FILES or, where there are several models, such as
+ * WC_NLDM_LIB_FILES. LIB_FILES is the one that the flow uses. */
+static void add_corners(json_t *kit, const json_t *variables, const char *folder)
+{
+    json_t *libraries = json_get(kit, "libraries");
+    AUTO_JSON json_t *used = paths_of(json_get(variables, "LIB_FILES"), folder);
+    AUTO_FREE char *of_model = xasprintf("_%s" SUFFIX, first_word(variables, "LIB_MODEL") ?: "");
+    JSON_EACH_PAIR(name, words, variables) {
+        const char *rest = strchrnul(name, '_');
+        AUTO_FREE char *prefix = xstrndup(name, (size_t)(rest - name));
+        const char *corner = kit_process(prefix);
+        if (!corner || !json_array_size(words) || !(str_eq(rest, SUFFIX) || str_eq(rest, of_model)))
+            continue;
+        json_put(libraries, corner, paths_of(words, folder));
+        if (json_equal(json_get(libraries, corner), used))
+            json_put_text(kit, "default_corner", corner);
+    }
+    if (json_get(kit, "default_corner") || !json_array_size(used))
+        return;
+    const char *corner = kit_process(basename(json_string_value(json_array_get(used, 0))));
+    json_object_set(libraries, corner ?: "typical", used);
+    json_put_text(kit, "default_corner", corner ?: "typical");
+}
+
+static void add_cells(json_t *kit, const json_t *variables)
+{
+    static const char *const lists[][2] = {{"DONT_USE_CELLS", "dont_use"},
+                                           {"FILL_CELLS", "fill"},
+                                           {"TAP_CELL_NAME", "fill"},
+                                           {"TIE_CELL", "fill"},
+                                           {"ENDCAP_CELL", "fill"}};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        JSON_EACH(name, json_get(variables, lists[i][0]))
+            kit_add_cell(kit, lists[i][1], json_string_value(name));
+    static const char *const firsts[][2] = {{"TIEHI_CELL_AND_PORT", "tie_high"},
+                                            {"TIELO_CELL_AND_PORT", "tie_low"}};
+    for (size_t i = 0; i < COUNT(firsts); i++)
+        if (first_word(variables, firsts[i][0]))
+            kit_add_cell(kit, firsts[i][1], first_word(variables, firsts[i][0]));
+}
+
+bool kit_find_orfs(json_t *kit, const char *folder, const struct request *request,
+                   struct error *err)
+{
+    AUTO_BUF(output);
+    if (!run_make(folder, request->variables, &output, err))
+        return false;
+    AUTO_JSON json_t *variables = parse_variables(output.data, folder);
+    add_corners(kit, variables, folder);
+    if (!json_object_size(json_get(kit, "libraries")))
+        return FAIL(err, E_ARGUMENT_ERROR,
+                    "%s/config.mk sets no LIB_FILES; name a folder of flow/platforms, not a design",
+                    folder);
+    add_cells(kit, variables);
+    json_array_extend(json_get(variables, "TECH_LEF"), json_get(variables, "SC_LEF"));
+    json_put(kit, "lef", paths_of(json_get(variables, "TECH_LEF"), folder));
+    json_t *nets = json_make("{ss* ss*}", "power", first_word(variables, "PWR_NETS_VOLTAGES"),
+                             "ground", first_word(variables, "GND_NETS_VOLTAGES"));
+    json_put(kit, "supply", nets);
+    json_put(kit, "sdc_env", json_make("{so}", "PLATFORM_DIR", json_from_text(folder)));
+    return true;
+}
