@@ -46,12 +46,15 @@ methods:
       top: {type: string}
       file_count: {type: integer}
   api_run_synthesis:
-    summary: Map the RTL to a flat netlist of library cells
+    summary: Map the RTL to a netlist of library cells
     details: Each run starts from the RTL. Every effort buffers wide fanouts; medium also restructures the logic, and high sizes cells.
     effect: state
     long: true
     params:
       effort: {type: string, enum: [low, medium, high], default: medium}
+      flatten: {type: boolean, default: true, description: False keeps every module}
+      sdc: {type: [string, array], items: {type: string}, file: read, description: "Constraints; the modules whose pins they name are kept"}
+      dont_use: {type: array, items: {type: string}, description: "Cells to leave out, as glob patterns"}
     returns:
       top: {type: string}
       effort: {type: string}

@@ -9,7 +9,7 @@ proc equivalence::model {side} {
     yosys read_liberty -overwrite [library::write_models]
     yosys hierarchy -top $::design::top
     yosys proc
-    yosys flatten -wb
+    lower::flatten {}
     foreach cell [hacoo::fill_cells] {
         yosys delete t:$cell
     }
@@ -45,7 +45,11 @@ proc equivalence::model {side} {
 
 proc equivalence::prove {netlist timeout} {
     yosys design -save synthesized
-    synthesis::load_lowered
+    set lowered [lower::load [hacoo::value $::lower::result asked]]
+    if {[llength [dict get $lowered floating]]} {
+        return [list unknown "the prover has no model of the three-state driver of\
+                              [lindex [dict get $lowered floating] 0]"]
+    }
     hacoo::with_scratch folder {
         cd $folder
         if {[set obstacle [model gold]] ne ""} {
@@ -55,13 +59,28 @@ proc equivalence::prove {netlist timeout} {
             yosys design -load synthesized
         } else {
             yosys design -reset-vlog
-            set file [lindex [load::readable [list $netlist] {} $folder] 0]
-            yosys read_verilog -nodpi [load::literal_path $file]
+            set file [lindex [sources::readable [list files [list $netlist] includes {}] $folder] 0]
+            yosys read_verilog -nodpi [sources::literal_path $file]
         }
         if {[set obstacle [model gate]] ne ""} {
             return [list unknown $obstacle]
         }
-        compare $timeout
+        set outcome [compare $timeout]
+    }
+    set doubt [expr {[lindex $outcome 0] eq "pass" ? [doubt] : ""}]
+    expr {$doubt eq "" ? $outcome : [list unknown $doubt]}
+}
+
+# Both sides are built on one reading of the RTL. This says where a simulator's differs from it.
+proc equivalence::doubt {} {
+    if {[llength $::lower::gaps]} {
+        return [lindex $::lower::gaps 0]
+    }
+    yosys design -load lowered
+    if {[llength [set registers [lower::only_initialized]]]} {
+        return "[llength $registers] registers, such as [join [lrange $registers 0 2] {, }], have an\
+                initial value and no reset, and silicon will not start with it; reset them, or put\
+                the value under `ifndef SYNTHESIS"
     }
 }
 

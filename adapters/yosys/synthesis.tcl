@@ -1,4 +1,4 @@
-# Maps the RTL to a flat netlist of library cells, with nothing in it that a timer would not read.
+# Maps the RTL to a netlist of library cells, with nothing in it that a timer would not read.
 
 namespace eval synthesis {
     # ABC's script for each effort. Without buffers a wide fanout makes the timing meaningless.
@@ -9,64 +9,41 @@ namespace eval synthesis {
     }
 }
 
-# Gives the RTL the one meaning that synthesis and proof then share: flat, x as 0, overlapping
-# cases as OR, and no initial values, which silicon does not have. Multipliers get their adder trees
-# here too, because no prover can match two different ones. Returns the warnings.
-proc synthesis::lower_rtl {} {
-    yosys setattr -mod -unset keep_hierarchy
-    yosys setattr -unset keep_hierarchy
-    yosys flatten -wb
-    yosys chformal -remove
-    yosys tribuf -logic
-    yosys opt_clean
-    set problems [design::output check]
-    set undefined {^  connect \\(.*) \d+'[01]*[xz]}
-    foreach {-> port} [regexp -all -inline -line $undefined [design::output dump o:*]] {
-        append problems "Warning: The output $port is x or z, and will be driven with 0.\n"
+proc synthesis::sdc_patterns {call} {
+    # One path, or a list of them.
+    set sdc [hacoo::value $call sdc]
+    set files [expr {[file isfile [hacoo::absolute $sdc]] ? [list $sdc] : $sdc}]
+    hierarchy::patterns [lmap file $files {hacoo::absolute $file}]
+}
+
+proc synthesis::replace_cells {selection template} {
+    hacoo::with_scratch folder {
+        cd $folder
+        hacoo::write_text template.v $template\n
+        yosys techmap -map template.v {*}$selection
     }
-    yosys memory -nordff
-    if {[regexp {[1-9]\d* objects} [design::output select -count a:init]]} {
-        append problems "Warning: Initial values of registers are ignored; use a reset.\n"
+}
+
+# From words to gates.
+proc synthesis::optimize {} {
+    replace_cells {a:full_case {t:$dlatch} %i} {
+        module \$dlatch #(parameter WIDTH = 1, EN_POLARITY = 1) (input EN, input [WIDTH-1:0] D,
+            output [WIDTH-1:0] Q);
+        assign Q = EN == EN_POLARITY ? D : 0;
+        endmodule
     }
+    # Or Yosys would build on a register's initial value, or choose the one that suits it.
     yosys setattr -unset init
-    yosys techmap {t:$pmux}
-    yosys chtype -map {$shiftx} {$shift}
-    yosys setundef -zero -undriven -init
-    yosys opt_expr {t:$mul}
-    yosys wreduce {t:$mul}
-    yosys alumacc {t:$mul}
-    yosys maccmap
-    dict values [regexp -all -inline -line {^Warning: (.*)$} $problems]
-}
-
-# Makes the lowered RTL the current design. Lowering twice could give two trees, so it is kept.
-proc synthesis::load_lowered {} {
-    variable warnings
-    if {![info exists warnings]} {
-        yosys design -load rtl
-        set warnings [lower_rtl]
-        yosys design -save lowered
+    yosys setundef -zero -init
+    # Recoding a state machine would change what its registers mean at power-up.
+    yosys synth -top $::design::top -nofsm -noabc
+    replace_cells {{t:$__three_state}} {
+        module \$__three_state (input A, E, output Y);
+        parameter _TECHMAP_CONSTMSK_E_ = 0, _TECHMAP_CONSTVAL_E_ = 0;
+        if (_TECHMAP_CONSTMSK_E_ && _TECHMAP_CONSTVAL_E_) assign Y = A;
+        else wire _TECHMAP_FAIL_ = 1;
+        endmodule
     }
-    yosys design -load lowered
-    return $warnings
-}
-
-# Names each register after its signal, as count_reg[3], which is what constraints expect. RTL often
-# has a wire of that name already, and Yosys dies of a clash, so they first get an unlikely name.
-proc synthesis::name_registers {} {
-    yosys rename -wire -suffix #register {t:$_*DFF*} {t:$_DLATCH*}
-    set names [design::output select -list]
-    foreach {-> name} [regexp -all -inline -line {^[^/\n]*/(.*)$} $names] {
-        set taken($name) 1
-    }
-    yosys cd $::design::top
-    foreach old [lsort [array names taken *#register]] {
-        regexp {^(.*?)(\[\d+\])?#register$} $old -> signal bit
-        while {[info exists taken([append signal _reg]$bit)]} {}
-        set taken($signal$bit) 1
-        yosys rename \\$old \\$signal$bit
-    }
-    yosys cd ..
 }
 
 # Maps one of Yosys's cells with a data pin, an enable and an output to the library's like.
@@ -76,21 +53,20 @@ proc synthesis::map_enabled_cell {kind type ports} {
         return
     }
     lassign $ports D E Q
-    hacoo::write_text $kind.v "module \\$type (input $D, $E, output $Q);
+    replace_cells [list t:$type] "module \\$type (input $D, $E, output $Q);
         \\$cell _TECHMAP_REPLACE_ (.${data}([string repeat ~ $data_inverted]$D),
             .${enable}([string repeat ~ $enable_inverted]$E), .${output}($Q));
-        endmodule\n"
-    yosys techmap -map $kind.v -map +/techmap.v t:$type
+        endmodule"
     yosys techmap {t:$not}
 }
 
-proc synthesis::map {effort} {
-    set liberty [library::write_for_mapping]
+proc synthesis::map {effort dont_use} {
+    set liberty [library::write_for_mapping $dont_use]
     yosys read_liberty -lib -nooverwrite [library::write]
     yosys setattr -unset init
     yosys dfflegalize -cell {$_DLATCH_P_} x {t:$_DLATCH*}
     map_enabled_cell latches {$_DLATCH_P_} {D E Q}
-    map_enabled_cell three_state {$_TBUF_} {A E Y}
+    map_enabled_cell three_state {$__three_state} {A E Y}
     yosys dfflibmap -liberty $liberty
     hacoo::write_text map.abc [string map {; \n} [dict get $::synthesis::scripts $effort]]\n
     # ABC buffers its inputs, the registers' outputs among them, only if told what drives them.
@@ -116,8 +92,9 @@ proc synthesis::finish {} {
     }
     set left [dict filter [design::cell_types] key {$*}]
     if {[dict size $left]} {
-        error "the library has no cell for [join [dict keys $left] {, }]; change the RTL, or read a\
-               library that has such cells"
+        set kinds [string map {$__three_state {{a three-state driver}}} [dict keys $left]]
+        error "the library has no cell for [join $kinds {, }]; change the RTL, or read a library\
+               that has such cells"
     }
 }
 
@@ -128,17 +105,21 @@ proc api_run_synthesis {call} {
     }
     set effort [dict get $call effort]
     hacoo::progress "optimizing $design::top"
-    set warnings [synthesis::load_lowered]
-    if {[set conflict [lsearch -inline $warnings "multiple conflicting drivers*"]] ne ""} {
-        error "the design has [string trimright $conflict :]"
+    set patterns [synthesis::sdc_patterns $call]
+    set lowered [lower::load [expr {[dict get $call flatten] ? [hierarchy::named $patterns] :
+                                    [dict keys [dict remove $hierarchy::modules $design::top]]}]]
+    set warnings [dict get $lowered warnings]
+    foreach name [dict values [dict get $lowered names]] {
+        names::keep_registers $name $patterns
     }
-    # Recoding a state machine would change what its registers mean at power-up.
-    yosys synth -top $design::top -flatten -nofsm -noabc
-    synthesis::name_registers
+    synthesis::optimize
+    dict for {module name} [dict get $lowered names] {
+        names::give $module $name
+    }
     hacoo::progress "mapping to the library"
     hacoo::with_scratch folder {
         cd $folder
-        synthesis::map $effort
+        synthesis::map $effort [hacoo::value $call dont_use]
     }
     synthesis::finish
     set design::effort $effort

@@ -6,7 +6,14 @@ hacoo::include $env(HACOO_LIB)/files.tcl
 hacoo::include $env(HACOO_LIB)/filelist.tcl
 hacoo::include $env(HACOO_LIB)/workers.tcl
 hacoo::include library.tcl
+hacoo::include sources.tcl
+hacoo::include frontends.tcl
+hacoo::include slang.tcl
+hacoo::include sensitivity.tcl
+hacoo::include hierarchy.tcl
 hacoo::include load.tcl
+hacoo::include lower.tcl
+hacoo::include names.tcl
 hacoo::include synthesis.tcl
 hacoo::include equivalence.tcl
 
@@ -41,14 +48,29 @@ proc design::output {args} {
     }
 }
 
-# The number of cells of each type, in the whole hierarchy.
-proc design::cell_types {} {
-    set table [lindex [split [string map {"Number of cells:" \0} [output stat]] \0] end]
-    set types {}
-    foreach {-> type count} [regexp -all -inline -line {^     (\S+) +(\d+)$} $table] {
-        dict set types $type $count
+# The names of the selected wires and cells, without their modules'.
+proc design::names {args} {
+    dict values [regexp -all -inline -line {^[^/\n]*/(.*)$} [output select -list {*}$args]]
+}
+
+proc design::modules {} {
+    dict values [regexp -all -inline -line {^  (\S+)$} [output ls]]
+}
+
+proc design::Flat_cell_types {} {
+    if {[llength [modules]] > 1} {
+        lower::flatten {}
     }
-    lsort -stride 2 -index 1 -integer -decreasing $types
+    hacoo::with_scratch folder {
+        cd $folder
+        yosys tee -q -o stat.json stat -json -top $::design::top
+        dict get [hacoo::read_json stat.json] design num_cells_by_type
+    }
+}
+
+# The number of cells of each type, commonest first. Yosys 0.23 writes JSON only for a flat design.
+proc design::cell_types {} {
+    lsort -stride 2 -index 1 -integer -decreasing [hacoo::in_worker design::Flat_cell_types]
 }
 
 proc design::qor {} {
@@ -77,13 +99,21 @@ proc api_report_qor {call} {
     design::qor
 }
 
+# Sign means nothing between gates, and not every timer reads the word.
+proc design::write_netlist {path} {
+    hacoo::with_scratch folder {
+        yosys write_verilog -noattr -noexpr -nohex -nodec $folder/netlist.v
+        set text [hacoo::read_text $folder/netlist.v]
+    }
+    set signed [concat {*}[lmap kind {input output inout wire} {list "  $kind signed " "  $kind "}]]
+    hacoo::write_text $path [string map $signed $text]
+}
+
 proc api_write_netlist {call} {
     design::require_mapped
     set path [hacoo::absolute [dict get $call path]]
-    # Opened here first, because Yosys dies of a file that it cannot write.
-    hacoo::write_text $path ""
     # Writing sorts the design, and a replay, which skips this call, must reach the same state.
-    hacoo::in_worker yosys write_verilog -noattr -noexpr -nohex -nodec $path
+    hacoo::in_worker design::write_netlist $path
     hacoo::artifact netlist $path
     hacoo::text "wrote $path"
     dict create path $path top $design::top

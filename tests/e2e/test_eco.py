@@ -9,7 +9,6 @@ from pytest import approx
 
 TOP = "pulse_meter"
 SETTINGS = dict(re.findall(r"(?m)^(\w+): (.*)$", (DEMO / "demo.yaml").read_text()))
-TIGHT = 2.1
 
 
 @pytest.fixture(scope="module")
@@ -28,9 +27,12 @@ def yosys(shared_server, folder):
 def sta(shared_server, yosys, folder):
     instance = spawn(shared_server.owner, "opensta", folder)
     instance("api_load_design", path="netlist.v", top=TOP)
-    instance("api_set_clock", period_ns=float(SETTINGS["clock_period_ns"]))
-    assert instance("api_report_timing")["verdict"] == "pass"
-    instance("api_set_clock", period_ns=TIGHT)
+    easy = float(SETTINGS["clock_period_ns"])
+    instance("api_set_clock", period_ns=easy)
+    met = instance("api_report_timing")
+    assert met["verdict"] == "pass"
+    instance.period = round(easy - met["wns"] - 0.05, 3)
+    instance("api_set_clock", period_ns=instance.period)
     return instance
 
 
@@ -41,7 +43,9 @@ def make(sta, calls):
 
 def test_the_plan_closes_timing_and_is_handed_on(sta, yosys, folder):
     before = sta("api_report_timing")
-    assert figures(before) == approx(by_hand(folder / "netlist.v", TOP, clock_sdc(TIGHT)), abs=1e-4)
+    assert figures(before) == approx(
+        by_hand(folder / "netlist.v", TOP, clock_sdc(sta.period)), abs=1e-4
+    )
     found = sta("api_suggest_eco")
     assert sta("api_report_timing") == before and before["verdict"] == "fail"
 
@@ -58,7 +62,7 @@ def test_the_plan_closes_timing_and_is_handed_on(sta, yosys, folder):
     assert sta("api_write_eco", path="eco.tcl")["changes"] == len(found["plan"]["calls"])
     sta("api_write_netlist", path="changed.v")
     for netlist, eco in ("netlist.v", f"source {folder}/eco.tcl\n"), ("changed.v", ""):
-        expected = by_hand(folder / netlist, TOP, eco + clock_sdc(TIGHT))
+        expected = by_hand(folder / netlist, TOP, eco + clock_sdc(sta.period))
         assert figures(after) == approx(expected, abs=1e-4)
     assert yosys("api_check_equivalence", path="changed.v")["verdict"] == "pass"
 

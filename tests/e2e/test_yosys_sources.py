@@ -143,10 +143,38 @@ def test_a_changed_include_or_memory_image_stops_a_replay(yosys, tmp_path):
     assert error.code == "INSTANCE_LOST" and "image.hex" in error.message
 
 
-def test_systemverilog_that_yosys_lacks_points_to_a_converter(yosys, tmp_path):
-    write(tmp_path / "top.sv", "module top;\nclass packet; endclass\nendmodule\n")
-    message = yosys.refusal("api_load_design", path="top.sv", top="top").message
-    assert "top.sv:2" in message and "settings.converter" in message
+REAL_SYSTEMVERILOG = """
+package shapes;
+  typedef struct packed { logic [1:0][2:0] lanes; logic valid; } beat_t;
+endpackage
+interface link; shapes::beat_t beat; modport in(input beat); modport out(output beat); endinterface
+module source(link.out port, input [6:0] d); assign port.beat = d; endmodule
+module top import shapes::*; #(parameter int N = 1) (input clk, input [6:0] d, output beat_t q);
+  `include "keep.svh"
+  link bus();
+  source u(bus, d);
+  always_ff @(posedge clk) begin
+    q <= '0;
+    foreach (q.lanes[i]) if (i < N && `KEEP) q.lanes[i] <= bus.beat.lanes[i];
+  end
+  assert property (@(posedge clk) d[0] |=> ##2 !q.valid);
+endmodule
+"""
+
+
+def test_real_systemverilog_is_read_or_the_message_says_what_reads_it(yosys, tmp_path):
+    write(tmp_path / AWKWARD_FOLDER / "a,b.sv", REAL_SYSTEMVERILOG, windows=True)
+    write(tmp_path / "in, c*/keep.svh", "`define KEEP `ON\n")
+    load = {"path": f"{AWKWARD_FOLDER}/a,b.sv", "includes": ["in, c*"], "defines": {"ON": 1}}
+    if "read_slang" not in yosys.eval("design::output help"):
+        message = yosys.refusal("api_load_design", top="top", **load).message
+        assert re.search(r"a,b.sv:\d", message) and "conda-forge" in message
+        assert "settings.converter" in message
+        return
+    assert registers(yosys, **load, parameters={"N": 2}) == 6
+    assert yosys("api_check_equivalence")["verdict"] == "pass"
+    write(tmp_path / "in, c*/keep.svh", "\nwire = ;\n")
+    assert "keep.svh:2" in yosys.refusal("api_load_design", top="top", **load).message
 
 
 def test_a_converter_reads_what_yosys_cannot(make_server, tmp_path):

@@ -52,6 +52,7 @@ static const struct {
     {"check", "[LIBERTY...] [CORNER LIBERTY...]...", command_check},
     {"json", "FILE", command_json},
     {"kit", "PATH", command_kit},
+    {"rtl", "FILE", command_rtl},
     {"unfit", "LIBERTY...", command_unfit},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };

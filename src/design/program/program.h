@@ -17,4 +17,5 @@ bool request_read_library(const struct request *request, size_t first, struct li
 
 json_t *command_check(const struct request *request, struct error *err);
 json_t *command_kit(const struct request *request, struct error *err);
+json_t *command_rtl(const struct request *request, struct error *err);
 json_t *command_yosys(const struct request *request, struct error *err);

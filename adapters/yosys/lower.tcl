@@ -1,0 +1,189 @@
+# Gives the RTL the one meaning that synthesis and proof then share, saved as `lowered`: x is 0, z is
+# a three-state driver, and memories are registers. Multipliers get their adder trees here too,
+# because no prover can match two different ones.
+
+namespace eval lower {
+    # Of the RTL: whether it has a z, and where a simulator runs it otherwise than hardware could.
+    variable has_z 0
+    variable gaps {}
+    # Of `lowered`: the modules that it was asked to keep, their `names`, its `floating` ports and
+    # its `warnings`. Empty until there is one.
+    variable result {}
+}
+
+proc lower::forget {new_has_z new_gaps} {
+    variable has_z $new_has_z gaps $new_gaps result {}
+}
+
+proc lower::flatten {kept} {
+    yosys setattr -mod -unset keep_hierarchy
+    yosys setattr -unset keep_hierarchy
+    if {[llength $kept]} {
+        yosys setattr -mod -set keep_hierarchy 1 {*}$kept
+    }
+    # Or each cell's place in the source would be mixed with those of the instances above it.
+    yosys setattr -unset src * %C
+    yosys flatten -wb
+    yosys delete {t:$scopeinfo}
+    yosys hierarchy -top $::design::top
+}
+
+# Gives what src/design/rtl.h describes.
+proc lower::prepare {kept} {
+    yosys design -load rtl
+    if {$::lower::has_z} {
+        yosys insbuf
+    }
+    flatten $kept
+    hacoo::with_scratch folder {
+        cd $folder
+        yosys write_json rtl.json
+        set found [hacoo::design_data rtl rtl.json]
+        if {[dict get $found changed]} {
+            yosys design -reset
+            yosys read_json rtl.json
+        }
+    }
+    return $found
+}
+
+# A parent cannot tell when a module's output lets go, so such a module is not kept.
+proc lower::prepare_keeping {kept_variable} {
+    upvar 1 $kept_variable kept
+    while {1} {
+        set found [prepare $kept]
+        set floating [dict get $found floating]
+        set rest [lmap module $kept {
+            expr {"output" in [dict values [hacoo::value $floating $module]] ? [continue] : $module}
+        }]
+        if {$rest eq $kept} {
+            return $found
+        }
+        set kept $rest
+    }
+}
+
+# The first line that has the name, from the one that Yosys gives. For slang that is the module's.
+proc lower::place {src name} {
+    if {![regexp {^(.*):(\d+)[-.\d]*$} [lindex [split $src |] 0] -> file line]} {
+        return
+    }
+    if {[regexp {(\w+)(\[\d+\])*$} $name -> word] && [file isfile $file]} {
+        set lines [split [hacoo::read_text $file] \n]
+        set found [lsearch -regexp -start [expr {max($line - 1, 0)}] $lines "\\m$word\\M"]
+        set line [expr {$found < 0 ? $line : $found + 1}]
+    }
+    return "$file:$line: "
+}
+
+proc lower::describe {fault} {
+    set net [hacoo::value $fault net]
+    set subject [expr {$net eq "" ? "an expression" : "the net $net"}]
+    if {[dict exists $fault alias]} {
+        append subject " (which is also [dict get $fault alias])"
+    }
+    return "[place [dict get $fault src] $net]$subject [dict get $fault problem]"
+}
+
+# The marks that optimization cannot remove. Gates are slow to make, so words are tried first.
+proc lower::live_marks {} {
+    flatten {}
+    foreach step {{opt -fast} opt techmap {opt -fast}} {
+        yosys {*}$step
+        set marks [design::names {t:$anyseq}]
+        if {![llength $marks]} break
+    }
+    lmap mark $marks {lindex [regexp -inline {\$hacoo\$\d+$} $mark] 0}
+}
+
+proc lower::refuse_faults {faults} {
+    set marks [dict keys [dict filter $faults script {mark fault} {dict exists $fault certain}]]
+    if {![llength $marks] && [dict size $faults]} {
+        set marks [frontend::quietly printed lower::live_marks]
+    }
+    if {[llength $marks]} {
+        set first [lrange [lsort -dictionary -unique $marks] 0 199]
+        set by_net [concat {*}[lmap mark $first {
+            list [regsub {\[\d+\]$} [hacoo::value [dict get $faults $mark] net $mark] ""] $mark
+        }]]
+        set lines [lmap mark [dict values $by_net] {describe [dict get $faults $mark]}]
+        error [join [lrange $lines 0 4] \n]
+    }
+    yosys delete {t:$anyseq}
+}
+
+proc lower::rename_modules {names} {
+    dict for {module name} $names {
+        if {$module ne $name} {
+            yosys chtype -map $module $name
+            yosys rename $module $name
+        }
+    }
+}
+
+proc lower::run {asked} {
+    set kept $asked
+    set found [prepare_keeping kept]
+    set warnings [lmap module $asked {
+        if {$module in $kept} continue
+        string cat "The module [hierarchy::stem $module] is flattened, as it has a three-state output."
+    }]
+    yosys opt_clean
+    set undefined {^  connect \\(\S+).* \d+'[01]*x}
+    set outputs [design::output dump $::design::top/o:*]
+    foreach port [lsort -unique [dict values [regexp -all -inline -line $undefined $outputs]]] {
+        lappend warnings "The output $port is x, and will be driven with 0."
+    }
+    yosys memory -nordff
+    if {[llength [design::names a:init]]} {
+        lappend warnings "Initial values of registers are ignored; use a reset."
+    }
+    yosys techmap {t:$pmux}
+    yosys chtype -map {$shiftx} {$shift}
+    yosys setundef -zero
+    refuse_faults [dict get $found faults]
+    yosys setundef -zero -undriven
+    yosys opt_expr {t:$mul}
+    yosys wreduce {t:$mul}
+    yosys alumacc {t:$mul}
+    yosys maccmap
+    set present [design::modules]
+    set names [hierarchy::plain_names [lmap module $kept {
+        expr {$module in $present ? $module : [continue]}
+    }]]
+    rename_modules $names
+    dict create asked $asked names $names warnings [concat $::lower::gaps $warnings] \
+        floating [concat {*}[lmap ports [dict values [dict get $found floating]] {dict keys $ports}]]
+}
+
+# Makes the lowered RTL the current design, and gives `result`. Lowering twice could give two trees,
+# so it is kept.
+proc lower::load {kept} {
+    variable result
+    if {$result eq "" || [dict get $result asked] ne $kept} {
+        set result [run $kept]
+        yosys design -save lowered
+    } else {
+        yosys design -load lowered
+    }
+    return $result
+}
+
+# The registers that have an initial value in the RTL and no reset, so that silicon starts otherwise.
+# It changes the design.
+proc lower::only_initialized {} {
+    if {![llength [design::names a:init]]} {
+        return
+    }
+    flatten {}
+    yosys opt_expr
+    yosys opt_clean
+    yosys splitnets -ports a:init
+    set initialized [design::names {t:$*dff*} {t:$*dlatch*} %u {%co:+[Q]} a:init %i]
+    yosys setattr -unset init
+    yosys opt_dff -nodffe
+    foreach name [design::names {t:$sdff} {t:$a*} {t:$dffsr} %% {%co:+[Q]}] {
+        set has_reset($name) 1
+    }
+    lmap name $initialized {expr {[info exists has_reset($name)] ? [continue] : $name}}
+}

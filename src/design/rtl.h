@@ -1,0 +1,17 @@
+/* Elaborated RTL, as Yosys writes it in JSON, made safe to optimize.
+ *
+ * Yosys takes z, and a net without a driver, for a value that it may choose, and so removes
+ * three-state drivers and registers without a word. Here each z becomes an explicit driver, and
+ * each fault becomes a cell of unknown value. If optimization cannot remove that cell, the fault
+ * reaches the hardware. */
+#pragma once
+
+#include "base/json.h"
+
+/* Rewrites the design in place, and gives:
+ *   changed   whether anything was rewritten
+ *   faults    by the name of its $anyseq cell: {problem, src, net?, certain?}; one that is
+ * `certain` has no cell floating  by module, the ports that got a `$__three_state` cell (pins A, E
+ * and Y), each with its direction Where the design has a z, its assignments must be buffers, so
+ * that they have a direction. */
+json_t *rtl_prepare(json_t *design);

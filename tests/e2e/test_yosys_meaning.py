@@ -1,0 +1,134 @@
+"""The netlist means what a simulator takes the RTL to mean, or hacoo says that it does not."""
+
+import pytest
+from harness import ROOT
+from open_tools import spawn, synthesize
+from simulating import differences
+
+CASES = ROOT / "tests/fixtures/cases"
+PORTS = "input clk, rst, input [3:0] a, b, output [3:0] y"
+
+
+@pytest.fixture
+def yosys(shared_server, tmp_path):
+    return spawn(shared_server.owner, "yosys", tmp_path)
+
+
+@pytest.fixture(params=["t.v", "t.sv"])
+def load(request, yosys, tmp_path):
+    def load(text):
+        (tmp_path / request.param).write_text(text)
+        yosys("api_load_design", path=request.param, top="t")
+        return tmp_path / request.param
+
+    return load
+
+
+def module(body, more=""):
+    return f"module t({PORTS});\n{body}\nendmodule\n{more}\n"
+
+
+def test_an_open_drain_keeps_its_driver(yosys, load):
+    load((CASES / "open-drain/t.v").read_text())
+    assert yosys("api_run_synthesis")["cell_types"]["TBUFX1"] == 1
+    assert yosys("api_check_equivalence")["verdict"] != "fail"
+
+
+@pytest.mark.parametrize(
+    "body, drivers",
+    [
+        ("assign y = a[0] ? (a[1] ? b : 4'bz) : a[2] ? 4'bz : ~b;", 4),
+        ("assign y = a[0] ? b : 1'bz;", 1),
+        ("assign y = {b[3:1], 1'bz};", 1),
+        ("reg [3:0] r; always @* case (a[1:0]) 0: r = b; 1: r = 4'b10zz; default: r = 4'bz; endcase"
+         " assign y = r;", 4),
+        ("reg [3:0] r; always @(posedge clk or posedge rst) if (rst) r <= 4'bz;"
+         " else r <= a[0] ? b : 4'bz; assign y = r;", 4),
+        ("wire w = a[0] ? b[0] : 1'bz; assign y = {4{w}};", 4),
+        ("wire [3:0] w; assign w = a[0] ? b : 4'bz; assign w = a[0] ? 4'bz : a; assign y = ~w;", 0),
+        ("assign y = 4'bz; assign y = a;", 0),
+        ("pad p[3:0] (a[0], b, y);", 4),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("flatten", [True, False])
+def test_z_stays_z(yosys, tmp_path, body, drivers, flatten):
+    rtl = tmp_path / "t.v"
+    rtl.write_text(module(body, "module pad(input e, d, output o); bufif1 (o, d, e); endmodule"))
+    yosys("api_load_design", path="t.v", top="t")
+    assert yosys("api_run_synthesis", flatten=flatten)["cell_types"].get("TBUFX1", 0) == drivers
+    yosys("api_write_netlist", path="netlist.v")
+    assert not differences(rtl, tmp_path / "netlist.v")
+
+
+def test_a_misspelt_clock_is_an_error_with_its_line(yosys, load):
+    path = load((CASES / "misspelt-clock/t.v").read_text())
+    message = yosys.refusal("api_run_synthesis").message
+    assert f"{path.name}:5: the net clck" in message and "nothing drives it" in message
+    assert yosys("api_get_design_state")["synthesized"] is False
+
+
+@pytest.mark.parametrize(
+    "body, fault",
+    [
+        ("reg [3:0] never;\nassign y = a ^ never;", ":2: the net never["),
+        ("assign y[2:0] = a;", ":1: the net y[3] is used"),
+        ("and2 u(.p(a), .o(y));", "u.q"),
+        ("assign y = a & b;\nassign y = a ^ b;", "conflicting drivers"),
+        ("assign y = a[0] ? b : 4'bz;\nassign y = a;", "conflicting drivers"),
+        ("assign y = a === 4'bzzzz;", ":2: an expression tests for x or z"),
+    ],
+)
+def test_a_fault_that_reaches_the_hardware_is_an_error(yosys, load, body, fault):
+    load(module(body, "module and2(input [3:0] p, q, output [3:0] o); assign o = p & q; endmodule"))
+    assert fault in yosys.refusal("api_run_synthesis").message
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "wire [7:0] w; assign w[3:0] = a; reg [7:0] r; always @(posedge clk) r <= w + b;"
+        " assign y = r[3:0];",
+        "reg [3:0] k = 5; assign y = a ^ k;",
+        "reg [3:0] r; always @* case (a) 4'b1x00: r = 1; default: r = b; endcase assign y = r;",
+        "reg [3:0] r; always @* begin r = b;\n(* full_case, parallel_case *) case (1'b1)"
+        " a[0]: r = 1; a[1]: r = 2; endcase end assign y = r;",
+        "reg [3:0] r; always @* begin r = b; (* parallel_case *) casez (a)"
+        " 4'b1???: r = 1; 4'b?1??: r = 2; endcase end assign y = r;",
+        "reg [3:0] r = 0; always @(posedge clk) r <= rst ? 0 : r + a; assign y = r;",
+        "reg [3:0] r, s; always @(a or b) begin {r, s} = {a, b}; r = r + s; end assign y = r;",
+        'assign y = a; always @(posedge clk) if (a === 4\'bx) $display("unknown");',
+    ],
+)
+def test_what_only_looks_doubtful_is_mapped_and_proven(yosys, load, tmp_path, body):
+    rtl = load(module(body))
+    yosys("api_run_synthesis")
+    yosys("api_write_netlist", path="netlist.v")
+    assert yosys("api_check_equivalence")["verdict"] == "pass"
+    assert not differences(rtl, tmp_path / "netlist.v")
+
+
+@pytest.mark.parametrize(
+    "body, reason",
+    [
+        ("reg [3:0] r = 9; always @(posedge clk) r <= r + a; assign y = r;", "no reset"),
+        ("reg [3:0] r = 9; always @(posedge clk) r <= r; assign y = r;", "no reset"),
+        ("reg [3:0] r;\nalways @(a) r = a & b; assign y = r;", ":3: the list of events lacks b"),
+    ],
+)
+def test_rtl_that_only_a_simulator_runs_so_is_not_proven(yosys, load, body, reason):
+    load(module(body))
+    yosys("api_run_synthesis")
+    proof = yosys("api_check_equivalence")
+    assert proof["verdict"] == "unknown" and reason in proof["reason"]
+
+
+@pytest.mark.parametrize("state, verdict", [("{a[0], !a[0]}", "pass"), ("a[1:0]", "fail")])
+def test_full_case_saves_the_latch_and_the_proof_checks_the_claim(yosys, tmp_path, state, verdict):
+    (tmp_path / "t.v").write_text(
+        module(
+            f"wire [1:0] s = {state}; reg [3:0] r; assign y = r;\n"
+            "always @* case (s) // synopsys full_case\n1: r = b; 2: r = ~b; endcase"
+        )
+    )
+    assert synthesize(yosys, "t.v", "t")["latches"] == 0
+    assert yosys("api_check_equivalence")["verdict"] == verdict
