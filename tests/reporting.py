@@ -8,6 +8,20 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests/fixtures/reports"
 HACOO = Path(os.environ.get("HACOO_BUILD", ROOT / "build")) / "hacoo"
+# Each only prints, and returns as if it had worked.
+FAILING_IN_MAGIC = [
+    "gds read absent",
+    "gds write /absent/out.gds",
+    "def read absent",
+    "save /absent/out",
+    "drc chekc",
+    "drc style absent",
+    "cif istyle absent",
+    "paint absent",
+    "select cell absent",
+    "cellname rename absent other",
+    "flatten",
+]
 
 
 def run_report(*arguments, stdin=b""):

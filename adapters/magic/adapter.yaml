@@ -10,13 +10,16 @@ capabilities:
 checkpoint: fork
 reusable: true
 tested: real
-# Magic goes on after each of these, with a part of the layout missing.
+# A command that fails only prints one of these, and Magic goes on with a part of the work missing.
+# No pattern may match the text of a rule, such as "Can't overlap those layers".
 errors:
-  - "^(LEF|DEF) read.*\\(Error\\)"
-  - "couldn't be read"
-  - "^Error while reading cell"
-  - "contained format error"
-  - "^Error: "
+  - '^(LEF|DEF) read.*\(Error\)'
+  - "couldn't be read|contained format error|is unavailable\\.|, but current technology is"
+  - '^(Error|I/O error|Failed to|[Uu]sage)\b'
+  - "^(Warning: )?(Cannot|Could not|Couldn't|Can't (open|write)|Don't know how to) "
+  - '^\s*(No such (cell|layer)|Unknown (command|cell|layer|style|option)|Unrecognized layer)'
+  - "isn't a valid|is not one of the .* styles|must be present$|cannot be parsed"
+  - '^Total of \d+ error|\d+ fatal error|^\d+ problems occurred'
 commands:
   drc:
     summary: "drc LAYOUT [--top CELL] [--pdk NAME]: check a DEF, GDS or .mag file"

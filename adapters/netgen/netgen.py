@@ -76,6 +76,15 @@ def _as_spice(netlist: Netlist, pdk: Json, layout_cells: dict[str, list[str]]) -
     return "\n".join([*lines, ".ends", ""])
 
 
+def _as_black_boxes(layout: str, cells: set[str]) -> str:
+    """Empties the PDK's cells, since the netlist gives nothing to compare their contents with."""
+    return re.sub(
+        r"(?ims)^(\.subckt\s+(\S+)[^\n]*\n(?:\+[^\n]*\n)*).*?^(?=\.ends)",
+        lambda cell: cell[1] if cell[2] in cells else cell[0],
+        layout,
+    )
+
+
 def _with_port_devices(top: str, *circuits: str) -> list[str]:
     """Netgen passes a port that is wired on one side only, unless a device hangs on it."""
     ports = [_subcircuits(spice)[top] for spice in circuits]
@@ -98,6 +107,7 @@ def api_run_lvs(call: Json) -> Json:
     layout = Path(call["layout"]).read_text("utf-8-sig", errors="replace")
     _require_plain(layout, call["layout"], top)
     source = _as_spice(flat_netlist.read(call["source"], top), pdk, _subcircuits(layout))
+    layout = _as_black_boxes(layout, _subcircuits(source).keys() - {top})
     layout, source = _with_port_devices(top, layout, source)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -59,7 +59,8 @@ static enum exit_status run_diff(const struct invocation *invocation, struct rep
     AUTO_JSON json_t *after = before ? parse(invocation->operands[1], &options) : NULL;
     if (!after)
         return EXIT_FAILED;
-    AUTO_JSON json_t *diff = report_diff(before, after);
+    AUTO_JSON json_t *diff =
+        report_diff(before, after, json_get_flag(invocation->options, "same-constraints"));
     shorten(diff, "groups", limit);
     shorten(diff, "new_violations", limit);
     shorten(diff, "fixed_violations", limit);
@@ -122,6 +123,7 @@ static struct command report = {
     .options = OPTIONS(
         OPTION_JSON, {"check", NULL, "exit with 1 unless every verdict is pass"},
         {"diff", NULL, "show what got better or worse from the first file to the second"},
+        {"same-constraints", NULL, "with --diff: both were timed under the same constraints"},
         {"tool", "NAME", "the tool that wrote it, where the content does not say"},
         {"time-unit", "UNIT", "the unit of times that are printed without one (default ns)"},
         {"complete", NULL, "the file is known to be whole, though its format has no end mark"},

@@ -115,6 +115,11 @@ void report_print_diff(const json_t *diff)
     if (json_array_size(json_get(diff, "changed_clocks"))) {
         puts("\nThe capturing clock edge has moved, so nothing counts as an improvement.");
         output_table(json_get(diff, "changed_clocks"), COLUMNS("name", "before", "after"));
+    } else if (str_eq(json_get_text(diff, "constraints"), "changed")) {
+        puts("\nThe constraints have changed, so nothing counts as an improvement.");
+    } else if (str_eq(json_get_text(diff, "constraints"), "unknown")) {
+        puts("\nThe reports cannot show that the constraints are the same, so more slack is no "
+             "improvement.\nIf you know that they are, give --same-constraints.");
     }
     print_rows(json_get(diff, "metrics"));
     print_rows(json_get(diff, "groups"));

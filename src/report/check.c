@@ -64,6 +64,7 @@ json_t *check_add(struct check *check, struct text group_name, double rank, doub
     check->counted += count;
     check->added++;
     check->seen = true;
+    check->outdated = false;
     if (check->ranked_count > check->keep + check->keep / 2)
         trim(check);
     if (check->trimmed && rank >= check->cutoff)
@@ -112,8 +113,15 @@ void check_grow_box(double corners[4], bool is_first, double x, double y)
 void check_conclude(struct check *check, double stated)
 {
     check->seen = check->concluded = true;
-    check->open = false;
+    check->open = check->outdated = false;
     check->stated = fmax(check->stated, stated);
+}
+
+void check_outdate(struct check *check)
+{
+    check->had_result |= check->concluded;
+    check->concluded = false;
+    check->outdated = true;
 }
 
 void check_clear(struct check *check)
@@ -145,7 +153,8 @@ enum verdict check_verdict(const struct check *check, bool input_complete, const
     else if (check->open)
         *reason = "the report is cut off";
     else if (!check->concluded)
-        *reason = "the report gives no result";
+        *reason = check->had_result ? "the design was changed after it was checked"
+                                    : "the report gives no result";
     else if (check->endless && !input_complete)
         *reason = "no violation is listed, but this format has no end mark, so it may be cut off";
     else

@@ -31,6 +31,8 @@ struct check {
     bool open;         /* its report has begun and not ended */
     bool endless;      /* its format has no end mark */
     bool verified;     /* by a checker, which sees more than the router that made the wires */
+    bool outdated;     /* the design was changed, and nothing was said of the check since */
+    bool had_result;   /* it was `concluded` before such a change */
     bool capped;       /* the tool stopped counting */
     const char *doubt; /* why it cannot pass, whatever else is said */
     double stated;     /* the tool's own count of violations */
@@ -59,7 +61,9 @@ void check_grow_box(double corners[4], bool is_first, double x, double y);
 
 /* Ends the check with the tool's own count. */
 void check_conclude(struct check *check, double stated);
-/* Forgets everything, and frees it. In a log, a later run of a check replaces an earlier one. */
+/* Notes that the design has changed. What was found stays, but it takes a new result to pass. */
+void check_outdate(struct check *check);
+/* Forgets everything, and frees it. */
 void check_clear(struct check *check);
 
 double check_total(const struct check *check);

@@ -1,5 +1,6 @@
 /* A violation that is no longer listed counts as fixed only if the later result shows that: a
- * cut-off or unconstrained run lists nothing either, and neither does one with a slower clock. */
+ * cut-off or unconstrained run lists nothing either, and neither does one with looser constraints.
+ */
 #include "base/str.h"
 #include "report/check.h"
 #include "report/metric.h"
@@ -184,25 +185,70 @@ static enum change overall(enum change changes, bool passes)
     return passes && (changes & BETTER) ? BETTER : UNKNOWN;
 }
 
-json_t *report_diff(const json_t *before, const json_t *after)
+static const char *const constrained_checks[] = {"setup", "hold", "timing", "design_rule"};
+
+static bool has_timing(const json_t *result)
+{
+    for (size_t i = 0; i < COUNT(constrained_checks); i++)
+        if (json_get(json_get(result, "checks"), constrained_checks[i]))
+            return true;
+    return false;
+}
+
+/* A report shows a moved clock, but no false path, load or corner. So only a hash tells. */
+static const char *compare_constraints(const json_t *before, const json_t *after,
+                                       const json_t *moved, bool vouched)
+{
+    const char *old = json_get_text(json_get(before, "metrics"), "constraints_hash");
+    const char *new = json_get_text(json_get(after, "metrics"), "constraints_hash");
+    if (json_array_size(moved) || (old && new && !str_eq(old, new)))
+        return "changed";
+    if (!has_timing(before) && !has_timing(after))
+        return NULL;
+    return vouched || (old && new) ? "same" : "unknown";
+}
+
+static double violations_of(const json_t *result, const char *check)
+{
+    return json_get_number(json_get(json_get(result, "checks"), check), "violations", 0);
+}
+
+static bool timing_looks_better(const json_t *before, const json_t *after)
+{
+    for (size_t i = 0; i < COUNT(constrained_checks); i++)
+        if (violations_of(after, constrained_checks[i]) <
+            violations_of(before, constrained_checks[i]))
+            return true;
+    JSON_EACH_PAIR(name, old, json_get(before, "metrics")) {
+        double delta = as_number(json_get(json_get(after, "metrics"), name)) - as_number(old);
+        if ((str_ends(name, "_ns") || str_ends(name, "violating_paths")) &&
+            delta * metric_direction(name) > 0)
+            return true;
+    }
+    return false;
+}
+
+json_t *report_diff(const json_t *before, const json_t *after, bool same_constraints)
 {
     json_t *metrics = json_array(), *groups = json_array(), *clocks = moved_clocks(before, after);
-    bool same_clocks = !json_array_size(clocks);
-    bool comparable = same_clocks && !drops_failing_check(before, after);
+    const char *constraints = compare_constraints(before, after, clocks, same_constraints);
+    bool same_terms = str_eq(constraints, "unknown") ? !timing_looks_better(before, after)
+                                                     : !str_eq(constraints, "changed");
+    bool comparable = same_terms && !drops_failing_check(before, after);
     json_t *added = only_in(after, before);
-    json_t *fixed = same_clocks ? only_in(before, after) : json_array();
+    json_t *fixed = same_terms ? only_in(before, after) : json_array();
     enum verdict old = verdict_of(before), new = verdict_of(after);
     enum change changes = compare_metrics(before, after, comparable, metrics) |
-                          compare_groups(before, after, same_clocks, groups);
+                          compare_groups(before, after, same_terms, groups);
     changes |= (json_array_size(added) && json_array_size(fixed) && !changes) ? MIXED : SAME;
     changes |= compare_verdicts(old, new);
     if (!comparable)
         changes = (changes & WORSE) | UNKNOWN;
     if (!is_trusted(after) || !json_object_size(json_get(after, "metrics")))
         changes |= UNKNOWN;
-    return json_make("{ss s{ss ss} so so so so so}", "change",
+    return json_make("{ss s{ss ss} so so so so so ss*}", "change",
                      change_name(overall(changes, new == VERDICT_PASS)), "verdict", "before",
                      verdict_name(old), "after", verdict_name(new), "changed_clocks", clocks,
                      "metrics", metrics, "groups", groups, "new_violations", added,
-                     "fixed_violations", fixed);
+                     "fixed_violations", fixed, "constraints", constraints);
 }

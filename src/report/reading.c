@@ -62,9 +62,43 @@ struct check *reading_check(struct reading *reading, enum check_id id)
     return &reading->checks[id];
 }
 
+void reading_change(struct reading *reading, unsigned checks)
+{
+    for (size_t id = 0; id < CHECK_COUNT; id++) {
+        if (checks >> id & 1) {
+            check_outdate(&reading->checks[id]);
+            check_outdate(&reading->earlier[id]);
+        }
+    }
+}
+
+static void swap_if_worse(struct check *check, struct check *other)
+{
+    if (check_total(check) <= check_total(other))
+        return;
+    struct check worse = *check;
+    *check = *other;
+    *other = worse;
+}
+
+void reading_next_run(struct reading *reading, enum check_id id)
+{
+    if (reading->earlier[id].outdated)
+        check_clear(&reading->earlier[id]);
+    if (!reading->checks[id].outdated)
+        swap_if_worse(&reading->checks[id], &reading->earlier[id]);
+    check_clear(&reading->checks[id]);
+}
+
+void reading_keep_worst_runs(struct reading *reading)
+{
+    for (size_t id = 0; id < CHECK_COUNT; id++)
+        swap_if_worse(&reading->earlier[id], &reading->checks[id]);
+}
+
 struct check *reading_restart(struct reading *reading, enum check_id id)
 {
-    check_clear(&reading->checks[id]);
+    reading_next_run(reading, id);
     reading->checks[id].open = true;
     return reading_check(reading, id);
 }

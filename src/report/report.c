@@ -146,7 +146,8 @@ struct report_parser *report_open(const struct report_options *given, struct err
     reading->messages = json_make("{s{} s{}}", "error", "warning");
     reading->time_scale = options.time_unit ? text_unit(text_of(options.time_unit), "s") / 1e-9 : 0;
     for (size_t i = 0; i < CHECK_COUNT; i++)
-        reading->checks[i] = (struct check){check_names[i], options.offset + options.limit};
+        reading->checks[i] = reading->earlier[i] =
+            (struct check){check_names[i], options.offset + options.limit};
     timing_init(&reading->timing, options.paths);
 
     index_rules(parser);
@@ -194,6 +195,7 @@ json_t *report_finish(struct report_parser *parser)
     if (reading->lines.broken_gzip)
         reading_error(reading, text_of("the gzip data is damaged or cut off"));
     finish_formats(parser);
+    reading_keep_worst_runs(reading);
     timing_finish(reading);
     judge_ir_drop(reading);
     if (parser->declared)
@@ -212,8 +214,10 @@ void report_free(struct report_parser *parser)
         buf_free(reading->kept[i]);
     for (size_t i = 0; i < COUNT(formats); i++)
         free(parser->states[i]);
-    for (size_t i = 0; i < CHECK_COUNT; i++)
+    for (size_t i = 0; i < CHECK_COUNT; i++) {
         check_clear(&reading->checks[i]);
+        check_clear(&reading->earlier[i]);
+    }
     for (size_t i = 0; i < COUNT(reading->previous); i++)
         buf_free(&reading->previous[i]);
     lines_free(&reading->lines);

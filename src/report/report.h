@@ -65,7 +65,10 @@ json_t *report_merge(const json_t *results, size_t limit) NONNULL_RESULT;
 
 /* What changed from one ToolResult to another:
  *   {change, verdict: {before, after}, changed_clocks: [ROW], metrics: [ROW], groups: [ROW],
- *    new_violations, fixed_violations}
+ *    new_violations, fixed_violations, constraints}
  * where a ROW is {name, before, after, delta, change} and `change` is "better", "worse", "mixed",
- * "same" or "unknown". */
-json_t *report_diff(const json_t *before, const json_t *after) NONNULL_RESULT;
+ * "same" or "unknown". Where either has timing, `constraints` is "same", "changed" or "unknown",
+ * and only under the first can timing be better. With `same_constraints` the caller vouches for
+ * that. */
+json_t *report_diff(const json_t *before, const json_t *after,
+                    bool same_constraints) NONNULL_RESULT;

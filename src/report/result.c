@@ -96,6 +96,8 @@ static const char *why_nothing_is_judged(const struct reading *reading)
         return "the tool reported errors";
     if (!reading->line_number)
         return "the report is empty";
+    if (reading->not_judged)
+        return reading->not_judged;
     return reading->kind || reading->is_log ? "it holds no check to pass or fail"
                                             : "the format is not recognised";
 }
@@ -154,7 +156,8 @@ static void count_violations(struct reading *reading)
         [CHECK_EM] = "em_violations",           [CHECK_DESIGN_RULE] = "design_rule_violations"};
     for (size_t i = 0; i < CHECK_COUNT; i++) {
         const struct check *check = &reading->checks[i];
-        bool is_known = check_total(check) > 0 || (check->concluded && !check->open);
+        bool is_known =
+            check_total(check) > 0 || ((check->concluded || check->had_result) && !check->open);
         if (metrics[i] && check->seen)
             reading_set_count(reading, metrics[i], is_known ? check_total(check) : NAN);
     }

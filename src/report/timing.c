@@ -11,6 +11,16 @@ static struct timing_side *side_of(struct reading *reading, enum check_id side)
     return &reading->timing.sides[side - CHECK_SETUP];
 }
 
+/* The side, for a new figure to be added. A worst slack is a result. */
+static struct timing_side *note_figure(struct reading *reading, enum check_id id, double slack)
+{
+    struct check *check = &reading->checks[id];
+    check->outdated = false;
+    if (!isnan(slack))
+        check->seen = check->concluded = true;
+    return side_of(reading, id);
+}
+
 static void reset(struct timing_side *side)
 {
     json_decref(side->failing_groups);
@@ -66,8 +76,8 @@ void timing_add_slack(struct reading *reading, enum check_id id, double slack)
 {
     if (isnan(slack = real_slack(reading, slack)))
         return;
-    side_of(reading, id)->worst_slack = fmin(side_of(reading, id)->worst_slack, slack);
-    reading_check(reading, id)->concluded = true;
+    struct timing_side *side = note_figure(reading, id, slack);
+    side->worst_slack = fmin(side->worst_slack, slack);
 }
 
 static void list_path(struct check *list, const struct path *path)
@@ -132,8 +142,8 @@ static json_t *describe(struct figures figures)
 void timing_add_group(struct reading *reading, enum check_id id, struct text scenario,
                       struct text group, struct figures figures)
 {
-    struct timing_side *side = side_of(reading, id);
     figures.wns = real_slack(reading, figures.wns);
+    struct timing_side *side = note_figure(reading, id, figures.wns);
     side->scenario = (struct figures){fmin(side->scenario.wns, figures.wns),
                                       sum_of_known(side->scenario.tns, figures.tns),
                                       sum_of_known(side->scenario.count, figures.count)};
@@ -158,7 +168,8 @@ void timing_next_scenario(struct reading *reading)
 void timing_add_design(struct reading *reading, enum check_id id, struct figures figures)
 {
     figures.wns = real_slack(reading, figures.wns);
-    side_of(reading, id)->design = worst_of(side_of(reading, id)->design, figures);
+    struct timing_side *side = note_figure(reading, id, figures.wns);
+    side->design = worst_of(side->design, figures);
 }
 
 struct figures timing_unclamp(struct reading *reading, enum check_id id, struct figures figures)
@@ -172,6 +183,9 @@ struct figures timing_unclamp(struct reading *reading, enum check_id id, struct 
 
 void timing_restart(struct reading *reading, enum check_id id)
 {
+    timing_next_scenario(reading);
+    if (!reading->checks[id].outdated)
+        return;
     reset(side_of(reading, id));
     check_clear(&reading->checks[id]);
 }
@@ -209,8 +223,6 @@ static struct figures finish_side(struct reading *reading, enum check_id id)
                             isnan(side->design.tns) ? side->groups.tns : side->design.tns,
                             side->design.count > 0 ? side->design.count
                                                    : fmax(side->design.count, side->groups.count)};
-    if (!isnan(whole.wns))
-        check->seen = check->concluded = true;
     list_failures(check, side, whole);
     if (isnan(whole.wns) && side->zero_wns && !reading->timing.unconstrained)
         whole.wns = isnan(side->worst_slack) ? 0 : side->worst_slack;
@@ -242,6 +254,7 @@ void timing_finish(struct reading *reading)
         violating += side_of(reading, id)->violating_paths;
         worst = fmin(worst, side_of(reading, id)->worst_slack);
         reading->checks[CHECK_TIMING].concluded |= reading->checks[id].concluded;
+        reading->checks[CHECK_TIMING].had_result |= reading->checks[id].had_result;
     }
     if (reading->timing.lists_paths || !isnan(worst))
         reading_set_number(reading, "worst_slack_ns", fmin(worst, fmin(setup.wns, hold.wns)));

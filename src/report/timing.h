@@ -58,7 +58,7 @@ void timing_add_capture_edge(struct reading *reading, struct text group, double 
 bool timing_needs_capture_edge(const struct reading *reading, struct text group);
 
 void timing_unconstrained(struct reading *reading);
-/* Forgets a side, because the design has been optimised and timed again. */
+/* A side is timed again. That replaces what was found only if the design has changed since. */
 void timing_restart(struct reading *reading, enum check_id side);
 /* Writes the metrics and concludes the checks. */
 void timing_finish(struct reading *reading);

@@ -2,6 +2,7 @@
 
 import pytest
 from bridging import encoded
+from reporting import FAILING_IN_MAGIC
 
 LAYOUT = """VERSION 5.6 ;
 DESIGN top ;
@@ -79,8 +80,16 @@ def test_verdicts(shared_server, files, verdict):
         ({"top.def": CLEAN}, ["--top", "x; exec touch y"]),
         ({"top.mag": PARENT}, []),
         ({"top.gds": "no stream"}, []),
+        (
+            {
+                "top.mag": CELL.format(width=30).replace(
+                    "<< end", "<< metalx >>\nrect 0 0 1 9\n<< end"
+                )
+            },
+            [],
+        ),
     ],
-    ids=["unknown cell", "cut off", "no such top", "missing child", "not GDS"],
+    ids=["unknown cell", "cut off", "no such top", "missing child", "not GDS", "unknown layer"],
 )
 def test_a_layout_that_was_not_read_whole_is_an_error(shared_server, files, options):
     result = drc(shared_server, files, *options)
@@ -91,6 +100,15 @@ def test_a_script_that_fails_and_leaves_magic_at_its_prompt_is_an_error(shared_s
     args, files = ["-dnull", "-noconsole", "own.tcl"], encoded({"own.tcl": "nonsense\nquit\n"})
     job = shared_server.owner("api_bridge_execute", tool="magic", args=args, input_files=files)
     assert (job["termination"], job["exit_code"], job["result"]["status"]) == ("exited", 0, "error")
+
+
+def test_a_failed_command_fails_the_call(shared_server, tmp_path):
+    (tmp_path / "top.def").write_text(CLEAN)
+    magic = shared_server.owner.spawn("magic", workdir=tmp_path)
+    magic("api_load_design", path="top.def")
+    for command in FAILING_IN_MAGIC:
+        assert magic.refusal("api_eval", script=command).code == "BACKEND_ERROR"
+    assert magic("api_run_drc")["verdict"] == "pass"
 
 
 def test_an_instance_finds_the_same(shared_server, tmp_path):

@@ -1,5 +1,6 @@
 """`hacoo report`: exit status, paging, tables and diffs."""
 
+import json
 import random
 
 import pytest
@@ -7,6 +8,7 @@ from reporting import FIXTURES, report, report_text, run_report
 
 MET, VIOLATED = FIXTURES / "dc_timing_met.rpt", FIXTURES / "primetime_timing.rpt"
 UNCONSTRAINED = FIXTURES / "primetime_unconstrained.rpt"
+VOUCHED = "--diff", "--same-constraints"
 
 
 @pytest.mark.parametrize(
@@ -23,7 +25,8 @@ UNCONSTRAINED = FIXTURES / "primetime_unconstrained.rpt"
         ([MET, "--limit", "0"], 2),
         ([MET, "--offset", "1e9"], 2),
         ([MET, "--diff"], 2),
-        ([VIOLATED, MET, "--diff", "--check"], 0),
+        ([VIOLATED, MET, "--diff", "--check"], 1),
+        ([VIOLATED, MET, "--diff", "--same-constraints", "--check"], 0),
         ([MET, VIOLATED, "--diff", "--check"], 1),
     ],
 )
@@ -72,19 +75,19 @@ def test_a_diff_names_what_was_fixed_and_what_broke(tmp_path):
     before, after = tmp_path / "before", tmp_path / "after run"
     before.write_text(paths([-0.5, 0.1, 0.1, 0.1]))
     after.write_text(paths([0.1, -0.1, -0.1, 0.1]))
-    diff = report("--diff", before, after)
+    diff = report(*VOUCHED, before, after)
     assert diff["change"] == "mixed"
     changes = {row["name"]: (row["delta"], row["change"]) for row in diff["metrics"]}
     assert changes == {"worst_slack_ns": (0.4, "better"), "violating_paths": (1, "worse")}
     assert [v["endpoint"] for v in diff["fixed_violations"]] == ["寄存器[0]"]
     assert [v["endpoint"] for v in diff["new_violations"]] == ["寄存器[1]", "寄存器[2]"]
-    assert "Fixed violations: 1" in run_report("--diff", before, after).stdout.decode()
+    assert "Fixed violations: 1" in run_report(*VOUCHED, before, after).stdout.decode()
     assert report("--diff", before, before)["change"] == "same"
 
 
 @pytest.mark.parametrize("after", [UNCONSTRAINED, "/dev/null"])
 def test_losing_the_evidence_is_no_improvement(after):
-    diff = report("--diff", VIOLATED, after)
+    diff = report(*VOUCHED, VIOLATED, after)
     assert (diff["change"], diff["fixed_violations"]) == ("unknown", [])
     assert "better" not in {row["change"] for row in diff["metrics"] + diff["groups"]}
 
@@ -110,14 +113,42 @@ def test_a_slower_clock_is_no_improvement(tmp_path, layout):
         path.write_text(WITH_A_CLOCK[layout].format(period=period, slack=slack, word=word))
         return path
 
-    assert report("--diff", run(2, -0.5), run(2, 0.5))["change"] == "better"
-    diff = report("--diff", run(2, -0.5), run(3, 0.5))
+    assert report(*VOUCHED, run(2, -0.5), run(2, 0.5))["change"] == "better"
+    diff = report(*VOUCHED, run(2, -0.5), run(3, 0.5))
     assert (diff["change"], diff["fixed_violations"]) == ("unknown", [])
     assert [(row["name"], row["after"]) for row in diff["changed_clocks"]] == [("clk", 3)]
     assert "better" not in {row["change"] for row in diff["metrics"] + diff["groups"]}
     assert b"clock edge has moved" in run_report("--diff", run(2, -0.5), run(3, 0.5)).stdout
 
 
+@pytest.mark.parametrize("layout", WITH_A_CLOCK)
+@pytest.mark.parametrize("earlier", [-0.5, 0.1])
+def test_the_same_clock_does_not_show_the_same_constraints(tmp_path, layout, earlier):
+    files = tmp_path / "before", tmp_path / "after"
+    for path, slack in zip(files, (earlier, 0.5)):
+        word = "MET" if slack > 0 else "VIOLATED"
+        path.write_text(WITH_A_CLOCK[layout].format(period=2, slack=slack, word=word))
+    diff = report("--diff", *files)
+    assert (diff["change"], diff["constraints"], diff["fixed_violations"]) == (
+        "unknown",
+        "unknown",
+        [],
+    )
+    assert "better" not in {row["change"] for row in diff["metrics"] + diff["groups"]}
+    assert b"--same-constraints" in run_report("--diff", *files).stdout
+    assert report("--diff", *reversed(files))["change"] == "worse"
+
+
+@pytest.mark.parametrize(
+    "options, later, change", [(["--diff"], "a", "better"), (VOUCHED, "b", "unknown")]
+)
+def test_a_hash_of_the_constraints_decides(tmp_path, options, later, change):
+    files = tmp_path / "before", tmp_path / "after"
+    for path, wns, digest in zip(files, (-0.5, 0.5), ("a", later)):
+        path.write_text(json.dumps({"wns": wns, "constraints": {"hash": digest}}))
+    assert report(*options, *files)["change"] == change
+
+
 def test_a_report_of_another_check_fixes_nothing():
-    diff = report("--diff", FIXTURES / "innovus_endpoints.rpt", MET)
+    diff = report(*VOUCHED, FIXTURES / "innovus_endpoints.rpt", MET)
     assert (diff["verdict"]["after"], diff["change"]) == ("pass", "unknown")

@@ -1,10 +1,11 @@
 """What the installed open tools really print."""
 
+import shutil
 import subprocess
 
 import pytest
 from harness import program
-from reporting import report, report_text
+from reporting import FAILING_IN_MAGIC, FIXTURES, report, report_text
 
 PDK = "/usr/share/qflow/tech/osu018"
 LIBERTY = f"{PDK}/osu018_stdcells.lib"
@@ -129,6 +130,12 @@ def test_magic_does_not_pass_a_cell_that_it_could_not_read(tmp_path):
     assert magic(tmp_path, "load absent", "drc count total")["verdict"] == "unknown"
 
 
+@pytest.mark.parametrize("command", FAILING_IN_MAGIC)
+def test_a_failed_magic_command_voids_a_clean_check(tmp_path, command):
+    result = magic(tmp_path, f"{WIDE_WIRE}; {command}", "drc count total")
+    assert (result["status"], result["verdict"]) == ("error", "unknown")
+
+
 @pytest.mark.parametrize(
     "old, new, verdict",
     [
@@ -143,7 +150,25 @@ def test_netgen(tmp_path, old, new, verdict):
     (tmp_path / "a.spice").write_text(SPICE)
     (tmp_path / "b.spice").write_text(SPICE.replace(old, new))
     (tmp_path / "setup.tcl").write_text("")
-    output(
+    log = output(
         tmp_path, "netgen-lvs", "-batch", "lvs", "a.spice top", "b.spice top", "setup.tcl", "out"
     )
     assert report(tmp_path / "out")["verdict"] == verdict
+    from_log = report_text(log)
+    assert verdict == "pass" or not from_log["metrics"].get("lvs_match")
+    assert from_log["verdict"] in (verdict, "unknown")
+
+
+@pytest.mark.parametrize("options", [[], ["-blackbox"]], ids=str)
+def test_netgen_does_not_match_an_empty_cell(tmp_path, options):
+    shutil.copytree(FIXTURES.parent / "cases/empty-cell", tmp_path, dirs_exist_ok=True)
+    shutil.copy(tmp_path / "layout.spice", tmp_path / "abstracts.spice")
+
+    def compare(first, second):
+        words = f"{first}.spice t", f"{second}.spice t", "setup.tcl", "out", *options
+        log = output(tmp_path, "netgen-lvs", "-batch", "lvs", *words)
+        return report_text(log)["verdict"], report(tmp_path / "out")["verdict"]
+
+    assert compare("layout", "source") == ("fail", "unknown")
+    assert "pass" not in compare("source", "layout")
+    assert compare("layout", "abstracts")[1] == "pass"

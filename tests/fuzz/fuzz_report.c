@@ -65,6 +65,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_JSON json_t *half = report_parse_bytes(data, size / 2, &options, NULL);
     AUTO_JSON json_t *parts = json_make("[OO]", whole, half);
     AUTO_JSON json_t *merged = report_merge(parts, 0);
-    json_decref(report_diff(half, merged));
+    json_decref(report_diff(half, merged, true));
     return 0;
 }

@@ -5,7 +5,7 @@
 
 /* clang-format off */
 #define EACH_FORMAT(X)                                                                   \
-    X(banners) X(messages) X(synopsys)                                                   \
+    X(banners) X(messages) X(changes) X(synopsys) X(openlane)                            \
     X(paths) X(cadence_paths) X(constraints) X(cadence_constraints) X(innovus_drv)       \
     X(qor) X(slack_summaries) X(time_design) X(timing_summary) X(area) X(power)          \
     X(innovus_verify) X(routers) X(calibre_drc) X(calibre_rve) X(magic) X(lyrdb)         \

@@ -7,13 +7,20 @@
 struct state {
     enum check_id check; /* 0 until one has begun */
     double cap, summed;
+    bool is_part;     /* the command names an area, layers or nets */
+    bool is_one_type; /* it names special or regular nets */
+    bool all_types_failed;
 };
 
 static void begin(struct reading *reading, struct state *state, enum check_id check,
                   const char *kind)
 {
     reading_recognise(reading, "innovus", kind);
+    if (check == CHECK_CONNECTIVITY && !state->is_one_type)
+        state->all_types_failed = false;
     reading_restart(reading, check);
+    if (state->is_part || (state->is_one_type && state->all_types_failed))
+        reading->checks[check].doubt = "only a part of the design was checked";
     state->check = check;
     state->summed = 0;
 }
@@ -49,6 +56,10 @@ static void on_command(struct reading *reading, struct state *state, const struc
     if (text_match(match->text[1], "%s-limit %n", &cap) ||
         text_match(match->text[1], "%s-error %n", &cap))
         state->cap = cap.number[1];
+    struct text options = match->text[1];
+    state->is_part = text_has(options, "-area") || text_has(options, "-layer_range") ||
+                     text_has(options, "-net") || text_has(options, "-selected");
+    state->is_one_type = text_has(options, "-type special") || text_has(options, "-type regular");
     if (reading->is_log)
         return;
     if (text_is(name, "verify_drc") || text_is(name, "check_drc") ||
@@ -64,6 +75,8 @@ static void conclude(struct reading *reading, struct state *state, double count)
     reading_recognise(reading, "innovus", "drc");
     check_conclude(check, count);
     check->verified = true;
+    state->all_types_failed |=
+        state->check == CHECK_CONNECTIVITY && !state->is_one_type && count > 0;
     check->capped |= count > 0 && (count == state->cap || (count == DEFAULT_CAP && !state->cap));
 }
 
@@ -169,6 +182,7 @@ static void on_summary_end(struct reading *reading, struct state *state,
 static const struct rule rules[] = {
     {"# Command: %w%s", on_command},
     {"<CMD> verify%w%s", on_command},
+    {"<CMD> check_%w%s", on_command},
     {"*** Starting Verify DRC", on_drc},
     {"*** Starting Verify Geometry", on_drc},
     {"******** Start: VERIFY CONNECTIVITY", on_connectivity},

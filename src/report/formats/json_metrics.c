@@ -155,6 +155,12 @@ static void read_object(struct reading *reading, struct state *state, const json
         else
             read_member(reading, state, name, value);
     }
+    /* A timer's answer as hacoo gives it. */
+    json_t *hash = json_get(json_get(object, "constraints"), "hash");
+    if (json_is_string(hash)) {
+        json_object_set(reading->metrics, "constraints_hash", hash);
+        timing_add_slack(reading, CHECK_TIMING, json_get_number(object, "wns", NAN));
+    }
     /* A document may lower its own verdict, but only figures can raise it. */
     if (verdict_of(object) == VERDICT_FAIL)
         check_conclude(&reading->checks[CHECK_DECLARED], 1);

@@ -170,6 +170,7 @@ static void on_count(struct reading *reading, UNUSED struct state *state, const 
         return;
     reading_recognise(reading, "magic", "drc");
     check_conclude(&reading->checks[CHECK_DRC], match->count ? match->number[match->count - 1] : 0);
+    reading->checks[CHECK_DRC].verified = true;
 }
 
 static void on_one_error(struct reading *reading, UNUSED struct state *state,
@@ -220,6 +221,8 @@ static void on_any_line(struct reading *reading, struct state *state,
     AUTO_FREE char *lower_case = xstrndup(line.start, line.length);
     for (char *at = lower_case; *at; at++)
         *at = (char)tolower((unsigned char)*at);
+    if (text_has(line, " isn't a valid ") || text_has(line, " fatal error"))
+        reading_error(reading, line);
     read_own_count(reading, lower_case);
     read_scale(state, text_of(lower_case));
     keep_unplaced_rule(state, line);
@@ -246,8 +249,9 @@ static void on_grid(UNUSED struct reading *reading, struct state *state, const s
     state->units_per_lambda = match->number[0] / match->number[1];
 }
 
-static void on_missing_input(struct reading *reading, UNUSED struct state *state,
-                             UNUSED const struct match *match)
+/* Magic's commands return nothing when they fail, and only print. */
+static void on_failed_command(struct reading *reading, UNUSED struct state *state,
+                              UNUSED const struct match *match)
 {
     if (reading_is_from(reading, "magic"))
         reading_error(reading, reading->line->text);
@@ -308,7 +312,37 @@ static const struct rule rules[] = {
     {"No errors found.", on_count},
     {"Input style %sscaleFactor=%n, multiplier=%n", on_style},
     {"%n Magic internal units = %n Lambda", on_grid},
-    {"Cannot open ", on_missing_input},
+    {"Cannot open ", on_failed_command},
+    {"Cannot read ", on_failed_command},
+    {"Warning: Cannot open ", on_failed_command},
+    {"Can't open ", on_failed_command},
+    {"Can't write ", on_failed_command},
+    {"Could not ", on_failed_command},
+    {"Couldn't ", on_failed_command},
+    {"Don't know how to ", on_failed_command},
+    {"Error in ", on_failed_command},
+    {"Error while ", on_failed_command},
+    {"Error at line ", on_failed_command},
+    {"Error loading ", on_failed_command},
+    {"Failed to load ", on_failed_command},
+    {"I/O error ", on_failed_command},
+    {"No such cell ", on_failed_command},
+    {"No such layer ", on_failed_command},
+    {"Unknown command", on_failed_command},
+    {"Unknown cell ", on_failed_command},
+    {"Unknown layer", on_failed_command},
+    {"Unrecognized layer", on_failed_command},
+    {"Usage: ", on_failed_command},
+    {"usage: ", on_failed_command},
+    {"\"%s\" is not one of the ", on_failed_command},
+    {"Box %smust be present", on_failed_command},
+    {"Cell %w has technology ", on_failed_command},
+    {"Cell %w is unavailable", on_failed_command},
+    {"File %scontained format error", on_failed_command},
+    {"DEF read%s(Error)", on_failed_command},
+    {"LEF read%s(Error)", on_failed_command},
+    {"Total of %n error", on_failed_command},
+    {"%n problems occurred", on_failed_command},
     {"Creating new cell", on_empty_cell},
     {"Cell %w couldn't be read", on_empty_cell},
     {0},

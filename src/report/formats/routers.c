@@ -16,6 +16,7 @@ static void recount(struct reading *reading, enum check_id id, double count)
     const char *doubt = check->verified && check_total(check) > 0
                             ? "the last check found violations, and none was run after rerouting"
                             : check->doubt;
+    check_outdate(check);
     check_conclude(reading_restart(reading, id), count);
     check->doubt = doubt;
 }

@@ -61,7 +61,7 @@ static void forget_earlier_step(struct reading *reading)
         return;
     timing_restart(reading, CHECK_SETUP);
     timing_restart(reading, CHECK_HOLD);
-    check_clear(&reading->checks[CHECK_DESIGN_RULE]);
+    reading_next_run(reading, CHECK_DESIGN_RULE);
 }
 
 static void on_report(struct reading *reading, struct state *state, const struct match *match)

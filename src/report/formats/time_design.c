@@ -1,5 +1,5 @@
 /* The summary that Innovus prints after timeDesign and optDesign. Only the column "all", which is
- * the first, covers the design. A later table replaces an earlier one. */
+ * the first, covers the design. A later table replaces one from before a change. */
 #include "report/formats/formats.h"
 
 struct state {
@@ -53,7 +53,7 @@ static void on_all_paths(struct reading *reading, struct state *state, const str
 static void on_rule_table(struct reading *reading, UNUSED struct state *state,
                           UNUSED const struct match *match)
 {
-    check_clear(&reading->checks[CHECK_DESIGN_RULE]);
+    reading_next_run(reading, CHECK_DESIGN_RULE);
 }
 
 /* The first count is of "real" violations, which leaves out clock nets. */

@@ -58,7 +58,7 @@ static void on_table(struct reading *reading, struct state *state, const struct 
     if (reading->is_log && state->check != CHECK_DESIGN_RULE)
         timing_restart(reading, state->check);
     if (reading->is_log && text_is(name, "DRV"))
-        check_clear(&reading->checks[CHECK_DESIGN_RULE]);
+        reading_next_run(reading, CHECK_DESIGN_RULE);
     reading_check(reading, state->check);
     reading_check(reading, CHECK_TIMING)->endless = !reading->is_log;
     reading_follow(reading, read_row, state);
