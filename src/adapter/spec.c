@@ -2,10 +2,17 @@
 
 #include "adapter/adapter.h"
 #include "adapter/site.h"
+#include "adapter/tests.h"
 #include "base/config.h"
+#include "base/fs.h"
 #include "base/str.h"
 
+#include <unistd.h>
+
+SETTINGS("known_answers_dir: {type: string, minLength: 1, default: cache/known-answers}")
+
 #define PROBE_TIMEOUT_SEC 60
+#define KNOWN_ANSWERS_TIMEOUT_SEC 300
 #define FOLDER_WORD "{folder}"
 
 static void add_adapter_args(json_t *sandbox, const json_t *adapter, const json_t *args)
@@ -80,13 +87,60 @@ json_t *spec_of_job(const json_t *program, const json_t *site, const json_t *ord
     return TAKE(spec);
 }
 
+static json_t *start_of(const json_t *site, json_t *pdks)
+{
+    return json_make("{so sO}", "settings",
+                     json_incref(json_get(site, "settings")) ?: json_object(), "pdks", pdks);
+}
+
 json_t *spec_of_instance(const json_t *adapter, const json_t *site)
 {
-    json_t *spec =
-        json_make("{ss sO s{so sO}}", "kind", "instance", "tool", json_get(adapter, "name"),
-                  "start", "settings", json_incref(json_get(site, "settings")) ?: json_object(),
-                  "pdks", adapter_pdks());
+    json_t *spec = json_make("{ss sO so}", "kind", "instance", "tool", json_get(adapter, "name"),
+                             "start", start_of(site, adapter_pdks()));
     json_copy_members(spec, adapter, "language", "checkpoint", "errors", "methods", NULL);
     json_copy_members(spec, config(), "auto_restart", "max_live_checkpoints", NULL);
     return spec;
+}
+
+json_t *spec_of_known_answers(const json_t *adapter, const json_t *site, struct error *err)
+{
+    AUTO_JSON json_t *tests = tests_read(adapter, SPEC_KNOWN_ANSWERS, err);
+    if (!json_get(tests, "calls"))
+        return tests ? json_null() : NULL;
+    json_t *sandbox = site_sandbox(json_get_text(adapter, "name"), json_get_text(adapter, "binary"),
+                                   site, NULL, err);
+    if (!sandbox)
+        return NULL;
+    site_add_adapter(sandbox, adapter, SPEC_SCRATCH);
+    json_put(json_get(sandbox, "limits"), "timeout_sec", json_integer(KNOWN_ANSWERS_TIMEOUT_SEC));
+    const json_t *env = json_get(sandbox, "env");
+    AUTO_FREE char *cache = config_path("known_answers_dir"),
+                   *keeper = fs_installed("hacoo-keeper");
+    return json_make("{so so sO s[OOOo] so sb}", "sandbox", sandbox, "start",
+                     start_of(site, json_get(tests, "pdks")), "calls", json_get(tests, "calls"),
+                     "files", json_get(adapter, "folder"), json_get(env, "HACOO_LIB"),
+                     json_get(env, "HACOO_DESIGN"), json_from_text(keeper), "cache",
+                     json_from_text(cache), "cache_is_shared", !fs_is_within(cache, config_home()));
+}
+
+static void replace_member(json_t *object, const char *key, const char *old, const char *new)
+{
+    if (str_eq(json_get_text(object, key), old))
+        json_put_text(object, key, new);
+}
+
+void spec_move_state(json_t *sandbox, const char *from, const char *to)
+{
+    replace_member(sandbox, "start_folder", from, to);
+    replace_member(json_get(sandbox, "env"), "HACOO_STATE", from, to);
+    JSON_EACH(mount, json_get(sandbox, "mounts"))
+        replace_member(mount, "path", from, to);
+}
+
+bool spec_give_folder(const char *folder, const json_t *account, struct error *err)
+{
+    return fs_make_folders(folder, 0700, err) &&
+           (chown(folder, (uid_t)json_get_integer(account, "uid", -1),
+                  (gid_t)json_get_integer(account, "gid", -1)) == 0 ||
+            FAIL(err, E_GATEWAY_ERROR, "cannot give %s to its account: %m", folder));
 }

@@ -1,7 +1,9 @@
 /* Finding out what is there, a step at a time: tools, then methods, then one method in full. */
 #include "adapter/adapter.h"
 #include "adapter/site.h"
+#include "adapter/spec.h"
 #include "base/config.h"
+#include "base/fs.h"
 #include "base/str.h"
 #include "gateway/method.h"
 
@@ -22,6 +24,9 @@ static json_t *describe_tool(const char *name, const json_t *adapter)
     json_t *record = json_make("{ss sb sb}", "name", name, "installed", program != NULL,
                                "configured", json_object_size(site) > 0);
     json_copy_members(record, adapter, "summary", "tested", "checkpoint", NULL);
+    AUTO_FREE char *answers = fs_join(json_get_text(adapter, "folder"), SPEC_KNOWN_ANSWERS);
+    if (fs_exists(answers))
+        json_put(record, "known_answers", json_true());
     if (!program)
         json_put_text(record, "problem", missing.message);
     return record;
@@ -97,8 +102,9 @@ static struct method methods[] = {
         .name = "api_describe_tools",
         .summary = "What each tool is for and whether it is installed, and the PDKs",
         .capability = CAN_READ,
-        .returns = "`tools` (name, summary, installed, problem, tested, checkpoint), `pdks`, "
-                   "`isolation`, and in `faults` why an adapter was refused.",
+        .returns =
+            "`tools` (name, summary, installed, problem, tested, checkpoint, known_answers), "
+            "`pdks`, `isolation`, and in `faults` why an adapter was refused.",
         .run = describe_tools,
         .mcp = {"hacoo_list_tools"},
     },

@@ -36,6 +36,17 @@ static bool check_server(struct client *client, json_t *checks)
     return me != NULL;
 }
 
+/* "version X: ", for a tool whose version is checked. */
+static char *version_of(struct client *client, const json_t *tool)
+{
+    AUTO_JSON json_t *version =
+        json_get_flag(tool, "known_answers")
+            ? client_call(client, "api_bridge_version", NULL,
+                          json_make("{sO}", "tool", json_get(tool, "name")), NULL)
+            : NULL;
+    return version ? xasprintf("version %s: ", json_get_text(version, "raw")) : xstrdup("");
+}
+
 /* Leaves in `sandbox` why the sandbox refused, and in `*started` whether it ever worked. */
 static void check_tool(struct client *client, const json_t *tool, bool was_named, json_t *checks,
                        struct error *sandbox, bool *started)
@@ -61,11 +72,16 @@ static void check_tool(struct client *client, const json_t *tool, bool was_named
         error_set(sandbox, err.code, "%s", err.message);
         doctor_note(checks, name, "skipped", "found, but it cannot start without the sandbox");
     } else if (!instance) {
-        doctor_note(checks, name, err.code == E_UNAUTHORIZED ? "skipped" : "failed", "%s",
-                    err.message);
+        *started = *started || err.code == E_VERSION_UNSUPPORTED;
+        AUTO_FREE char *version = version_of(client, tool);
+        doctor_note(checks, name, err.code == E_UNAUTHORIZED ? "skipped" : "failed", "%s%s",
+                    version, err.message);
     } else {
         *started = true;
-        doctor_note(checks, name, "ok", "starts and answers");
+        AUTO_FREE char *version = version_of(client, tool);
+        doctor_note(checks, name, "ok", "%s%s", version,
+                    json_get_flag(tool, "known_answers") ? "gives the known answers"
+                                                         : "starts and answers");
         doctor_check_adapter(client, name, json_get_text(instance, "instance_id"), checks);
         json_decref(client_call(client, "api_release_instance",
                                 json_get_text(instance, "instance_id"), NULL, NULL));

@@ -81,12 +81,16 @@ static json_t *instance_spec(json_t *order, const json_t *message, const json_t 
     AUTO_JSON json_t *sandbox = adapter ? site_sandbox(tool, json_get_text(adapter, "binary"), site,
                                                        json_get(message, "sandbox"), err)
                                         : NULL;
-    if (!sandbox || !add_folders(order, sandbox, message, shares, err))
+    AUTO_JSON json_t *known = sandbox ? spec_of_known_answers(adapter, site, err) : NULL;
+    if (!known || !add_folders(order, sandbox, message, shares, err))
         return NULL;
+    if (json_get(known, "sandbox"))
+        shares_protect(json_get(known, "sandbox"), shares);
     json_put(order, "command", json_deep_copy(json_get(sandbox, "argv")));
     site_add_adapter(sandbox, adapter, STATE_PLACEHOLDER);
     json_t *spec = spec_of_instance(adapter, site);
     json_object_set(spec, "sandbox", sandbox);
+    json_object_set(spec, "known_answers", known);
     json_put_text(spec, "state_folder", STATE_PLACEHOLDER);
     if (version_matters(adapter, NULL))
         json_put(spec, "probe", spec_of_probe(tool, adapter, site, NULL));

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "keeper/call.h"
 #include "keeper/inputs.h"
+#include "keeper/known_answers.h"
 
 #include <utlist.h>
 
@@ -186,6 +187,8 @@ static struct tool *follow_route(const struct history *history, const struct rou
                                  struct watch *watch, struct error *err)
 {
     if (route->saved && watch->uplink && !uplink_fetch(watch->uplink, route->saved, err))
+        return NULL;
+    if (!route->copy && !known_answers_check(history->spec, watch, err))
         return NULL;
     struct tool *tool = route->copy ? tool_fork(route->copy->tool, watch, err)
                                     : tool_start(history->spec, watch, err);

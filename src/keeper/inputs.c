@@ -1,7 +1,6 @@
 #include "keeper/inputs.h"
 
 #include "base/clock.h"
-#include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/sight.h"
@@ -46,6 +45,11 @@ static struct digest stamp_of(const json_t *sight, const char *path, double *cha
     return digest_of(buf_text(&stamp), stamp.length);
 }
 
+struct digest inputs_stamp(const char *path)
+{
+    return stamp_of(NULL, path, &(double){0});
+}
+
 /* What is not a plain file is known by its stamp. */
 static struct digest hash_of(const json_t *sight, const char *path)
 {
@@ -87,7 +91,7 @@ const char *inputs_changed(const json_t *sight, const json_t *record)
 bool inputs_touched(const json_t *record)
 {
     JSON_EACH_PAIR(path, known, record)
-        if (!str_eq(stamp_of(NULL, path, &(double){0}).hex, json_get_text(known, "stamp")))
+        if (!str_eq(inputs_stamp(path).hex, json_get_text(known, "stamp")))
             return true;
     return false;
 }

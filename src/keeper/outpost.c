@@ -1,5 +1,6 @@
 #include "keeper/outpost.h"
 
+#include "adapter/spec.h"
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
@@ -55,21 +56,12 @@ void outpost_close(const json_t *ticket)
         fs_remove_tree(json_get_text(ticket, "outpost"));
 }
 
-static void replace_member(json_t *object, const char *key, const char *old, const char *new)
-{
-    if (str_eq(json_get_text(object, key), old))
-        json_put_text(object, key, new);
-}
-
 static void adapt_sandbox(const json_t *ticket, json_t *sandbox, const char *old_state)
 {
     if (!sandbox)
         return;
     AUTO_FREE char *state = outpost_path(ticket, "state", NULL);
-    replace_member(sandbox, "start_folder", old_state, state);
-    replace_member(json_get(sandbox, "env"), "HACOO_STATE", old_state, state);
-    JSON_EACH(mount, json_get(sandbox, "mounts"))
-        replace_member(mount, "path", old_state, state);
+    spec_move_state(sandbox, old_state, state);
     /* The place has started the keeper as that account already. */
     if (json_get_integer(json_get(sandbox, "account"), "uid", -1) == getuid())
         json_object_del(sandbox, "account");
@@ -133,6 +125,10 @@ json_t *outpost_adapt_spec(json_t *ticket, const json_t *from_server)
     AUTO_FREE char *cache = outpost_path(ticket, "transit", "versions");
     if (probe && !json_get(ticket, "spec"))
         json_put_text(probe, "cache", cache);
+    json_t *known = json_get(spec, "known_answers");
+    adapt_sandbox(ticket, json_get(known, "sandbox"), NULL);
+    if (known && !json_get(ticket, "spec") && !json_get_flag(known, "cache_is_shared"))
+        json_put_text(known, "cache", cache);
     json_put(ticket, "archive_limits", archive_limits(ticket, spec));
     json_put(ticket, "server_names", json_object());
     relocate(ticket, spec, from_server, "state_folder", "state", NULL);

@@ -12,9 +12,12 @@
 
 #include <sys/stat.h>
 
-/* For a program that we cannot look at: one in an image, or one that a set-up command finds. */
-#define UNSEEN_PROGRAM_SEC 600
 #define SHOWN_BYTES 300
+
+bool probe_is_unseen(const json_t *sandbox)
+{
+    return json_get(sandbox, "setup") || limits_in_container(json_get(sandbox, "limits"));
+}
 
 static char *cache_file(const json_t *probe)
 {
@@ -27,9 +30,9 @@ static char *cache_file(const json_t *probe)
     if (stat(json_string_value(json_array_get(json_get(spec, "argv"), 0)), &program) == 0)
         buf_printf(&key, " %lu %ld %ld.%ld", program.st_ino, program.st_size,
                    program.st_ctim.tv_sec, program.st_ctim.tv_nsec);
-    if (json_get(spec, "setup") || limits_in_container(json_get(spec, "limits")))
+    if (probe_is_unseen(spec))
         buf_printf(&key, " %s %.0f", json_get_text_or(spec, "setup", ""),
-                   clock_wall() / UNSEEN_PROGRAM_SEC);
+                   clock_wall() / PROBE_UNSEEN_SEC);
     return fs_join(json_get_text(probe, "cache"), digest_of(key.data, key.length).hex);
 }
 

@@ -3,6 +3,11 @@
 
 #include "keeper/watch.h"
 
+/* Whether we cannot look at the program: it is in an image, or a set-up command finds it. What is
+ * known of such a program is kept only this long. */
+bool probe_is_unseen(const json_t *sandbox);
+#define PROBE_UNSEEN_SEC 600
+
 /* `probe` is from probe_spec() in the server. Gives what version_read() does. */
 json_t *probe_version(const json_t *probe, bool afresh, struct watch *watch, struct error *err);
 

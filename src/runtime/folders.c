@@ -56,6 +56,8 @@ void folders_init(void)
     folders_hide(str_empty(getenv("HACOO_CONFIG")) ? NULL : getenv("HACOO_CONFIG"));
     AUTO_FREE char *auth_file = config_path("auth_file");
     folders_hide(auth_file);
+    AUTO_FREE char *known_answers = config_path("known_answers_dir");
+    folders_hide(known_answers);
     AUTO_JSON json_t *state = folders_of_state();
     JSON_EACH(path, state)
         folders_hide(json_string_value(path));

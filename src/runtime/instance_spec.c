@@ -12,8 +12,6 @@
 #include "runtime/place.h"
 #include "store/db.h"
 
-#include <unistd.h>
-
 SETTINGS("auto_restart: {type: boolean, default: true}\n"
          "max_live_checkpoints: {type: integer, minimum: 1, default: 8}\n"
          "max_log_gb: {type: number, minimum: 0, default: 8}")
@@ -21,14 +19,6 @@ SETTINGS("auto_restart: {type: boolean, default: true}\n"
 char *instance_state_folder(const struct instance *instance)
 {
     return xasprintf("%s/instances/%s", config_home(), instance->family);
-}
-
-static bool make_state_folder(const char *folder, const json_t *account, struct error *err)
-{
-    return fs_make_folders(folder, 0700, err) &&
-           (chown(folder, (uid_t)json_get_integer(account, "uid", -1),
-                  (gid_t)json_get_integer(account, "gid", -1)) == 0 ||
-            FAIL(err, E_GATEWAY_ERROR, "cannot give %s to its account: %m", folder));
 }
 
 json_t *instance_steps(const struct instance *instance)
@@ -53,6 +43,15 @@ static json_t *sandbox_of(const struct instance *instance, const json_t *adapter
     return TAKE(sandbox);
 }
 
+static json_t *known_answers_of(const struct instance *instance, const json_t *adapter,
+                                const json_t *site, struct error *err)
+{
+    AUTO_JSON json_t *known = spec_of_known_answers(adapter, site, err);
+    json_t *sandbox = json_get(known, "sandbox");
+    return !sandbox || folders_add_to_sandbox(sandbox, instance->owner, NULL, err) ? TAKE(known)
+                                                                                   : NULL;
+}
+
 json_t *instance_spec(const struct instance *instance, struct error *err)
 {
     const json_t *adapter = adapter_find(instance->tool, err), *setup = instance->setup;
@@ -61,8 +60,8 @@ json_t *instance_spec(const struct instance *instance, struct error *err)
     AUTO_JSON json_t *site = adapter ? site_tool(instance->tool, version, err) : NULL;
     AUTO_JSON json_t *sandbox = site && ours ? sandbox_of(instance, adapter, site, err) : NULL;
     AUTO_FREE char *folder = instance_state_folder(instance), *logs = config_in_home("logs/tasks");
-    if (!site || (ours && !sandbox) ||
-        !make_state_folder(folder, json_get(sandbox, "account"), err))
+    AUTO_JSON json_t *known = sandbox ? known_answers_of(instance, adapter, site, err) : NULL;
+    if (!site || (ours && !known) || !spec_give_folder(folder, json_get(sandbox, "account"), err))
         return NULL;
 
     json_t *spec = json_make("{sO* ss so sb so so sf}", "sandbox", sandbox, "head", instance->head,
@@ -70,6 +69,7 @@ json_t *instance_spec(const struct instance *instance, struct error *err)
                              "state_folder", json_from_text(folder), "logs", json_from_text(logs),
                              "max_log_bytes", json_get_number(config(), "max_log_gb", 0) * 1e9);
     json_object_update_new(spec, spec_of_instance(adapter, site));
+    json_object_set(spec, "known_answers", known);
     json_put(spec, "resuming", json_boolean(!instance->queue));
     json_put(spec, "licensed", json_boolean(instance->seat.lease));
     if (ours && version_matters(adapter, NULL))

@@ -33,6 +33,8 @@ class Server:
             "ASAN_OPTIONS": reports,
             "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",
             **TOOL_ENV,
+            # Every server has a new home, and each tool need prove itself only once.
+            "HACOO_KNOWN_ANSWERS_DIR": str(BUILD / "known-answers"),
         }
         if config is not None:
             (self.folder / "config.json").write_text(json.dumps(config))

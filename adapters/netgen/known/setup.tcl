@@ -1,0 +1,1 @@
+# The cells are black boxes, so there is nothing to set.

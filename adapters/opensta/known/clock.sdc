@@ -1,0 +1,1 @@
+create_clock -name clk -period 1 [get_ports clk]

@@ -1,0 +1,3 @@
+module tiny (input a, output y);
+  no_such_cell g (.A(a), .Y(y));
+endmodule

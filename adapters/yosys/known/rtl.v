@@ -1,0 +1,3 @@
+module tiny (input clk, a, b, output reg q);
+  always @(posedge clk) q <= ~(a & b);
+endmodule
