@@ -61,6 +61,7 @@ def test_each_check_must_follow_the_last_change_that_it_can_see():
     timing, drc = TABLE.format(**CLEAN), DRC.format(**CLEAN)
     assert verdict(INNOVUS, timing, "<CMD> addFiller\n", drc) == "pass"
     assert verdict(INNOVUS, timing, "<CMD> ecoRoute\n", drc) == "unknown"
+    assert verdict(INNOVUS, drc, "optDesign Final Summary\n", timing) == "pass"
     paths = (FIXTURES / "opensta_timing_met.rpt").read_text()
     assert verdict(paths, "[INFO RSZ-0032] Inserted 0 hold buffers.\n") == "pass"
     assert verdict(paths, "[INFO RSZ-0032] Inserted 4 hold buffers.\n") == "unknown"

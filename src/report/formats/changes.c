@@ -61,12 +61,14 @@ static void on_prompt(struct reading *reading, UNUSED struct state *state,
     read_command(reading, match->text[match->count - 1]);
 }
 
-/* Synopsys tools echo a script's commands bare. A figure or a colon makes the line a table's row.
+/* All but Cadence's tools echo a script's commands bare. A figure or a colon makes the line a
+ * table's row.
  */
 static void on_line(struct reading *reading, UNUSED struct state *state, const struct match *match)
 {
     struct text line = match->text[0], rest = line;
-    if (!reading->is_log || *line.start < 'a')
+    if (!reading->is_log || *line.start < 'a' || reading_is_from(reading, "innovus") ||
+        reading_is_from(reading, "genus"))
         return;
     text_next_word(&rest);
     struct text second = text_next_word(&rest);
