@@ -170,8 +170,10 @@ proc design::libraries_of {call} {
     }
     lassign [hacoo::liberty_of $call] corner paths
     if {[dict exists $call pdk]} {
-        set kit [dict keys [dict get [hacoo::pdk [dict get $call pdk]] libraries]]
-        set ::design::kit_corners [lsort -unique [concat $::design::kit_corners $kit]]
+        set pdk [hacoo::pdk [dict get $call pdk]]
+        set kit [dict keys [dict get $pdk libraries]]
+        set ::design::kit_corners \
+            [lsort -unique [concat $::design::kit_corners $kit [hacoo::value $pdk corners_left_out]]]
     }
     if {$every} {
         set corner *
