@@ -69,17 +69,6 @@ needs:
     calibre needs drc_runset, lvs_runset, and gds or a commercial apr_tool
   (not stripe_width_um) == (not stripe_pitch_um): give both stripe_width_um and stripe_pitch_um
   apr_tool == 'qflow' or not (seed or stripe_width_um): seed and the stripes are for qflow
-  # What the open tools need of the kit. A kit that is not there at all fails the first stage.
-  not run.kit or apr_tool != 'qflow' or (run.kit.decks.qflow and run.kit.decks.graywolf and run.kit.lef and run.kit.supply):
-    qflow needs decks.qflow, decks.graywolf, lef and supply in the PDK ${pdk}; add them, or choose another apr_tool
-  not run.kit or pv_tool != 'magic' or (run.kit.decks.magic and run.kit.decks.netgen and run.kit.supply and (run.kit.decks.klayout or run.kit.layers)):
-    DRC and LVS need decks.magic, decks.netgen, supply, and decks.klayout or layers in the PDK ${pdk}; add them, or set pv_tool to none
-  not run.kit or sipi_tool != 'sipi' or (run.kit.decks.magic and run.kit.supply.voltage):
-    crosstalk needs decks.magic and supply.voltage in the PDK ${pdk}; add them, or set sipi_tool to none
-  not run.kit or irem_tool != 'irem' or run.kit.supply.voltage:
-    IR drop needs supply.voltage in the PDK ${pdk}; add it, or set irem_tool to none
-  not run.kit or not (irem_tool == 'irem' or thermal_tool == 'thermal' or sipi_tool == 'sipi') or lef or run.kit.lef:
-    IR drop, heat and crosstalk need lef in the PDK ${pdk}; add it, or set their tools to none
 
 instances:
   synthesizer: {tool: "${synthesis_tool}"}
@@ -90,21 +79,12 @@ instances:
   netgen: {tool: netgen}
   klayout: {tool: klayout}
   calibre: {tool: calibre}
-  kit: {tool: opensta}
   power: {tool: opensta}
   rail: {tool: "${irem_tool}"}
   heat: {tool: "${thermal_tool}"}
   noise: {tool: "${sipi_tool}"}
 
 stage:
-  - name: kit
-    when: sta_tool == 'opensta' and not libs
-    agent: sta
-    instance: kit
-    reuse: true
-    use: timing_libraries
-    with: {as: kit}
-
   - name: synthesis
     when: synthesis_tool != 'none'
     agent: synthesis
@@ -131,6 +111,7 @@ stage:
 
   - name: dft
     when: dft_tool != 'none'
+    kit: [{when: dft_tool == 'dft', pdk: "${pdk}", needs: [libraries]}]
     agent: dft
     instance: tester
     reuse: true
@@ -160,6 +141,7 @@ stage:
 
   - name: apr
     when: apr_tool != 'none'
+    kit: [{when: apr_tool == 'qflow', pdk: "${pdk}", needs: [decks.qflow, decks.graywolf, lef, supply.power, supply.ground]}]
     agent: apr
     instance: router
     reuse: true
@@ -268,6 +250,7 @@ stage:
               - {name: calibre_lvs, call: api_run_lvs, args: {runset: "${lvs_runset}", layout: *gds, source: *netlist, top: "${top}"}}
           - name: with_magic
             when: pv_tool == 'magic'
+            kit: [{pdk: "${pdk}", needs: [decks.magic, decks.netgen, decks.klayout or layers, lef, supply.power, supply.ground]}]
             instance: magic
             reuse: true
             stage:
@@ -320,6 +303,9 @@ stage:
             parallel:
               - name: irem
                 when: irem_tool != 'none'
+                kit:
+                  - {when: irem_tool == 'irem', pdk: "${pdk}", needs: [supply.voltage, supply.power, supply.ground, supply.max_ma_per_um, supply.max_ma_per_cut]}
+                  - {when: irem_tool == 'irem' and not lef, pdk: "${pdk}", needs: [lef]}
                 agent: irem
                 instance: rail
                 reuse: true
@@ -348,6 +334,7 @@ stage:
                   - {name: em, call: api_run_em_analysis}
               - name: thermal
                 when: thermal_tool != 'none'
+                kit: [{when: thermal_tool == 'thermal' and not lef, pdk: "${pdk}", needs: [lef]}]
                 agent: thermal
                 instance: heat
                 reuse: true
@@ -373,6 +360,9 @@ stage:
 
       - name: sipi
         when: sipi_tool != 'none'
+        kit:
+          - {when: sipi_tool == 'sipi', pdk: "${pdk}", needs: [decks.magic, supply.voltage]}
+          - {when: sipi_tool == 'sipi' and not lef, pdk: "${pdk}", needs: [lef]}
         agent: sipi
         instance: noise
         reuse: true

@@ -7,7 +7,6 @@ instances:
   timer: {tool: opensta}
 
 stage:
-  - {name: kit, agent: sta, instance: timer, release: true, use: timing_libraries, with: {as: kit}}
   - {name: synthesis, agent: synthesis, instance: synthesizer, release: true, use: synthesis, with: {is_final: "true"}}
   - {name: signoff, agent: sta, instance: timer, use: timing_signoff, with: {netlists: "['synthesized.v']"}}
 

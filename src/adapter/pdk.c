@@ -74,13 +74,22 @@ static json_t *read_or_recall(const json_t *spec, const json_t *words, struct er
     return answer;
 }
 
-static bool add_corner(json_t *words, const char *corner, const json_t *paths, struct error *err)
+static bool add_corner(json_t *words, const char *corner, const json_t *libraries,
+                       struct error *err)
 {
+    const json_t *paths = json_get(libraries, corner);
+    if (!paths) {
+        AUTO_FREE char *names = json_join(libraries, ", ");
+        return FAIL(err, E_NOT_FOUND, "it has no corner '%.80s' (it has: %s)", corner, names);
+    }
     json_array_append_new(words, json_format("%s", corner + strspn(corner, "/")));
     JSON_EACH(path, paths) {
         if (!str_starts(json_string_value(path) ?: "", "/"))
             return FAIL(err, E_ARGUMENT_ERROR, "corner %s: a library must be an absolute path",
                         corner);
+        if (!fs_exists(json_string_value(path)))
+            return FAIL(err, E_NOT_FOUND, "the corner %s lacks the file %s", corner,
+                        json_string_value(path));
         json_array_append(words, path);
     }
     return json_array_size(paths) ||
@@ -88,22 +97,17 @@ static bool add_corner(json_t *words, const char *corner, const json_t *paths, s
                 corner);
 }
 
-json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, struct error *err)
+json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, const json_t *corners,
+                            struct error *err)
 {
     json_t *libraries = json_get(pdk, "libraries");
-    const char *first =
-        json_get_text_or(pdk, "default_corner", json_object_iter_key(json_object_iter(libraries)));
-    if (!first)
-        return FAIL_NULL(err, E_ARGUMENT_ERROR, "it has no `libraries`");
     AUTO_JSON json_t *words = json_array();
     JSON_EACH(pattern, json_get(json_get(pdk, "cells"), "dont_use"))
         json_array_append_new(words,
                               json_format("--dont-use=%s", json_string_value(pattern) ?: ""));
     json_array_append_new(words, json_string("check"));
-    if (!add_corner(words, first, json_get(libraries, first), err))
-        return NULL;
-    JSON_EACH_PAIR(corner, paths, libraries)
-        if (!str_eq(corner, first) && !add_corner(words, corner, paths, err))
+    JSON_EACH(corner, corners)
+        if (!add_corner(words, json_string_value(corner), libraries, err))
             return NULL;
     return read_or_recall(spec, words, err);
 }
@@ -128,7 +132,7 @@ static bool check_paths(const char *key, const json_t *value, struct error *err)
            FAIL(err, E_NOT_FOUND, "its `%s` names %s, which does not exist", key, path);
 }
 
-static bool check_key(const json_t *pdk, const char *key, struct error *err)
+static const json_t *value_of(const json_t *pdk, const char *key)
 {
     AUTO_FREE char *parts = xstrdup(key);
     const json_t *value = pdk;
@@ -136,25 +140,57 @@ static bool check_key(const json_t *pdk, const char *key, struct error *err)
         value = json_get(value, part);
     bool is_empty = (json_is_array(value) || json_is_object(value)) && !json_array_size(value) &&
                     !json_object_size(value);
-    return value && !is_empty ? check_paths(key, value, err)
-                              : FAIL(err, E_NOT_FOUND, "it has no `%.80s`", key);
+    return is_empty ? NULL : value;
 }
 
-bool pdk_check(const json_t *spec, const json_t *pdk, const json_t *needs, struct error *err)
+/* Of "a or b", the first that it has is the one that tools will use. */
+static bool check_key(const json_t *pdk, const char *need, struct error *err)
 {
-    bool synthesizes = json_has_text(needs, "synthesis");
-    JSON_EACH(need, needs)
-        if (!str_eq(json_string_value(need), "synthesis") &&
-            !check_key(pdk, json_string_value(need), err))
-            return false;
-    if (!synthesizes && !json_has_text(needs, "libraries"))
-        return true;
-    if (!check_key(pdk, "libraries", err))
-        return false;
-    AUTO_JSON json_t *answer = pdk_check_libraries(spec, pdk, err);
+    AUTO_FREE char *words = xstrdup(need);
+    for (char *rest = words, *key; (key = strsep(&rest, " "));)
+        if (value_of(pdk, key))
+            return check_paths(key, value_of(pdk, key), err);
+    return FAIL(err, E_NOT_FOUND,
+                "it has no `%.80s`; add that to its PDK file, or do without the "
+                "stage's tool",
+                need);
+}
+
+json_t *pdk_corners(const json_t *pdk)
+{
+    json_t *libraries = json_get(pdk, "libraries"), *corners = json_array();
+    const char *first = json_get_text(pdk, "default_corner");
+    if (first)
+        json_array_append_new(corners, json_string(first));
+    JSON_EACH_PAIR(corner, paths, libraries)
+        if (!str_eq(corner, first))
+            json_array_append_new(corners, json_string(corner));
+    return corners;
+}
+
+static bool check_corners(const json_t *spec, const json_t *pdk, const json_t *corners,
+                          bool synthesizes, struct error *err)
+{
+    if (!json_object_size(json_get(pdk, "libraries")))
+        return FAIL(err, E_NOT_FOUND, "it has no `libraries`");
+    AUTO_JSON json_t *answer = pdk_check_libraries(spec, pdk, corners, err);
     if (!answer && str_ends(err->message, strerror(ENOENT)))
         return FAIL(err, E_NOT_FOUND, "%s; tools see only what lies under its `mounts`",
                     err->message);
     const char *fault = synthesizes ? json_get_text(answer, "synthesis_fault") : NULL;
     return answer && (!fault || FAIL(err, E_ARGUMENT_ERROR, "%s", fault));
+}
+
+bool pdk_check(const json_t *spec, const json_t *pdk, const json_t *needs, const json_t *corners,
+               struct error *err)
+{
+    AUTO_JSON json_t *all = pdk_corners(pdk), *usual = json_make("[O*]", json_array_get(all, 0));
+    JSON_EACH(item, needs) {
+        const char *need = json_string_value(item);
+        if (!(str_eq(need, "synthesis")   ? check_corners(spec, pdk, usual, true, err)
+              : str_eq(need, "libraries") ? check_corners(spec, pdk, corners ?: all, false, err)
+                                          : check_key(pdk, need, err)))
+            return false;
+    }
+    return true;
 }

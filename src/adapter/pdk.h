@@ -4,6 +4,9 @@
 
 #include "base/json.h"
 
+/* The names of its corners, the default one first. */
+json_t *pdk_corners(const json_t *pdk);
+
 /* The spec of a sandbox for hacoo-design, with the PDKs in view. */
 json_t *pdk_reader_spec(struct error *err);
 
@@ -13,12 +16,14 @@ json_t *pdk_reader_spec(struct error *err);
 /* What `hacoo-design WORDS` prints. */
 json_t *pdk_read(const json_t *spec, const json_t *words, struct error *err);
 
-/* Reads every corner, and gives {included, synthesis_fault}. The answer is kept for as long as the
- * files stay the same. */
-json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, struct error *err);
+/* Reads these corners, and gives {included, synthesis_fault}, where synthesis is in the first. The
+ * answer is kept for as long as the files stay the same. */
+json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, const json_t *corners,
+                            struct error *err);
 /* The same for Liberty files that belong to no kit. */
 json_t *pdk_check_files(const json_t *spec, const json_t *paths, struct error *err);
 
 /* Fails unless the PDK has each of `needs`: "libraries", "synthesis", or a key of the description,
- * such as "decks.magic", with the files that it names. */
-bool pdk_check(const json_t *spec, const json_t *pdk, const json_t *needs, struct error *err);
+ * such as "decks.magic", with the files that it names. `corners`, if given, narrows "libraries". */
+bool pdk_check(const json_t *spec, const json_t *pdk, const json_t *needs, const json_t *corners,
+               struct error *err);

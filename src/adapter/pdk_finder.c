@@ -108,7 +108,8 @@ bool pdk_find(json_t *pdk, json_t *spec, const char *path, const json_t *options
     json_put(pdk, "mounts", mounts);
     json_copy_members(pdk, found, "default_corner", "libraries", "corners_left_out", "lef",
                       "supply", "cells", "sdc_env", NULL);
-    AUTO_JSON json_t *checked = pdk_check_libraries(spec, pdk, err);
+    AUTO_JSON json_t *corners = pdk_corners(pdk),
+                     *checked = pdk_check_libraries(spec, pdk, corners, err);
     if (!checked)
         return false;
     if (json_get(checked, "synthesis_fault"))

@@ -122,7 +122,8 @@ static json_t *run_checks(const struct task *task, const json_t *context, struct
 {
     const json_t *spec = json_get(context, "spec"), *pdk = json_get(context, "pdk");
     const json_t *libs = json_get(context, "libs");
-    if (pdk && !pdk_check(spec, pdk, json_get(task->arguments, "needs"), err))
+    if (pdk && !pdk_check(spec, pdk, json_get(task->arguments, "needs"),
+                          json_get(task->arguments, "corners"), err))
         return FAIL_NULL(err, err->code, "the PDK %s cannot be used: %s",
                          json_get_text(pdk, "name"), err->message);
     AUTO_JSON json_t *answer = json_array_size(libs) ? pdk_check_files(spec, libs, err) : NULL;
@@ -202,6 +203,7 @@ static struct method methods[] = {
         .params = "pdk: {type: string}\n"
                   "needs: {" WORDS ", default: [libraries],\n"
                   "        description: 'libraries, synthesis, or keys such as decks.magic'}\n"
+                  "corners: {" WORDS ", minItems: 1, description: Read only these}\n"
                   "libs: {" WORDS ", description: Other Liberty files}",
         .returns = "Nothing.",
         .start = check,

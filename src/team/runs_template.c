@@ -1,6 +1,5 @@
 #include "team/runs_template.h"
 
-#include "adapter/adapter.h"
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/schema.h"
@@ -188,9 +187,5 @@ json_t *runs_template_prepare(const struct caller *caller, const json_t *argumen
                   json_from_text(file.name), "template", file.root, "lines", file.lines, "params",
                   json_deep_copy(given), "given_params", json_deep_copy(given), "workdir",
                   json_from_text(workdir), "inputs");
-    if (!fill_params(ticket, &file, caller, base, err))
-        return NULL;
-    const char *kit = json_get_text_or(json_get(ticket, "params"), "pdk", "");
-    json_put(ticket, "kit", json_deep_copy(json_get(adapter_pdks(), kit)));
-    return TAKE(ticket);
+    return fill_params(ticket, &file, caller, base, err) ? TAKE(ticket) : NULL;
 }

@@ -209,6 +209,29 @@ static bool check_choices(const struct survey *survey, struct scope scope, const
     return true;
 }
 
+/* Each entry of `kit` is the arguments of api_pdk_check, with an optional `when`. */
+static bool check_kit(const struct survey *survey, struct scope scope, const json_t *stage)
+{
+    JSON_EACH(entry, json_get(stage, "kit")) {
+        AUTO_JSON json_t *filled = expression_fill(entry, survey->params, survey->err);
+        AUTO_JSON json_t *args = json_object();
+        bool surely;
+        if (!filled || !check_expression(survey, scope, entry, "when"))
+            return *survey->where ? false : locate(survey, scope, "kit");
+        if (!survey->client || !scope.may_run || !may_hold(survey, entry, &surely))
+            continue;
+        JSON_EACH_PAIR(name, value, filled)
+            if (!json_is_null(value) && !str_eq(name, "when"))
+                json_object_set(args, name, value);
+        AUTO_JSON json_t *answer =
+            client_call(survey->client, "api_pdk_check", NULL, TAKE(args), survey->err);
+        if (!answer)
+            return FAIL(survey->err, survey->err->code, "for the stage %s, %s",
+                        json_get_text(stage, "name"), survey->err->message);
+    }
+    return true;
+}
+
 static bool check_stage(const struct survey *survey, struct scope scope, const json_t *stage);
 
 /* A branch does not see its siblings' results, which may not be there yet. */
@@ -277,7 +300,7 @@ static bool check_stage(const struct survey *survey, struct scope scope, const j
     if (loop)
         declare_all(scope.names, stage);
     return check_expression(survey, scope, loop, "until") &&
-           check_references(survey, scope, loop, "max") &&
+           check_references(survey, scope, loop, "max") && check_kit(survey, scope, stage) &&
            (is_group                    ? check_children(survey, scope, stage)
             : json_get(stage, "choose") ? check_choices(survey, scope, stage)
                                         : check_call(survey, scope, stage));

@@ -102,8 +102,8 @@ int flow_runner_main(int link)
     if (!json_get(ticket, "params"))
         return EXIT_FAILURE;
     json_put(json_get(ticket, "params"), "run",
-             json_make("{sO sO sO?}", "id", json_get(ticket, "run_id"), "workdir",
-                       json_get(ticket, "workdir"), "kit", json_get(ticket, "kit")));
+             json_make("{sO sO}", "id", json_get(ticket, "run_id"), "workdir",
+                       json_get(ticket, "workdir")));
     AUTO_JSON json_t *names = json_copy(json_get(ticket, "params")), *instances = json_object(),
                      *not_run = json_array();
     struct flow flow = {

@@ -53,6 +53,7 @@ static const char stage_schema[] =
     CALL_KEYS "  choose: {type: array, minItems: 1}\n"
     "  use: {type: string}\n"
     "  with: {type: object}\n"
+    "  kit: {type: array, items: {type: object}}\n"
     "  fresh: {type: boolean}\n"
     "  release: {type: boolean}\n"
     "  reuse: {type: boolean}\n"

@@ -1,5 +1,4 @@
-# The libraries of every corner, on an instance of opensta. A flow that begins with this learns of a
-# library that cannot be used before it has spent time on synthesis.
+# The libraries of every corner, on an instance of opensta.
 takes:
   as: timer
   library: $(as)_library
@@ -12,6 +11,9 @@ params:
 stage:
   - name: $(library)
     for_each: $(libs) or corners or [null]
+    kit:
+      - {when: not $(libs), pdk: "${pdk}", needs: [libraries], corners: "${corners}"}
+      - {when: $(libs) or macro_libs, libs: "${$(libs) or macro_libs}"}
     call: api_read_liberty
     choose:
       - {when: $(libs), args: {path: "${item}"}}
