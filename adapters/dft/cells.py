@@ -2,53 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import permutations
 
-from analysis.liberty import Group
-
-MAX_INPUTS = 8
+from serve import Json
 
 
 def _columns(count: int) -> list[int]:
     """The value of each input in every row of a truth table."""
     return [sum(1 << row for row in range(1 << count) if row >> i & 1) for i in range(count)]
-
-
-def _table(text: str, inputs: list[str]) -> int:
-    """Evaluates a Liberty function. A name that is not an input raises LookupError."""
-    words = re.findall(r"[\w\[\]]+|\S", text)[::-1]
-    ones = (1 << (1 << len(inputs))) - 1
-    values = {"0": 0, "1": ones, **dict(zip(inputs, _columns(len(inputs))))}
-
-    def take(*wanted: str) -> bool:
-        return bool(words and words[-1] in wanted and words.pop())
-
-    def atom() -> int:
-        if take("!"):
-            return ones ^ atom()
-        value = either() if take("(") else values[words.pop()]
-        return value ^ ones if take("'") else value
-
-    def differ() -> int:
-        return atom() ^ (differ() if take("^") else 0)
-
-    def both() -> int:
-        value = differ()
-        while take("*", "&") or (words and words[-1] not in "+|)"):
-            value &= differ()
-        return value
-
-    def either() -> int:
-        value = both()
-        while take("+", "|"):
-            value |= both()
-        take(")")
-        return value
-
-    return either()
 
 
 def _expression(table: int, count: int) -> str:
@@ -114,62 +77,56 @@ class CellType:
     inputs: list[str]
     outputs: list[str]
     has_state: bool
-    logic: dict[str, Logic] = field(default_factory=dict)  # of outputs that are plain gates
-    register: Register | None = None
+    logic: dict[str, Logic]  # of outputs that are plain gates
+    register: Register | None
 
 
-def _literal(text: str, pins: list[str]) -> Literal:
-    table, ones = _table(text, pins), (1 << (1 << len(pins))) - 1
-    matches = (
-        Literal(pin, int(table != column))
-        for pin, column in zip(pins, _columns(len(pins)))
-        if table in (column, ones ^ column)
+def _register(pins: Json) -> Register:
+    data, clock = (Literal(*pins[key]) for key in ("data", "clock"))
+    clear, preset = (pins[key] and Literal(*pins[key]) for key in ("clear", "preset"))
+    return Register(data, clock, clear, preset, [Literal(*output) for output in pins["outputs"]])
+
+
+def describe(name: str, cell: Json) -> CellType:
+    count = len(cell["inputs"])
+    return CellType(
+        name,
+        cell["area"],
+        cell["is_usable"],
+        cell["inputs"],
+        cell["outputs"],
+        cell["has_state"],
+        {pin: Logic(int(table, 2), count) for pin, table in cell["tables"].items()},
+        cell["register"] and _register(cell["register"]),
     )
-    return list(matches)[0]
 
 
-def _register(flop: Group, cell: CellType, pins: dict[str, Group]) -> Register:
-    data, clock = (_literal(flop.values[key], cell.inputs) for key in ("next_state", "clocked_on"))
-    clear, preset = (
-        _literal(flop.values[key], cell.inputs) if key in flop.values else None
-        for key in ("clear", "preset")
-    )
-    states = [name.strip() for name in flop.name.split(",")]
-    shown = {pin: _literal(pins[pin].values["function"], states) for pin in cell.outputs}
-    outputs = [Literal(pin, s.inverted ^ states.index(s.pin)) for pin, s in shown.items()]
-    return Register(data, clock, clear, preset, outputs)
+@dataclass(frozen=True)
+class Function:
+    name: str
+    count: int
+    of: Callable[..., int]  # of bit vectors
+
+    def inverse(self) -> Function:
+        return Function(f"inverted {self.name}", self.count, lambda *inputs: ~self.of(*inputs))
 
 
-def describe(group: Group) -> CellType:
-    pins = group.named("pin")
-    cell = CellType(
-        group.name,
-        sum(group.numbers("area")),
-        "true" not in (group.values.get("dont_use"), group.values.get("pad_cell")),
-        [name for name, pin in pins.items() if pin.values.get("direction") == "input"],
-        [name for name, pin in pins.items() if pin.values.get("direction") in ("output", "inout")],
-        bool(group.groups("ff", "latch", "statetable", "ff_bank", "latch_bank", "memory")),
-    )
-    if len(cell.inputs) > MAX_INPUTS:
-        return cell
-    try:
-        for flop in group.groups("ff"):
-            cell.register = _register(flop, cell, pins)
-        for name in cell.outputs:
-            if not cell.has_state and "three_state" not in pins[name].values:
-                table = _table(pins[name].values["function"], cell.inputs)
-                cell.logic[name] = Logic(table, len(cell.inputs))
-    except LookupError:
-        pass  # Its outputs count as unknown.
-    return cell
+BUFFER = Function("buffer", 1, lambda a: a)
+NOT = Function("inverter", 1, lambda a: ~a)
+AND = Function("AND gate", 2, lambda a, b: a & b)
+OR = Function("OR gate", 2, lambda a, b: a | b)
+MUX = Function("multiplexer", 3, lambda select, high, low: select & high | ~select & low)
+
+Choice = tuple[CellType, tuple[str, ...]]
 
 
-def smallest(types: dict[str, CellType], function: str) -> tuple[CellType, tuple[str, ...]] | None:
-    """A cell that computes a function of a, b and c, and its pins in that order."""
-    names = sorted(set(re.findall("[abc]", function)))
+def smallest(types: dict[str, CellType], function: Function) -> Choice | None:
+    """A cell that computes the function, and its pins in the order of the function's inputs."""
+    ones, columns = (1 << (1 << function.count)) - 1, _columns(function.count)
     for cell in sorted(types.values(), key=lambda cell: (cell.area, cell.name)):
-        if cell.is_usable and len(cell.inputs) == len(names) and len(cell.outputs) == 1:
-            for order in permutations(names) if cell.logic else []:
-                if _table(function, list(order)) == cell.logic[cell.outputs[0]].table:
-                    return cell, tuple(cell.inputs[order.index(name)] for name in names)
+        if cell.is_usable and len(cell.inputs) == function.count and len(cell.outputs) == 1:
+            for order in permutations(range(function.count)) if cell.logic else []:
+                table = function.of(*(columns[i] for i in order)) & ones
+                if table == cell.logic[cell.outputs[0]].table:
+                    return cell, tuple(cell.inputs[i] for i in order)
     return None

@@ -13,7 +13,7 @@ import netlist
 import scan
 import serve
 import tester
-from analysis import files, liberty
+from analysis import files, library
 from analysis.verdict import judge, some
 from atpg import Generator
 from model import Model
@@ -27,6 +27,7 @@ LISTED = 10
 class State:
     def __init__(self) -> None:
         self.libraries: list[str] = []
+        self.ports: list[str] = []  # the libraries as Yosys can read them
         self.models: list[str] = []
         self.types: dict[str, cells.CellType] = {}
         self.design: netlist.Netlist | None = None
@@ -56,11 +57,12 @@ _state = State()
 def api_read_liberty(call: Json) -> Json:
     if ("path" in call) == ("pdk" in call):
         serve.refuse("give either path or pdk")
-    is_pdk = "pdk" in call
-    paths = liberty.paths_in(call["pdk"], call.get("corner")) if is_pdk else [call["path"]]
-    groups = [cell for path in paths for cell in liberty.read(path).groups("cell")]
-    models = call.get("models") or (serve.pdk(call["pdk"]).get("verilog", []) if is_pdk else [])
-    _state.types |= {group.name: cells.describe(group) for group in groups}
+    pdk = serve.pdk(call["pdk"]) if "pdk" in call else {}
+    paths = library.paths_in(call["pdk"], call.get("corner")) if pdk else [call["path"]]
+    found = library.read("logic", paths, pdk.get("cells", {}).get("dont_use", []))
+    models = call.get("models") or pdk.get("verilog", [])
+    _state.types |= {name: cells.describe(name, cell) for name, cell in found["cells"].items()}
+    _state.ports.append(found["ports"])
     for known, added in (_state.libraries, paths), (_state.models, models):
         known += [path for path in map(os.path.abspath, added) if path not in known]
     return {"libs": _state.libraries, "cells": len(_state.types)}
@@ -72,7 +74,7 @@ def api_load_design(call: Json) -> Json:
     if ("path" in call) == ("paths" in call):
         serve.refuse("give either path or paths")
     paths = call.get("paths") or [call["path"]]
-    _state.design = netlist.read(paths, call["top"], _state.libraries, _state.types)
+    _state.design = netlist.read(paths, call["top"], _state.ports, _state.types)
     _state.paths, _state.scan = paths, None
     instances = _state.design.instances()
     registers = sum(instance.type.has_state for instance in instances)

@@ -136,16 +136,17 @@ class Netlist:
 
 
 def read(paths: list[str], top: str, libraries: list[str], types: dict[str, CellType]) -> Netlist:
+    """`libraries` are the texts of Liberty files."""
     if not re.fullmatch(r"[A-Za-z_][\w$]*", top, re.A):
         serve.refuse(f"top must be a plain Verilog name, which {top[:80]!r} is not")
     with files.scratch() as folder:
         script: list[str] = []
-        for command, sources in (
+        for command, texts in (
             ("read_liberty -lib -overwrite", libraries),
-            ("read_verilog -nodpi", paths),
+            ("read_verilog -nodpi", [files.read_text(path) for path in paths]),
         ):
-            for path in sources:
-                (folder / f"file{len(script)}").write_text(files.read_text(path))
+            for text in texts:
+                (folder / f"file{len(script)}").write_text(text)
                 script.append(f"{command} file{len(script)}")
         script += [f"hierarchy -top {top}", "proc", "flatten", "write_json design.json"]
         _yosys(folder, "; ".join(script))

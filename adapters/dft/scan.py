@@ -136,18 +136,24 @@ class Scan:
 class _Builder:
     def __init__(self, netlist: Netlist) -> None:
         self.netlist = netlist
-        self.found: dict[str, tuple[cells.CellType, tuple[str, ...]] | None] = {}
+        self.found: dict[str, cells.Choice | None] = {}
 
-    def _cell(self, function: str) -> tuple[cells.CellType, tuple[str, ...]] | None:
-        if function not in self.found:
-            self.found[function] = cells.smallest(self.netlist.types, function)
-        return self.found[function]
+    def _cell(self, function: cells.Function) -> cells.Choice | None:
+        if function.name not in self.found:
+            self.found[function.name] = cells.smallest(self.netlist.types, function)
+        return self.found[function.name]
 
-    def gate(self, function: str, *inputs: int, output: int = 0) -> int:
-        """Adds a cell with this function of a, b and c, or its inverse and an inverter."""
-        if not self._cell(function) and self._cell(f"!({function})") and self._cell("!a"):
-            return self.gate("!a", self.gate(f"!({function})", *inputs), output=output)
-        cell, pins = self._cell(function) or serve.refuse(f"the library has no cell for {function}")
+    def gate(self, function: cells.Function, *inputs: int, output: int = 0) -> int:
+        """Adds a cell with this function, or its inverse and an inverter."""
+        if not self._cell(function) and self._cell(cells.NOT):
+            if self._cell(function.inverse()):
+                return self.gate(cells.NOT, self.gate(function.inverse(), *inputs), output=output)
+            if function is cells.MUX:
+                select, high, low = inputs
+                when_low = self.gate(cells.AND, self.gate(cells.NOT, select), low)
+                when_high = self.gate(cells.AND, select, high)
+                return self.gate(cells.OR, when_high, when_low, output=output)
+        cell, pins = self._cell(function) or serve.refuse(f"the library has no {function.name}")
         output = output or self.netlist.new_net()
         self.netlist.add_cell(cell, {**dict(zip(pins, inputs)), cell.outputs[0]: output})
         return output
@@ -157,7 +163,8 @@ class _Builder:
         if count <= ENABLE_FANOUT:
             return [net] * count
         buffers = [
-            self.gate("a", parent) for parent in self.copies(net, -(-count // ENABLE_FANOUT))
+            self.gate(cells.BUFFER, parent)
+            for parent in self.copies(net, -(-count // ENABLE_FANOUT))
         ]
         return [buffers[index // ENABLE_FANOUT] for index in range(count)]
 
@@ -192,9 +199,9 @@ def _control_resets(builder: _Builder, flops: list[Flop], tracer: Tracer, port: 
     test_mode = (netlist.port_nets(port, "input") or netlist.add_port(port, "input", 1))[0]
     for ((net, is_low), pins), mode in zip(loose.items(), builder.copies(test_mode, len(loose))):
         held = (
-            builder.gate("a+b", net, mode)
+            builder.gate(cells.OR, net, mode)
             if is_low
-            else builder.gate("a b", net, builder.gate("!a", mode))
+            else builder.gate(cells.AND, net, builder.gate(cells.NOT, mode))
         )
         for flop, reset in pins:
             netlist.connect(flop.instance.name, reset.pin, held)
@@ -215,10 +222,10 @@ def insert(netlist: Netlist, names: Json, chains: int) -> None:
     _control_resets(builder, flops, tracer, names["test_mode"])
     for chain, previous, scan_out in zip(plan, scan_ins, scan_outs):
         for instance, pins, _ in chain:
-            data = builder.gate("a b + !a c", enables.pop(), previous, instance.net(pins.data.pin))
+            data = builder.gate(cells.MUX, enables.pop(), previous, instance.net(pins.data.pin))
             netlist.connect(instance.name, pins.data.pin, data)
             previous = instance.net(pins.outputs[0].pin)
             if previous == UNKNOWN:
                 previous = netlist.new_net()
                 netlist.connect(instance.name, pins.outputs[0].pin, previous)
-        builder.gate("a", previous, output=scan_out)
+        builder.gate(cells.BUFFER, previous, output=scan_out)

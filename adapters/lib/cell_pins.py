@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 import serve
+from analysis import files
 from flat_netlist import Netlist
 
 # Each cell's pins, as INPUT, OUTPUT, INOUT, POWER or GROUND.
@@ -15,7 +15,7 @@ Cells = dict[str, dict[str, str]]
 def read(pdk: serve.Json) -> Cells:
     cells: Cells = {}
     for path in pdk.get("lef") or []:
-        text = re.sub(r"#.*", "", Path(path).read_text(errors="replace"))
+        text = re.sub(r"#.*", "", files.read_text(path))
         for macro in re.split(r"(?m)^\s*MACRO\s+", text)[1:]:
             pins = cells[macro.split(None, 1)[0]] = {}
             for name, body in re.findall(r"(?s)\bPIN\s+(\S+)(.*?)\bEND\s+\1\s", macro):

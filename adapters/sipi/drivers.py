@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import math
-import re
 from bisect import bisect_left
-from collections.abc import Iterator
 
-from analysis.liberty import Group
+from serve import Json
 
-PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6}
-LOAD = "total_output_net_capacitance"
+PF, NS = 1e-12, 1e-9
 
 Curve = list[tuple[float, float]]  # load in F, and the time constant of the edge in s
 
 
-def _scale(text: str) -> float:
-    found = re.match(r"([\d.]+)[\s,]*([fpnu])", text.lower())
-    return float(found[1]) * PREFIXES[found[2]] if found else math.nan
+def _curve(edge: Json) -> Curve:
+    constants = math.log((100 - edge["lower"]) / (100 - edge["upper"]))
+    return [(load * PF, time * NS / constants) for load, time in edge["points"]]
 
 
 def _at(curve: Curve, load: float) -> float:
@@ -27,30 +24,10 @@ def _at(curve: Curve, load: float) -> float:
 
 
 class Pin:
-    def __init__(self, library: Group, pin: Group) -> None:
-        self.farad = _scale(library.values.get("capacitive_load_unit", "1,pf"))
-        self.capacitance = sum(pin.numbers("capacitance")) * self.farad
-        self.drives = pin.values.get("direction") in ("output", "inout")
-        self.curves = [curve for curve in self._curves(library, pin) if len(curve) > 1]
-
-    def _curves(self, library: Group, pin: Group) -> Iterator[Curve]:
-        """For each arc and edge, at the fastest input."""
-        templates = library.named("lu_table_template")
-        for table in (t for arc in pin.groups("timing") for t in arc.children):
-            edge, _, kind = table.kind.partition("_")
-            template = templates.get(table.name, table)
-            axis = next((n for n in "12" if template.values.get(f"variable_{n}") == LOAD), None)
-            if kind != "transition" or not axis:
-                continue
-            loads = table.numbers(f"index_{axis}") or template.numbers(f"index_{axis}")
-            values = table.numbers("values")
-            times = values[:: len(values) // len(loads)] if axis == "1" else values
-            low = float(library.values.get(f"slew_lower_threshold_pct_{edge}", 20))
-            high = float(library.values.get(f"slew_upper_threshold_pct_{edge}", 80))
-            second = _scale(library.values.get("time_unit", "1ns"))
-            second *= float(library.values.get("slew_derate_from_library", 1))
-            constants = math.log((100 - low) / (100 - high))
-            yield [(c * self.farad, t * second / constants) for c, t in zip(loads, times)]
+    def __init__(self, pin: Json) -> None:
+        self.capacitance: float = pin["capacitance"] * PF
+        self.drives: bool = pin["drives"]
+        self.curves = [_curve(edge) for edge in pin["edges"]]  # for each arc, at the fastest input
 
     def holding_ohms(self) -> float:
         """Of the weakest arc: how much its edge slows with load."""

@@ -7,7 +7,7 @@ import time
 import extraction
 import noise
 import serve
-from analysis import files, layout, liberty
+from analysis import files, layout, library
 from analysis.verdict import estimate, judge, rounded, some
 from drivers import Pin
 from serve import Json
@@ -23,11 +23,11 @@ class Design:
         deck = self.pdk.get("decks", {}).get("magic")
         if not deck:
             serve.refuse(f"the PDK {call['pdk']} has no `magic` among its `decks`")
+        found = library.read("drive", call.get("libs") or library.paths_in(call["pdk"]))
         self.pins = {
-            (cell.name, pin.name): Pin(library, pin)
-            for library in map(liberty.read, call.get("libs") or liberty.paths_in(call["pdk"]))
-            for cell in library.groups("cell")
-            for pin in cell.groups("pin")
+            (cell, name): Pin(pin)
+            for cell, pins in found["cells"].items()
+            for name, pin in pins.items()
         }
         names = [name for name, net in self.layout.nets.items() if self._is_signal(name, net)]
         lefs = call.get("lef") or self.pdk["lef"]

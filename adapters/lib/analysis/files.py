@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import gzip
 import os
 import shutil
 import subprocess
@@ -20,6 +21,8 @@ class ToolFailed(Exception):
 
 def read_text(path: str | Path) -> str:
     content = Path(path).read_bytes()
+    if content.startswith(b"\x1f\x8b"):
+        content = gzip.decompress(content)
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return content.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r\n", "\n")
 

@@ -50,8 +50,10 @@ static const struct {
     json_t *(*run)(const struct request *request, struct error *err);
 } commands[] = {
     {"check", "[LIBERTY...] [CORNER LIBERTY...]...", command_check},
+    {"drive", "LIBERTY...", command_drive},
     {"json", "FILE", command_json},
     {"kit", "PATH", command_kit},
+    {"logic", "LIBERTY...", command_logic},
     {"rtl", "FILE", command_rtl},
     {"unfit", "LIBERTY...", command_unfit},
     {"yosys", "FOLDER LIBERTY...", command_yosys},

@@ -16,6 +16,8 @@ bool request_read_library(const struct request *request, size_t first, struct li
                           struct error *err);
 
 json_t *command_check(const struct request *request, struct error *err);
+json_t *command_drive(const struct request *request, struct error *err);
+json_t *command_logic(const struct request *request, struct error *err);
 json_t *command_kit(const struct request *request, struct error *err);
 json_t *command_rtl(const struct request *request, struct error *err);
 json_t *command_yosys(const struct request *request, struct error *err);
