@@ -6,7 +6,14 @@ SOAK_MINUTES ?= 20
 PREFIX ?= /usr/local
 PYTHON := .venv/bin/python
 
-.PHONY: all install deb demo signoff example-baseline benchmark test check sanitize lint format interop bench fuzz soak docs clean
+# conda-forge's tools, and the tests whose results depend on Yosys, ABC or Verilator.
+CURRENT := HACOO_YOSYS_BIN="$(CURDIR)/.venv/current/bin/yosys" \
+	HACOO_VERILATOR_BIN="$(CURDIR)/.venv/current/bin/verilator"
+CURRENT_TESTS := $(wildcard $(foreach name,yosys_* checkers_designs checkers_mutation dft eco flow_templates \
+	flow_inputs known_answers report_tools reuse signoff,tests/e2e/test_$(name).py) \
+	$(foreach name,assertions checkers differential real_designs,tests/interop/test_$(name).py))
+
+.PHONY: all install deb demo signoff example-baseline benchmark test test-current check sanitize lint format interop bench fuzz soak docs clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -52,6 +59,11 @@ check: all
 	@cmake --build $(BUILD) --target unit_tests
 	ctest --test-dir $(BUILD) --output-on-failure -j 2
 	HACOO_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n 3 $(PYTEST_FLAGS)
+
+test-current: all
+	@scripts/setup.sh demo signoff test interop-checkers interop-designs current
+	$(CURRENT) $(BUILD)/hacoo demo
+	$(CURRENT) HACOO_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n 3 --dist loadfile $(CURRENT_TESTS) $(PYTEST_FLAGS)
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize CMAKE_FLAGS=-DHACOO_SANITIZE=ON
