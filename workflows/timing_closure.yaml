@@ -31,7 +31,7 @@ stage:
             for_each: suggest.plan.calls
             <<: &apply {desc: A change that was measured to help, call: "${item.method}", args: "${item.arguments}"}
           - {name: retime, call: api_report_timing}
-      - {name: first_hold, judge: false, <<: &hold {call: api_signoff_timing, args: {checks: [hold], limit: 0}}}
+      - {name: first_hold, judge: false, <<: &hold {call: api_signoff_timing, args: {checks: [hold, removal], limit: 0}}}
       - name: fix_hold
         judge: false
         loop:

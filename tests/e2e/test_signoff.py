@@ -50,6 +50,8 @@ def test_every_role_passes_with_figures_and_pictures(first):
     assert verdicts(first) == dict.fromkeys(ROLES, "pass")
     assert rerun_roles(first) == ROLES
     assert all(None not in row["figures"].values() for row in first["table"])
+    assert [row["role"] for row in first["table"] if row["estimate"]] == ROLES[-3:]
+    assert "hold" in first["covered"]["timing"]["checks"]
     pictures = [path for row in first["table"] for path in row["pictures"]]
     assert [Path(path).read_bytes()[:4] for path in pictures] == [b"\x89PNG"] * 3
 
@@ -64,6 +66,7 @@ def test_a_changed_limit_reruns_its_role_alone(shared_server, first, design, tmp
     assert [role for role in ROLES if "(reused)" not in lines[role]] == ["irem"]
     assert [role for role in ROLES if lines[role].split()[1] != "pass"] == ["irem"]
     assert "\nir_drop: fail: " in done.stdout
+    assert [role for role in ROLES if "(estimate)" in lines[role]] == ROLES[-3:]
     for name in "apr/layout.def", "pv/layout.png":
         assert (tmp_path / name).read_bytes() == (Path(first["workdir"]) / name).read_bytes()
         assert f": {tmp_path / name}\n" in done.stdout

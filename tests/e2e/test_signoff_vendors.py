@@ -59,3 +59,5 @@ def test_the_same_template_runs_on_commercial_tools(owner, tmp_path, front, rout
         assert run.get("error") is None
         assert verdicts(run) == dict.fromkeys(roles, "pass")
         assert rerun_roles(run) == roles
+        assert ("design rules" in str(run["not_covered"])) == (timer == "primetime")
+        assert not any(row["estimate"] for row in run["table"])

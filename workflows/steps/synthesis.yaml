@@ -39,7 +39,7 @@ stage:
       parameters: ${parameters}
   - name: synthesize
     call: api_run_synthesis
-    args: {effort: "${effort}"}
+    args: {effort: "${effort}", flatten: "${flatten}", dont_use: "${dont_use}", sdc: "${sdc or modes.*}"}
   - name: $(write_netlist)
     call: api_write_netlist
     args: {path: $(netlist)}
