@@ -116,6 +116,10 @@ static bool read_header(const struct library_reader *reader, struct library_head
     return read_unit(reader, "time_unit", "s", 1e-9, &header->ns) &&
            read_unit(reader, "capacitive_load_unit", "f", 1e-12, &header->pf) &&
            reader_number(reader, group, "slew_derate_from_library", 1, &header->slew_derate) &&
+           reader_number(reader, group, "default_max_fanout", 1, &header->max_fanout) &&
+           reader_number(reader, group, "default_fanout_load", 1, &header->fanout_load) &&
+           reader_number(reader, group, "default_max_capacitance", header->pf,
+                         &header->max_capacitance) &&
            reader_number(reader, group, "default_max_transition", header->ns,
                          &header->max_transition);
 }

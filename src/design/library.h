@@ -35,6 +35,13 @@ enum direction {
     PIN_INOUT
 };
 
+/* The least time that a clock pin must stay high or low, or take for a cycle, by its slew. */
+struct clock_check {
+    const char *name; /* min_pulse_width_high, min_pulse_width_low or min_period */
+    struct table time;
+    struct clock_check *next;
+};
+
 /* A bundle's members are pins of their own. A bus is one pin. */
 struct pin {
     const char *name;
@@ -42,7 +49,9 @@ struct pin {
     bool is_bus;
     int from, to; /* of a bus */
     double capacitance, edge_capacitance[EDGE_COUNT];
-    double max_capacitance, max_transition; /* 0 for no limit */
+    double max_capacitance, max_transition, max_fanout; /* 0 for no limit */
+    double fanout_load;
+    struct clock_check *clock_checks;
     const struct logic *function, *three_state;
     struct arc *arcs;
     const struct liberty *group;
@@ -65,7 +74,7 @@ struct library_header {
     const struct liberty *group;
     double ns, pf; /* its units */
     double slew_derate, slew_lower_percent[EDGE_COUNT], slew_upper_percent[EDGE_COUNT];
-    double max_transition;
+    double max_transition, max_capacitance, max_fanout, fanout_load; /* the pins' defaults */
     struct library_header *next;
 };
 

@@ -83,7 +83,8 @@ static bool read_axes(const struct library_reader *reader, const struct liberty 
             table->loads = points.values;
             table->load_count = points.count;
             *load_step = *size;
-        } else if (str_starts(variable, "input_") && strstr(variable, "transition")) {
+        } else if (strstr(variable, "transition") &&
+                   (str_starts(variable, "input_") || strstr(variable, "_pin_"))) {
             table->slews = points.values;
             table->slew_count = points.count;
             *slew_step = *size;
@@ -143,6 +144,45 @@ bool reader_add_arcs(const struct library_reader *reader, const struct liberty *
             tail = &(*tail)->next;
         if (is_delay)
             *tail = memcpy(arena_alloc(reader->arena, sizeof arc), &arc, sizeof arc);
+    }
+    return true;
+}
+
+static void add_clock_check(const struct library_reader *reader, struct pin *pin, const char *name,
+                            struct table time)
+{
+    struct clock_check *check = ARENA_NEW(reader->arena, struct clock_check, 1);
+    *check = (struct clock_check){name, time, pin->clock_checks};
+    pin->clock_checks = check;
+}
+
+bool reader_add_clock_checks(const struct library_reader *reader, const struct liberty *group,
+                             struct pin *pin)
+{
+    static const double origin = 0;
+    static const char *const names[] = {"min_pulse_width_high", "min_pulse_width_low",
+                                        "min_period"};
+    static const char *const tables[] = {"rise_constraint", "fall_constraint"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (!liberty_find(group, names[i]))
+            continue;
+        double *time = ARENA_NEW(reader->arena, double, 1);
+        if (!reader_number(reader, group, names[i], reader->header->ns, time))
+            return false;
+        add_clock_check(reader, pin, names[i], (struct table){1, 1, &origin, &origin, time});
+    }
+    LIBERTY_EACH(timing, group, "timing") {
+        const char *type = liberty_text(timing, "timing_type");
+        bool is_period = str_eq(type, "minimum_period");
+        if (!is_period && !str_eq(type, "min_pulse_width"))
+            continue;
+        for (int edge = 0; edge < EDGE_COUNT; edge++) {
+            struct table time = {0};
+            if (!read_table(reader, timing, tables[edge], &time))
+                return false;
+            if (time.values)
+                add_clock_check(reader, pin, is_period ? "min_period" : names[edge], time);
+        }
     }
     return true;
 }

@@ -82,10 +82,12 @@ static bool describe(const struct library_reader *reader, const struct liberty *
     return read_direction(reader, group, pin) &&
            reader_number(reader, group, "max_capacitance", pf, &pin->max_capacitance) &&
            reader_number(reader, group, "max_transition", ns, &pin->max_transition) &&
+           reader_number(reader, group, "max_fanout", 1, &pin->max_fanout) &&
+           reader_number(reader, group, "fanout_load", 1, &pin->fanout_load) &&
            reader_logic(reader, group, "state_function", &pin->function) &&
            reader_logic(reader, group, "function", &pin->function) &&
            reader_logic(reader, group, "three_state", &pin->three_state) &&
-           reader_add_arcs(reader, group, pin);
+           reader_add_arcs(reader, group, pin) && reader_add_clock_checks(reader, group, pin);
 }
 
 /* A pin may be described in more than one group. */
@@ -97,7 +99,7 @@ static struct pin *add_pin(const struct library_reader *reader, struct cell *cel
         place = &(*place)->next;
     if (!*place) {
         *place = ARENA_NEW(reader->arena, struct pin, 1);
-        **place = (struct pin){name, .group = group};
+        **place = (struct pin){name, .fanout_load = reader->header->fanout_load, .group = group};
     }
     return check_name(reader, group, name) && describe(reader, group, *place) ? *place : NULL;
 }

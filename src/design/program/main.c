@@ -55,6 +55,7 @@ static const struct {
     {"kit", "PATH", command_kit},
     {"logic", "LIBERTY...", command_logic},
     {"rtl", "FILE", command_rtl},
+    {"limits", "LIBERTY...", command_limits},
     {"unfit", "LIBERTY...", command_unfit},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };

@@ -20,4 +20,5 @@ json_t *command_drive(const struct request *request, struct error *err);
 json_t *command_logic(const struct request *request, struct error *err);
 json_t *command_kit(const struct request *request, struct error *err);
 json_t *command_rtl(const struct request *request, struct error *err);
+json_t *command_limits(const struct request *request, struct error *err);
 json_t *command_yosys(const struct request *request, struct error *err);
