@@ -21,11 +21,15 @@ namespace eval sdc {
         set_wire_load_min_block_size set_wire_load_mode set_wire_load_model
         set_wire_load_selection_group
     }
+    variable environment_remedy "set the value in it, or in a file that then sources it"
     variable child ""
     # The files being read, outermost first, and each one's name as the user gave it.
     variable stack {}
     variable names {}
     variable warnings {}
+    # The text of each file that has been read, and whether they stand in for the files.
+    variable texts {}
+    variable is_replay 0
     # The first forbidden act, which no `catch` in the file can hide.
     variable violation ""
 }
@@ -119,7 +123,13 @@ proc sdc::file_name {operation args} {
 # Another file is looked for in the workdir and then beside the one that names it.
 proc sdc::include {args} {
     set name [lindex $args end]
-    set path [hacoo::find_file $name [list [pwd] [file dirname [lindex $::sdc::stack end]]]]
+    set folders [list [pwd] [file dirname [lindex $::sdc::stack end]]]
+    foreach folder [expr {$::sdc::is_replay ? $folders : ""}] {
+        if {[dict exists $::sdc::texts [set path [hacoo::absolute $name $folder]]]} {
+            return [replay $path]
+        }
+    }
+    set path [hacoo::find_file $name $folders]
     if {$path ne ""} {
         hacoo::reads $path
         return [run_file $path]
@@ -127,13 +137,30 @@ proc sdc::include {args} {
     fail "$name does not exist for the tool, which sees only its workdir and its inputs"
 }
 
+# Runs a file as it was when it was read.
+proc sdc::replay {path} {
+    variable stack
+    variable child
+    set outer [$child eval {info script}]
+    lappend stack $path
+    $child eval [list info script $path]
+    try {
+        $child eval [string trimright [dict get $::sdc::texts $path] "\x1a \n"]
+    } on return {} {
+    } finally {
+        $child eval [list info script $outer]
+        set stack [lrange $stack 0 end-1]
+    }
+}
+
 proc sdc::run_file {path} {
     variable stack
     if {[llength $stack] >= 32} {
         fail "files source one another more than 32 deep"
     }
+    dict set ::sdc::texts $path [hacoo::read_text $path]
     # Tcl would stop reading at a Ctrl-Z without a word.
-    if {[regexp {\x00|\x1a\s*\S} [hacoo::read_text $path]]} {
+    if {[regexp {\x00|\x1a\s*\S} [dict get $::sdc::texts $path]]} {
         throw {SDC PLACED} "$path is not plain text; save it as UTF-8"
     }
     dict set ::sdc::names [file normalize $path] $path
@@ -145,8 +172,7 @@ proc sdc::run_file {path} {
     } on error {message options} {
         set lines [regexp -all -inline {\n    \(file ".*?" line (\d+)\)} [dict get $options -errorinfo]]
         if {[regexp {^can't read "(::)?env\(} $message]} {
-            append message "; an SDC file sees no environment, so set the value in it, or in a file\
-                            that then sources it"
+            append message "; an SDC file sees no environment, so $::sdc::environment_remedy"
         }
         throw {SDC PLACED} "$path:[lindex $lines end]: $message"
     } finally {
@@ -170,11 +196,14 @@ proc sdc::make_child {} {
     return $child
 }
 
-# Runs the file, and then `inspect` with the interpreter that it ran in.
-proc sdc::interpret {path {inspect list}} {
-    variable child [make_child] warnings {} violation "" names {}
+# Runs the file, and then `inspect` with the interpreter that it ran in. The file sees `environment`
+# as its `env`. With `kept`, the `texts` of an earlier run, no file is opened.
+proc sdc::interpret {path {inspect list} {environment {}} {kept {}}} {
+    variable child [make_child] warnings {} violation "" names {} texts $kept
+    variable is_replay [expr {[dict size $kept] > 0}]
     try {
-        run_file $path
+        $child eval [list array set ::env $environment]
+        [expr {$is_replay ? "replay" : "run_file"}] $path
         {*}$inspect $child
     } finally {
         interp delete $child

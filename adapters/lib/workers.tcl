@@ -9,10 +9,12 @@ proc ::hacoo::Start_worker {command} {
     }
     if {[Fork ::hacoo::os::worker] == 0} {
         catch {
+            variable extras {} searches {}
             set code [catch {uplevel #0 $command} result options]
             chan flush stdout
             flush_tool
-            chan puts $to_parent [list $code $result [value $options -errorcode]]
+            chan puts $to_parent [list $code $result [value $options -errorcode] \
+                                      [value $extras reads] [dict keys $searches]]
             chan flush $to_parent
         }
         os::leave
@@ -27,7 +29,9 @@ proc ::hacoo::Finish_worker {channel} {
     if {$outcome eq ""} {
         error "the tool stopped on an error, which the log shows; its state is unchanged"
     }
-    lassign $outcome code result error_code
+    lassign $outcome code result error_code read missed
+    lmap path $read {reads $path}
+    lmap path $missed {searched $path}
     return -code $code -errorcode $error_code $result
 }
 

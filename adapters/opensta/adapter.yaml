@@ -7,7 +7,7 @@ version: {args: ["-version"], pattern: '([0-9]+\.[0-9][0-9.]*)'}
 checkpoint: fork
 reusable: true
 tested: real
-errors: ['^Error: ']
+errors: ['^Error( [0-9]+)?: ']
 methods:
   api_read_liberty:
     summary: Read a cell library, from a file or a PDK
@@ -47,6 +47,8 @@ methods:
     long: true
     params:
       path: {type: string, required: true, file: read}
+      mode: {type: string, pattern: '^[A-Za-z0-9_.+-]+$', description: "For several modes, the one that the file is for. Give it with every file or with none"}
+      env: {type: object, additionalProperties: {type: string}, description: "Variables that the file sees in $::env, on top of the PDK's sdc_env"}
     returns:
       unconstrained_endpoints: {type: integer}
       constraints: &constraints
@@ -89,16 +91,42 @@ methods:
       unconstrained_endpoints: {type: integer}
       constraints: *constraints
   api_read_spef:
-    summary: Read parasitics, for all corners
-    details: Fails, changing nothing, if the tool warns about any part of the file or no net gets parasitics.
+    summary: Read parasitics, for one corner or for all
+    details: Fails, changing nothing, if the tool warns about any part of the file or no net gets parasitics. While a net or a corner has none, timing cannot pass.
     effect: state
     long: true
     params:
       path: {type: string, required: true, file: read}
+      corner: &annotated_corner {type: string, description: All by default}
     returns:
-      nets: {type: integer}
+      nets: {type: integer, description: Those with a driver and a load}
       annotated_nets: {type: integer}
       wire_capacitance_pf: {type: number}
+      nets_without_parasitics: *names
+  api_read_sdf:
+    summary: Read delays from an SDF file, for one corner or for all
+    details: Fails, changing nothing, if the tool warns about any part of the file or no arc gets a delay. While a cell's arc has none, timing cannot pass.
+    effect: state
+    long: true
+    params:
+      path: {type: string, required: true, file: read}
+      corner: *annotated_corner
+    returns:
+      arcs: {type: integer}
+      annotated_arcs: {type: integer}
+      arcs_without_delay: *names
+  api_read_activity:
+    summary: Read switching activity for power from a VCD or SAIF file
+    details: Needs OpenSTA 2.7 or later. Fails if the file has no pin of the design. While an input or a register has no activity, the power is unknown.
+    effect: state
+    long: true
+    params:
+      path: {type: string, required: true, file: read}
+      scope: {type: string, description: "The design's path in the simulation, such as tb/dut"}
+    returns:
+      annotated_pins: {type: integer}
+      pins_without_activity: *names
+      warnings: *names
   api_report_timing:
     summary: Setup or hold verdict, worst and total slack, and the worst paths
     details: Unless filtered, wns and tns cover the whole design. A filter is names or glob patterns, separated by spaces.
@@ -111,13 +139,19 @@ methods:
       through: {type: string, pattern: '\S', description: "Pins, instances or nets"}
       to: {type: string, pattern: '\S', description: "Clocks, ports, pins or instances"}
       corner: &corner {type: string, description: The worst of all corners by default}
+      mode: &mode {type: string, description: The worst of all modes by default}
       detail: {type: boolean, description: Add each path's stages}
     returns:
       verdict: &verdict {type: string, enum: [pass, fail, unknown]}
+      reason: {type: string}
+      untimed: &untimed
+        type: object
+        description: "The first names of each kind of thing that is not timed, such as inputs_without_delay"
+        additionalProperties: *names
       wns: {type: number, description: "The worst slack in ns, positive when met"}
       tns: {type: number}
       violating_endpoints: {type: integer}
-      unconstrained_endpoints: {type: integer}
+      unconstrained_endpoints: {type: integer, description: Those with a path that the constraints miss}
       constraints: *constraints
       path_type: {type: string}
       paths:
@@ -164,19 +198,25 @@ methods:
       hold_wns: {type: number}
       violations_total: {type: integer}
       counts: {type: object, additionalProperties: {type: integer}}
-      violations:
+      violations: &violations
         type: array
+        description: The worst at each pin
         items:
           type: object
           properties:
             type: {type: string}
             pin: {type: string}
             corner: {type: string}
+            mode: {type: string}
             slack: {type: number}
+            value: {type: number, description: "Of a design rule, in ns, pF or loads"}
+            limit: {type: number}
       covered:
         type: object
         properties: {corners: *names, modes: *names, checks: *names}
       not_covered: *names
+      untimed: *untimed
+      unconstrained_endpoints: {type: integer}
       constraints: *constraints
   api_describe:
     summary: An instance with its pins and alternative cells, or a net with its driver and loads
@@ -184,6 +224,7 @@ methods:
     params:
       cell: {type: string, description: An instance's name}
       net: {type: string}
+      mode: *mode
     returns:
       kind: {type: string, enum: [cell, net]}
       name: {type: string}
@@ -203,23 +244,20 @@ methods:
             net: {type: string}
             slack: {type: number}
   api_report_constraint:
-    summary: Violations of setup, hold, transition, fanout, capacitance, pulse width and period, and gaps in the constraints
-    details: Fanout and capacitance are held to the constraints' limits, not the library's.
+    summary: Violations of every timing check and design rule, and gaps in the constraints
+    details: As api_signoff_timing, but it also judges hold from the inputs after api_set_clock.
     effect: none
     params:
       limit: {type: integer, default: 10, minimum: 0, maximum: 1000, description: How many of each kind to list}
+      corner: *corner
+      mode: *mode
     returns:
       verdict: *verdict
+      reason: {type: string}
+      untimed: *untimed
       violations_total: {type: integer}
       counts: {type: object, additionalProperties: {type: integer}}
-      violations:
-        type: array
-        items:
-          type: object
-          properties:
-            type: {type: string}
-            pin: {type: string}
-            slack: {type: number}
+      violations: *violations
       unconstrained_endpoints: {type: integer}
       constraints: *constraints
       unconstrained: *names
@@ -227,10 +265,11 @@ methods:
       inputs_without_delay: *names
       loops: *names
   api_report_power:
-    summary: Power in W, estimated from the activity of the inputs
+    summary: Power in W, estimated from the activity of the inputs or of api_read_activity
     effect: none
     params:
       corner: &power_corner {type: string, description: The first corner in alphabetical order by default}
+      mode: &power_mode {type: string, description: The mode that takes the most by default}
       activity: &activity {type: number, minimum: 0, maximum: 2, description: "Toggles of each input in a clock cycle; 0.1 by default"}
       max_instances: {type: integer, default: 0, minimum: 0, maximum: 1000, description: How many of the hungriest to list}
     returns:
@@ -239,6 +278,10 @@ methods:
       switching: {type: number}
       leakage: {type: number}
       corner: {type: string}
+      mode: {type: string}
+      unclocked_registers: *names
+      verdict: &power_verdict {type: string, enum: [unknown], description: "Only with unclocked registers, or an activity file that leaves some out"}
+      reason: {type: string}
       groups: {type: object, additionalProperties: {type: number}}
       instances:
         type: array
@@ -249,13 +292,15 @@ methods:
     params:
       path: {type: string, required: true, file: write}
       corner: *power_corner
+      mode: *power_mode
       activity: *activity
     returns:
       path: {type: string}
       instances: {type: integer}
       total: {type: number}
       unclocked_registers: *names
-      verdict: {type: string, enum: [unknown], description: "Only with unclocked registers, whose power is too low"}
+      verdict: *power_verdict
+      reason: {type: string}
   api_size_cell:
     summary: Give an instance another cell of the same function
     effect: state
@@ -285,6 +330,7 @@ methods:
     params:
       path_type: *path_type
       corner: *corner
+      mode: *mode
       max_paths: {type: integer, default: 10, minimum: 1, maximum: 1000}
       max_trials: {type: integer, default: 100, minimum: 1, maximum: 10000, description: In each round}
       max_suggestions: {type: integer, default: 5, minimum: 0, maximum: 100}
@@ -342,7 +388,10 @@ methods:
       libs: *names
       corners: *names
       sdc: *names
+      modes: *names
       spef: *names
+      sdf: *names
+      activity: *names
       clocks:
         type: array
         items: {type: object, properties: {name: {type: string}, period: {type: number}}}

@@ -22,16 +22,12 @@ proc eco::is_restricted {command args} {
 }
 
 proc eco::cell_names {cell} {
-    list [cell_name $cell] [sta::liberty_cell_property $cell full_name]
-}
-
-proc eco::cell_name {cell} {
-    sta::liberty_cell_property $cell name
+    list [libraries::cell_name $cell] [sta::liberty_cell_property $cell full_name]
 }
 
 proc eco::find_cell {name} {
-    design::require_in_all_corners $name
-    design::find liberty_cell $name
+    libraries::require_in_all_corners $name
+    names::find liberty_cell $name
 }
 
 # The usable cells of all libraries for which `condition`, an expression of $other, holds.
@@ -39,12 +35,12 @@ proc eco::cells_where {condition} {
     upvar 1 other other
     set names {}
     foreach library [design::items [sta::liberty_library_iterator]] {
-        foreach other [$library find_liberty_cells_matching * 0 0] {
+        foreach other [libraries::cells $library] {
             if {[uplevel 1 [list expr $condition]] &&
-                ![sta::liberty_cell_property $other dont_use] &&
+                ![dict exists $::libraries::unfit [libraries::cell_name $other]] &&
                 ![is_restricted set_dont_use {*}[cell_names $other]] &&
-                ![llength [design::corners_without [cell_name $other]]]} {
-                lappend names [cell_name $other]
+                ![llength [libraries::corners_without [libraries::cell_name $other]]]} {
+                lappend names [libraries::cell_name $other]
             }
         }
     }
@@ -52,33 +48,43 @@ proc eco::cells_where {condition} {
 }
 
 proc eco::alternatives {cell} {
-    cells_where {[sta::equiv_cells $cell $other] && [cell_name $other] ne [cell_name $cell]}
+    cells_where {[sta::equiv_cells $cell $other] && [libraries::cell_name $other] ne [libraries::cell_name $cell]}
 }
 
 proc eco::buffers {} {
     cells_where {[sta::liberty_cell_property $other is_buffer]}
 }
 
-proc eco::net {pin} {
-    expr {[$pin is_top_level_port] ? [[$pin term] net] : [$pin net]}
+# The tool would keep the delays of the old cell, or give a new net none.
+proc eco::require_computed_delays {} {
+    if {[dict size $::sdf::files]} {
+        hacoo::refuse "the delays of an SDF file are those of the netlist as it was; make changes\
+                       before api_read_sdf"
+    }
 }
 
-proc eco::loads {driver} {
-    if {[set net [net $driver]] ne "NULL"} {
-        sta::net_load_pins $net
-    }
+# A net or a pin as a script for a plain tool names it. Some versions find the names of a flattened
+# netlist only by a query.
+proc eco::word {query name} {
+    set plain [dict get {get_nets {^[^/]*$} get_pins {^[^/]*/[^/]*$}} $query]
+    expr {[regexp $plain $name] ? [list $name] : "\[$query [list $name]\]"}
+}
+
+proc eco::wiring {command net pin} {
+    return "$command [word get_nets $net] [word get_pins $pin]"
 }
 
 proc api_size_cell {call} {
     design::require
+    eco::require_computed_delays
     set name [dict get $call instance]
-    set instance [design::find instance $name]
+    set instance [names::find instance $name]
     set cell [eco::find_cell [dict get $call cell]]
     set old [$instance liberty_cell]
     if {$old eq "NULL"} {
         hacoo::refuse "$name is a module or a black box, not a library cell"
     }
-    set previous [eco::cell_name $old]
+    set previous [libraries::cell_name $old]
     if {![sta::equiv_cells $old $cell]} {
         set others [join [eco::alternatives $old] {, }]
         hacoo::refuse "$name is a $previous, and [dict get $call cell] differs from that in\
@@ -102,7 +108,7 @@ proc eco::pins_to_buffer {call pin net} {
             set other
         }]
     }
-    set kept [expr {[dict exists $call except] ? [design::find pin [dict get $call except]] : ""}]
+    set kept [expr {[dict exists $call except] ? [names::find pin [dict get $call except]] : ""}]
     lmap load $pins {
         if {$load eq $kept || [$load is_top_level_port] || ![$load is_leaf]} continue
         set load
@@ -112,8 +118,8 @@ proc eco::pins_to_buffer {call pin net} {
 # A name that neither an instance nor a net in the module has.
 proc eco::fresh_name {prefix} {
     set number [llength $::eco::changes]
-    while {[sta::find_instance ${prefix}eco_buffer$number] ne "NULL" ||
-           [sta::find_net ${prefix}eco_buffer${number}_out] ne "NULL"} {
+    while {[names::tool_find_instance ${prefix}eco_buffer$number] ne "NULL" ||
+           [names::tool_find_net ${prefix}eco_buffer${number}_out] ne "NULL"} {
         incr number
     }
     return eco_buffer$number
@@ -123,14 +129,14 @@ proc eco::add_buffer {cell net loads} {
     set parent [$net instance]
     set prefix ""
     if {$parent ne [sta::top_instance]} {
-        set prefix [sta::instance_property $parent full_name]/
+        set prefix [names::of_instance $parent]/
     }
     set name [fresh_name $prefix]
-    set net_name [reports::net_name $net]
+    set net_name [names::of_net $net]
     set buffer [sta::make_instance_cmd $name $cell $parent]
     set output [sta::make_net_cmd ${name}_out $parent]
     set output_name $prefix${name}_out
-    set commands [list [list make_instance $prefix$name [cell_name $cell]] \
+    set commands [list [list make_instance $prefix$name [libraries::cell_name $cell]] \
                       [list make_net $output_name]]
     foreach port [design::items [$cell liberty_port_iterator]] {
         set port_name [sta::liberty_port_property $port name]
@@ -140,15 +146,15 @@ proc eco::add_buffer {cell net loads} {
             default continue
         }
         sta::connect_pin_cmd $buffer [[$buffer cell] find_port $port_name] $to
-        lappend commands [list connect_pin $to_name $prefix$name/$port_name]
+        lappend commands [wiring connect_pin $to_name $prefix$name/$port_name]
     }
     foreach load $loads {
-        set load_name [design::pin_name $load]
+        set load_name [names::of_pin $load]
         lassign [list [$load instance] [$load port]] instance port
         sta::disconnect_pin_cmd $load
         sta::connect_pin_cmd $instance $port $output
-        lappend commands [list disconnect_pin $net_name $load_name] \
-            [list connect_pin $output_name $load_name]
+        lappend commands [wiring disconnect_pin $net_name $load_name] \
+            [wiring connect_pin $output_name $load_name]
     }
     lappend ::eco::changes $commands
     return $prefix$name
@@ -156,20 +162,21 @@ proc eco::add_buffer {cell net loads} {
 
 proc api_insert_buffer {call} {
     design::require
-    if {[llength $design::parasitics]} {
+    eco::require_computed_delays
+    if {[llength $spef::files]} {
         hacoo::refuse "a rewired net would lose its parasitics and look faster than it is; insert\
                        buffers before api_read_spef, or in the place-and-route tool"
     }
-    set pin [design::find pin [dict get $call pin]]
+    set pin [names::find pin [dict get $call pin]]
     set cell [eco::find_cell [dict get $call cell]]
     if {![sta::liberty_cell_property $cell is_buffer]} {
         hacoo::refuse "[dict get $call cell] is not a buffer (buffers: [join [eco::buffers] {, }])"
     }
-    set net [eco::net $pin]
+    set net [design::net $pin]
     if {$net eq "NULL" || ![llength [set loads [eco::pins_to_buffer $call $pin $net]]]} {
         hacoo::refuse "there is no cell's input to buffer at [dict get $call pin]"
     }
-    design::constraints_changed
+    design::buffer_added
     set name [eco::add_buffer $cell $net $loads]
     hacoo::text "$name drives [llength $loads] pins"
     dict create instance $name cell [dict get $call cell] loads [llength $loads]

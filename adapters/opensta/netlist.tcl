@@ -33,7 +33,7 @@ proc netlist::port_name {port} {
 # The pins of a port's bits, in the order of its declaration.
 proc netlist::bits {instance port} {
     lmap bit [sta::port_members $port] {
-        list [$instance find_pin [$bit bus_name]] [regexp -inline {\[-?\d+\]$} [$bit bus_name]]
+        list [names::pin_of_port $instance $bit] [regexp -inline {\[-?\d+\]$} [$bit bus_name]]
     }
 }
 

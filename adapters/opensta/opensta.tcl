@@ -1,23 +1,32 @@
-# OpenSTA. Its user commands take names as lists and patterns, mangle paths with spaces and report
-# most failures only in print, so the methods call the functions beneath them, which work in SI
-# units.
+# OpenSTA. Its commands take names as patterns and report most failures only in print, so the methods
+# give them objects and read what they print. Its functions work in SI units, and its commands in
+# those of the first library.
 
 hacoo::include $env(HACOO_LIB)/files.tcl
 hacoo::include $env(HACOO_LIB)/workers.tcl
+hacoo::include $env(HACOO_LIB)/design_data.tcl
+hacoo::include versions.tcl
+hacoo::include names.tcl
+hacoo::include libraries.tcl
+hacoo::include assigns.tcl
 hacoo::include design.tcl
 hacoo::include constraints.tcl
-hacoo::include clock_tree.tcl
+hacoo::include clocks.tcl
 hacoo::include sdc.tcl
+hacoo::include views.tcl
+hacoo::include spef.tcl
+hacoo::include sdf.tcl
+hacoo::include coverage.tcl
+hacoo::include probe.tcl
 hacoo::include timing.tcl
-hacoo::include load_limits.tcl
-hacoo::include reports.tcl
+hacoo::include rules.tcl
+hacoo::include library_limits.tcl
 hacoo::include signoff.tcl
+hacoo::include describe.tcl
+hacoo::include power.tcl
 hacoo::include eco.tcl
 hacoo::include suggest.tcl
 hacoo::include netlist.tcl
-
-# The tool would start each warning with the place in the request loop that it is running.
-unset -nocomplain sta::sdc_file sta::sdc_line
 
 # A fork would wait for ever on the original's worker thread, so there is none while it is made.
 proc hacoo_before_fork {} {
@@ -30,7 +39,11 @@ proc hacoo_after_fork {} {
 }
 
 proc api_eval {call} {
-    design::constraints_changed
+    design::netlist_changed
     set eco::scripts_ran 1
-    hacoo::evaluate [dict get $call script]
+    try {
+        hacoo::evaluate [dict get $call script]
+    } finally {
+        names::forget
+    }
 }

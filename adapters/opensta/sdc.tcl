@@ -33,6 +33,7 @@ namespace eval sdc {
             }
         }
     }
+    set environment_remedy "give the variable in api_read_sdc's env"
     # The objects that the tool has given to this file.
     variable objects {}
 }
@@ -61,11 +62,13 @@ proc sdc::warn_once {message} {
     }
 }
 
+# A file may give objects or names.
+proc sdc::names_of {words} {
+    lmap word $words {expr {[dict exists $::sdc::objects $word] ? [sta::get_full_name $word] : $word}}
+}
+
 proc sdc::restrict_eco {name objects {value true}} {
-    foreach object $objects {
-        if {[dict exists $::sdc::objects $object]} {
-            set object [sta::get_full_name $object]
-        }
+    foreach object [names_of $objects] {
         dict set ::eco::restrictions $name $object [expr {![string is false -strict $value]}]
     }
 }
@@ -79,6 +82,14 @@ proc sdc::command {name args} {
         warn_once "$name is ignored, also by api_suggest_eco"
         return
     }
+    if {[could_run [set filter [constraints::option $args -filter]]]} {
+        forbid "the -filter '[string range $filter 0 79]' could be run as a command"
+    }
+    # Ports that are left without a delay keep the timing from passing, so this hides nothing.
+    if {$name in {set_input_delay set_output_delay} && [string trim [lindex $args end]] eq ""} {
+        lappend ::sdc::warnings "[place]: $name was given an empty list, so it constrains nothing"
+        return
+    }
     if {$name eq "set_min_capacitance"} {
         warn_once "OpenSTA does not check $name"
     }
@@ -86,9 +97,11 @@ proc sdc::command {name args} {
     if {$name eq "set_units" && [set at [lsearch -exact $args -current]] >= 0} {
         set args [lreplace $args $at $at+1]
     }
-    set command [list ::sta::$name {*}[arguments $name $args]]
+    set command [list ::sta::$name {*}[timer::sdc_words $name [arguments $name $args]]]
     if {$command eq "::sta::all_inputs -no_clocks"} {
-        set command ::constraints::inputs_without_clocks
+        set command ::clocks::other_inputs
+    } elseif {$name eq "current_instance"} {
+        set command [list ::names::descend [lindex [names_of [lrange $command 1 end]] 0]]
     }
     if {[catch {design::capture output {*}$command} result]} {
         set reason [join [list {*}[regexp -inline -line {^Warning: .*} $output] $result] " "]
@@ -116,27 +129,37 @@ proc sdc::check_switches {path child} {
     }
 }
 
-proc sdc::run {path} {
+# Gives the warnings, and the text of each file that was read. `texts` stands in for the files.
+proc sdc::run {path environment {texts {}}} {
     variable objects {}
+    design::constraints_changed
     try {
-        interpret $path [list ::sdc::check_switches $path]
+        interpret $path [list ::sdc::check_switches $path] $environment $texts
     } finally {
         set objects {}
-        sta::set_current_instance [sta::top_instance]
+        names::descend ""
         sta::set_hierarchy_separator /
     }
-    return $::sdc::warnings
+    list $::sdc::warnings $::sdc::texts
+}
+
+proc sdc::run_and_summarize {path environment} {
+    list {*}[run $path $environment] [timing::warm]
 }
 
 proc api_read_sdc {call} {
     design::require
     set path [hacoo::absolute [dict get $call path]]
-    design::constraints_changed
-    set warnings [sdc::run $path]
+    set mode [hacoo::value $call mode default]
+    views::require_room $mode
+    set environment [dict merge [libraries::of_kits sdc_env] [hacoo::value $call env]]
+    lassign [views::run $mode "" sdc::run_and_summarize $path $environment] warnings texts summary
+    if {$mode eq "default"} {
+        set constraints::is_given 1
+    } else {
+        views::record $mode sdc::run $path $environment $texts
+    }
     lappend constraints::files $path
-    set constraints::bare_period 0
-    timing::warm
-    set summary [constraints::summary]
     hacoo::text "read $path; [dict get $summary unconstrained_endpoints] unconstrained endpoints"
     dict replace $summary warnings [lrange $warnings 0 9] warnings_total [llength $warnings]
 }

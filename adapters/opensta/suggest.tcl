@@ -32,24 +32,24 @@ proc suggest::changes_on {end buffers} {
             continue
         }
         if {![$pin is_top_level_port]} {
-            set instance [sta::instance_property [$pin instance] full_name]
+            set instance [names::of_instance [$pin instance]]
             set present [[$pin instance] liberty_cell]
             set is_fixed [is_untouchable $instance {*}[eco::cell_names $present]]
             foreach cell [expr {$is_fixed ? "" : [eco::alternatives $present]}] {
                 lappend changes [change api_size_cell instance $instance cell $cell]
             }
         }
-        if {[$end min_max] eq "max" && [llength [eco::loads $pin]] > 2 &&
-            ![is_untouchable [reports::net_name [eco::net $pin]]]} {
+        if {[$end min_max] eq "max" && [llength [design::loads $pin]] > 2 &&
+            ![is_untouchable [names::of_net [design::net $pin]]]} {
             foreach cell [lrange $buffers 0 1] {
-                lappend changes [change api_insert_buffer pin [design::pin_name $pin] cell $cell \
-                                     except [design::pin_name $next]]
+                lappend changes [change api_insert_buffer pin [names::of_pin $pin] cell $cell \
+                                     except [names::of_pin $next]]
             }
         }
     }
     set last [lindex $pins end]
-    if {[$end min_max] eq "min" && ![is_untouchable [reports::net_name [eco::net $last]]]} {
-        set endpoint [design::pin_name $last]
+    if {[$end min_max] eq "min" && ![is_untouchable [names::of_net [design::net $last]]]} {
+        set endpoint [names::of_pin $last]
         foreach cell [lrange $buffers 0 7] {
             lappend changes [change api_insert_buffer pin $endpoint cell $cell]
         }
@@ -58,11 +58,11 @@ proc suggest::changes_on {end buffers} {
 }
 
 proc suggest::candidates {call} {
-    set may_buffer [expr {[dict get $call buffers] && ![llength $::design::parasitics]}]
+    set may_buffer [expr {[dict get $call buffers] && ![llength $::spef::files]}]
     set buffers [expr {$may_buffer ? [eco::buffers] : ""}]
     set count [dict get $call max_paths]
     set unique {}
-    foreach end [lrange [timing::search $call $count 1e6] 0 $count-1] {
+    foreach end [lrange [timing::search $call $count] 0 $count-1] {
         foreach change [changes_on $end $buffers] {
             dict set unique $change 1
         }
@@ -73,17 +73,9 @@ proc suggest::candidates {call} {
 # The slacks to improve and, as `other`, the total violation of the opposite check in any corner.
 proc suggest::measure {call} {
     set type [timing::path_type $call]
-    set corner [timing::corner $call]
-    if {$corner eq "NULL"} {
-        set slacks [list [sta::worst_slack_cmd $type] [sta::total_negative_slack_cmd $type]]
-    } else {
-        set slacks [list [sta::worst_slack_corner $corner $type] \
-                        [sta::total_negative_slack_corner_cmd $corner $type]]
-    }
-    lassign $slacks wns tns
-    # The tool's running total keeps a residue after the last violation has gone.
-    dict create wns [design::ns $wns] tns [design::ns [expr {$wns < 0 ? $tns : 0}]] \
-        other [design::ns [sta::total_negative_slack_cmd [expr {$type eq "max" ? "min" : "max"}]]]
+    set wns [timing::figure worst_slack $type $call]
+    dict create wns $wns tns [timing::total $wns $call] \
+        other [timing::figure total_negative_slack [dict get {max min min max} $type] {}]
 }
 
 proc suggest::apply {change} {
@@ -175,9 +167,21 @@ proc suggest::search {call} {
         plan [dict create label plan calls $plan {*}[dict remove [measure $call] other]]
 }
 
+proc suggest::worst_view {call} {
+    set views [views::of $call]
+    if {[llength $views] > 1} {
+        set ranked [lmap {view slacks} [views::each $call suggest::measure] {
+            list [timing::least [list [dict get $slacks wns] Inf]] $view
+        }]
+        return [lindex [lsort -real -index 0 $ranked] 0 1]
+    }
+    lindex $views 0
+}
+
 proc api_suggest_eco {call} {
     design::require
-    set found [hacoo::in_worker suggest::search $call]
+    eco::require_computed_delays
+    set found [views::visit [suggest::worst_view $call] $call hacoo::in_worker suggest::search]
     hacoo::text "[dict get $found trials] trials; [llength [dict get $found plan calls]] changes\
                  take wns from [dict get $found wns] to [dict get $found plan wns] ns"
     return $found

@@ -6,70 +6,71 @@ namespace eval timing {
     variable answers {}
     # The only count that the tool takes for "no limit"; with other large ones it drops paths.
     variable all_ends 2147483647
+    # How many names of each kind an answer lists of what is untimed.
+    variable listed 10
 }
 
-# Times the design now, so that each later fork inherits the result instead of working it out.
+# Times the design now, so that each later fork inherits the result instead of working it out. Gives
+# a summary of the constraints.
 proc timing::warm {} {
-    constraints::summary
-    sta::total_negative_slack_cmd max
-}
-
-proc timing::corner {call} {
-    expr {[dict exists $call corner] ? [design::find corner [dict get $call corner]] : "NULL"}
+    set untimed [coverage::untimed {max min} {}]
+    sta::total_negative_slack -max
+    dict create unconstrained_endpoints [llength [hacoo::value $untimed endpoints]] \
+        constraints [constraints::fingerprint]
 }
 
 proc timing::path_type {call} {
     string map {setup max hold min} [hacoo::value $call path_type max]
 }
 
+proc timing::corner_option {call} {
+    if {[dict exists $call corner]} {
+        list -corner [dict get $call corner]
+    }
+}
+
 # The clocks, pins, instances and nets that a filter's patterns match. A clock hides the port that
 # it is named after, and the tool crashes on a mixture of the two.
 proc timing::matches {call key kinds} {
-    set found {clocks {} pins {} instances {} nets {}}
+    set found {}
     foreach pattern [regexp -all -inline {\S+} [dict get $call $key]] {
-        set count 0
+        set objects {}
         foreach kind $kinds {
-            set objects [sta::find_${kind}_matching $pattern 0 0]
-            dict lappend found [string map {port_ {}} $kind] {*}$objects
-            incr count [llength $objects]
-            if {$kind eq "clocks" && $count} {
+            lappend objects {*}[sta::find_${kind}_matching $pattern 0 0]
+            if {$kind eq "clocks" && [llength $objects]} {
                 break
             }
         }
-        if {!$count} {
+        if {![llength $objects]} {
             hacoo::refuse "$key: nothing in the design matches '$pattern'" NOT_FOUND
         }
+        lappend found {*}$objects
     }
-    dict with found {}
-    if {[llength $clocks] && [llength $pins] + [llength $instances]} {
+    if {[llength [lsearch -all $found *_p_Clock]] ni [list 0 [llength $found]]} {
         hacoo::refuse "$key: give either clocks or ports, pins and instances"
     }
     return $found
 }
 
-# The first three arguments of the tool's search, which frees them.
 proc timing::filter {call} {
-    lassign {NULL {} NULL} from through to
-    if {[dict exists $call from]} {
-        set found [matches $call from {clocks port_pins pins instances}]
-        dict with found {set from [sta::make_exception_from $pins $clocks $instances rise_fall]}
+    set options {}
+    foreach {key kinds} {
+        from {clocks port_pins pins instances}
+        through {port_pins pins instances nets}
+        to {clocks port_pins pins instances}
+    } {
+        if {[dict exists $call $key]} {
+            lappend options -$key [matches $call $key $kinds]
+        }
     }
-    if {[dict exists $call through]} {
-        set found [matches $call through {port_pins pins instances nets}]
-        dict with found {set through [sta::make_exception_thru $pins $nets $instances rise_fall]}
-    }
-    if {[dict exists $call to]} {
-        set found [matches $call to {clocks port_pins pins instances}]
-        dict with found {}
-        set to [sta::make_exception_to $pins $clocks $instances rise_fall rise_fall]
-    }
-    list $from $through $to
+    return $options
 }
 
-# The worst path to each endpoint, worst first. They are valid until the next search.
-proc timing::search {call count slack_max} {
-    set ends [sta::find_path_ends {*}[filter $call] 0 [corner $call] [path_type $call] $count 1 0 \
-                  -1e30 $slack_max 1 {} 1 1 1 1 1 1]
+# The worst path to each endpoint, worst first. They are valid until the tool is next asked
+# for any slack.
+proc timing::search {call count args} {
+    set ends [timer::find_paths $count -path_delay [path_type $call] -sort_by_slack \
+                  {*}[corner_option $call] {*}[filter $call] {*}$args]
     # An endpoint comes once for each clock that checks it.
     set seen {}
     lmap end $ends {
@@ -84,8 +85,29 @@ proc timing::slack {end} {
     design::ns [sta::PathEnd_slack $end]
 }
 
+proc timing::endpoint {end} {
+    names::of_pin [sta::Vertex_pin [sta::PathEnd_vertex $end]]
+}
+
+# The least of some slacks, of which any may be null.
+proc timing::least {slacks} {
+    lindex [lsort -real [lsearch -all -inline -not -exact $slacks ""]] 0
+}
+
+# The worst slack of the paths through a vertex, once the tool has found the required times.
+proc timing::vertex_slack {vertex edges type} {
+    least [concat {*}[lmap edge $edges {
+        lmap path [design::items [$vertex path_iterator $edge $type]] {design::ns [$path slack]}
+    }]]
+}
+
+proc timing::has_arrival {pin} {
+    sta::worst_slack -max
+    expr {[llength [design::items [[lindex [$pin vertices] 0] path_iterator rise max]]] > 0}
+}
+
 proc timing::violations {call} {
-    set ends [search $call $::timing::all_ends 0]
+    set ends [search $call $::timing::all_ends -slack_max 0]
     while {[llength $ends] && [slack [lindex $ends end]] >= 0} {
         set ends [lreplace $ends[set ends {}] end end]
     }
@@ -96,29 +118,31 @@ proc timing::is_filtered {call} {
     expr {[dict exists $call from] || [dict exists $call through] || [dict exists $call to]}
 }
 
-proc timing::total_negative_slack {call violations} {
-    if {![llength $violations] || [is_filtered $call]} {
-        return [design::ns [tcl::mathop::+ {*}[lmap end $violations {$end slack}]]]
-    }
-    if {[dict exists $call corner]} {
-        return [design::ns [sta::total_negative_slack_corner_cmd [corner $call] [path_type $call]]]
-    }
-    design::ns [sta::total_negative_slack_cmd [path_type $call]]
+# The result of worst_slack or total_negative_slack for the call's corner, in ns.
+proc timing::figure {command type call} {
+    design::ns [sta::time_ui_sta [sta::$command -$type {*}[corner_option $call]]]
+}
+
+# The tool's running total keeps a residue after the last violation has gone.
+proc timing::total {wns call} {
+    expr {$wns ne "" && $wns < 0 ? [figure total_negative_slack [path_type $call] $call] : 0}
 }
 
 # A row for each pin that drives a net, and one for the endpoint.
-proc timing::stages {end} {
+proc timing::stages {end corners} {
     set points [sta::path_end_property $end points]
+    set type [$end min_max]
     set before 0
     lmap point $points {
         set pin [$point pin]
         if {![$pin is_driver] && $point ne [lindex $points end]} continue
-        set edge [expr {[regexp {^[\d ]*\^} [$point tag]] ? "rise" : "fall"}]
-        set stage [dict create pin [design::pin_name $pin] edge $edge \
+        set edge [timer::edge $point]
+        set slews [lmap corner $corners {timer::slew [lindex [$pin vertices] 0] $edge $type $corner}]
+        set stage [dict create pin [names::of_pin $pin] edge $edge \
                        delay [design::ns [expr {[$point arrival] - $before}]] \
                        arrival [design::ns [set before [$point arrival]]] \
-                       slew [design::ns [[lindex [$pin vertices] 0] slew $edge [$end min_max]]] \
-                       fanout [expr {[$pin is_driver] ? [llength [eco::loads $pin]] : 0}]]
+                       slew [design::ns [tcl::mathfunc::$type {*}$slews]] \
+                       fanout [expr {[$pin is_driver] ? [llength [design::loads $pin]] : 0}]]
         if {![$pin is_top_level_port]} {
             dict set stage cell [sta::instance_property [$pin instance] ref_name]
         }
@@ -126,48 +150,86 @@ proc timing::stages {end} {
     }
 }
 
-proc timing::path {end detail} {
-    set path [dict create startpoint [design::pin_name [sta::path_end_property $end startpoint]] \
-                  endpoint [design::pin_name [[$end vertex] pin]] slack [slack $end]]
-    if {$detail} {
-        lappend path stages [stages $end]
+proc timing::path {end call} {
+    set path [dict create startpoint [names::of_pin [sta::path_end_property $end startpoint]] \
+                  endpoint [endpoint $end] slack [slack $end]]
+    if {[hacoo::value $call detail 0]} {
+        lappend path stages [stages $end [libraries::corners_of $call]]
     }
     return $path
 }
 
-proc timing::report {call} {
-    set summary [constraints::summary]
-    set detail [hacoo::value $call detail 0]
-    set first [hacoo::value $call offset 0]
-    set count [expr {$first + [hacoo::value $call max_paths [expr {$detail ? 1 : 5}]]}]
+# What one view has of a report: the `count` worst paths but for the first `skipped`, and the totals.
+# Several views may share a violating endpoint, so those are `named` if there are several.
+proc timing::measure {skipped count named call} {
+    set untimed [coverage::untimed [path_type $call] [libraries::corners_of $call]]
     set ends [violations $call]
-    set violating [llength $ends]
-    set tns [total_negative_slack $call $ends]
-    if {$violating < max($count, 1)} {
-        set ends [search $call [expr {max($count, 1)}] 1e6]
+    set violating [expr {$named ? [lmap end $ends {endpoint $end}] : [llength $ends]}]
+    set tns [expr {[is_filtered $call] ? [design::ns [tcl::mathop::+ {*}[lmap end $ends {$end slack}]]] : ""}]
+    if {[llength $ends] < max($count, 1)} {
+        set ends [search $call [expr {max($count, 1)}]]
     }
     set wns [expr {[llength $ends] ? [slack [lindex $ends 0]] : ""}]
-    dict create verdict [verdict $violating $wns] wns $wns tns [expr {$wns eq "" ? "" : $tns}] \
-        violating_endpoints $violating {*}$summary path_type [path_type $call] \
-        paths [lmap end [lrange $ends $first $count-1] {path $end $detail}]
+    set paths [lmap end [lrange $ends $skipped $count-1] {path $end $call}]
+    dict create wns $wns tns [expr {$wns eq "" ? "" : $tns ne "" ? $tns : [total $wns $call]}] \
+        violating $violating untimed $untimed is_timed [expr {$wns ne ""}] \
+        constraints [constraints::fingerprint] paths $paths
 }
 
-# Why the absence of violations proves nothing, if so.
-proc timing::doubt {wns} {
-    set unconstrained [dict get [constraints::summary] unconstrained_endpoints]
-    if {$wns eq ""} {
-        return "no constrained path"
-    } elseif {$unconstrained} {
-        return "$unconstrained unconstrained endpoints, which api_report_constraint lists"
-    } elseif {[llength $::design::black_boxes]} {
-        return "paths through black boxes are not timed"
-    } elseif {$::constraints::has_loops} {
-        return "paths round a combinational loop are not timed; api_report_constraint lists it"
+# A filter leaves its marks in the tool's search, so it runs in a fork.
+proc timing::measure_cleanly {skipped count named call} {
+    if {![is_filtered $call]} {
+        return [measure $skipped $count $named $call]
     }
+    warm
+    hacoo::in_worker timing::measure $skipped $count $named $call
 }
 
-proc timing::verdict {violations wns} {
-    expr {$violations ? "fail" : [doubt $wns] eq "" ? "pass" : "unknown"}
+# One member of each view's result.
+proc timing::column {results key} {
+    lmap result [dict values $results] {dict get $result $key}
+}
+
+proc timing::joint_constraints {results} {
+    dict for {view result} $results {
+        dict set fingerprints [lindex $view 0] [dict get $result constraints]
+    }
+    constraints::joint_fingerprint $fingerprints
+}
+
+proc timing::merge {results first count} {
+    set paths {}
+    dict for {view result} $results {
+        lappend paths {*}[lmap path [dict get $result paths] {dict replace $path mode [lindex $view 0]}]
+    }
+    set worst {}
+    foreach path [lsort -real -index 5 $paths] {
+        if {![dict exists $worst [dict get $path endpoint]]} {
+            dict set worst [dict get $path endpoint] $path
+        }
+    }
+    dict create wns [least [column $results wns]] tns [least [column $results tns]] \
+        violating [llength [design::unique [concat {*}[column $results violating]]]] \
+        untimed [coverage::merge {*}[column $results untimed]] \
+        is_timed [expr {0 ni [column $results is_timed]}] constraints [joint_constraints $results] \
+        paths [lrange [dict values $worst] $first $count-1]
+}
+
+proc timing::report {call} {
+    set first [hacoo::value $call offset 0]
+    set count [expr {$first + [hacoo::value $call max_paths [expr {[hacoo::value $call detail 0] ? 1 : 5}]]}]
+    set views [views::of $call]
+    if {$views eq {{default {}}}} {
+        set found [measure_cleanly $first $count 0 $call]
+    } else {
+        set found [merge [views::each $call timing::measure 0 $count 1] $first $count]
+    }
+    dict with found {}
+    # A filter may well select nothing in one of the modes.
+    set is_timed [expr {[is_filtered $call] ? $wns ne "" : $is_timed}]
+    set failure [expr {$violating ? "$violating violating endpoints" : ""}]
+    dict create {*}[coverage::verdict $failure $untimed $is_timed $::timing::listed] wns $wns tns $tns \
+        violating_endpoints $violating constraints $constraints path_type [path_type $call] paths $paths
 }
 
 proc timing::headline {report} {
@@ -177,7 +239,7 @@ proc timing::headline {report} {
         lappend facts "wns $wns ns, tns $tns ns, $violating_endpoints violating endpoints"
     }
     if {$verdict eq "unknown"} {
-        lappend facts [doubt $wns]
+        lappend facts $reason
     }
     join $facts "; "
 }
@@ -185,13 +247,7 @@ proc timing::headline {report} {
 proc api_report_timing {call} {
     if {![dict exists $timing::answers $call]} {
         design::require
-        # A filter leaves its marks in the tool's search, so it runs in a fork.
-        if {[timing::is_filtered $call]} {
-            constraints::summary
-            set report [hacoo::in_worker timing::report $call]
-        } else {
-            set report [timing::report $call]
-        }
+        set report [timing::report $call]
         if {[dict size $timing::answers] >= 16} {
             set timing::answers {}
         }

@@ -6,25 +6,19 @@ import shutil
 
 import pytest
 from harness import ROOT
-from open_tools import AWKWARD_FOLDER, DESIGNS, LIBERTY, by_hand, clock_sdc, figures, spawn
+from open_tools import (
+    AWKWARD_FOLDER,
+    DESIGNS,
+    LIBERTY,
+    SPEF_HEADER,
+    by_hand,
+    clock_sdc,
+    figures,
+    spawn,
+)
 from pytest import approx
 
 PAIR = (DESIGNS / "pair.v").read_text()
-SPEF_HEADER = """*SPEF "IEEE 1481-1998"
-*DESIGN "pair"
-*DATE "today"
-*VENDOR "test"
-*PROGRAM "test"
-*VERSION "1"
-*DESIGN_FLOW "NETLIST_TYPE_VERILOG"
-*DIVIDER /
-*DELIMITER :
-*BUS_DELIMITER [ ]
-*T_UNIT 1 NS
-*C_UNIT 1 PF
-*R_UNIT 1 OHM
-*L_UNIT 1 HENRY
-"""
 SPEF_NET = r"""*D_NET both 0.2
 *CONN
 *I gate:Y O

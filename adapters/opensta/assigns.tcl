@@ -1,0 +1,128 @@
+# For a timer that cannot read an assignment to a concatenation, rewrites each as one for every bit.
+# All lines keep their numbers.
+
+namespace eval assigns {
+    variable name {\\\S+\s|[A-Za-z_][\w$]*}
+}
+
+# The range of each bus that a module declares.
+proc assigns::buses {module} {
+    variable name
+    set ranges {}
+    set keyword {\m(?:input|output|inout|wire|tri|reg|signed)\M}
+    set declaration "$keyword\\s*\\\[\\s*(-?\\d+)\\s*:\\s*(-?\\d+)\\s*\\\]((?:\\s*(?!$keyword)(?:$name)\\s*,?)+)"
+    foreach {-> left right names} [regexp -all -inline $declaration $module] {
+        foreach bus [regexp -all -inline $name $names] {
+            dict set ranges [string trim $bus "\\ \t\n"] [list $left $right]
+        }
+    }
+    return $ranges
+}
+
+proc assigns::constant_bits {width base digits} {
+    set digits [string tolower [string map {_ {}} $digits]]
+    lassign [dict get {b {b 1} o {o 3} h {x 4} d {d 1}} [string tolower $base]] conversion size
+    set bits ""
+    foreach digit [expr {$conversion eq "d" ? $digits : [split $digits ""]}] {
+        append bits [expr {$digit in {x z} ? [string repeat $digit $size] :
+                           [format %0${size}llb [scan $digit %ll$conversion]]}]
+    }
+    set bits [string repeat [string map {1 0} [string index $bits 0]] $width]$bits
+    lmap bit [lrange [split $bits ""] end-[expr {$width - 1}] end] {string cat 1'b $bit}
+}
+
+# The bits of one side, the most significant first.
+proc assigns::bits {side ranges} {
+    variable name
+    set term "(\\d+)\\s*'\[sS\]?(\[bodhBODH\])\\s*(\[\\w?\]+)|($name)\\s*(?:\\\[\\s*(-?\\d+)\\s*(?::\\s*(-?\\d+)\\s*)?\\\])?"
+    if {[regexp {[^\s{},]} [regsub -all $term $side ""]]} {
+        error "'[string trim $side]' is more than nets and constants"
+    }
+    set bits {}
+    foreach {-> width base digits net left right} [regexp -all -inline $term $side] {
+        set net [regsub {\s$} $net " "]
+        if {$net eq ""} {
+            lappend bits {*}[constant_bits $width $base $digits]
+            continue
+        } elseif {$left eq ""} {
+            lassign [hacoo::value $ranges [string trim $net "\\ "]] left right
+        }
+        if {$right eq ""} {
+            lappend bits [expr {$left eq "" ? $net : "$net\[$left\]"}]
+            continue
+        }
+        set step [expr {$left > $right ? -1 : 1}]
+        for {set at $left} {$at != $right + $step} {incr at $step} {
+            lappend bits "$net\[$at\]"
+        }
+    }
+    return $bits
+}
+
+# One statement, without its keyword and semicolon. It may hold several assignments.
+proc assigns::split_statement {statement ranges} {
+    set sides {{}}
+    set depth 0
+    foreach token [regexp -all -inline {\\\S+\s|[{}=,]|[^\\{}=,]+} $statement] {
+        incr depth [hacoo::value {\{ 1 \} -1} $token 0]
+        if {$depth == 0 && $token in {= ,}} {
+            lappend sides {}
+        } else {
+            lset sides end [lindex $sides end]$token
+        }
+    }
+    set text ""
+    foreach {left right} $sides {
+        lassign [list [bits $left $ranges] [bits $right $ranges]] targets sources
+        if {[llength $targets] != [llength $sources]} {
+            error "the two sides of '[string trim $left] = [string trim $right]' differ in width"
+        }
+        foreach target $targets source $sources {
+            append text "assign $target = $source; "
+        }
+    }
+    return $text[regsub -all {[^\n]} $statement ""]
+}
+
+proc assigns::without_comments {text} {
+    set plain ""
+    set from 0
+    foreach span [regexp -all -inline -indices {\\\S+|//[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/} $text] {
+        lassign $span first last
+        if {[string index $text $first] eq "/"} {
+            append plain [string range $text $from $first-1] " " \
+                [regsub -all {[^\n]} [string range $text $first $last] ""]
+            set from [incr last]
+        }
+    }
+    append plain [string range $text $from end]
+}
+
+proc assigns::split_module {module} {
+    set text ""
+    set from 0
+    set statement {(?:^|[;\s])(assign\M((?:\\\S+\s|[^;\\])*))}
+    foreach {-> whole body} [regexp -all -inline -indices $statement $module] {
+        set body [string range $module {*}$body]
+        if {![regexp {\}\s*=} $body]} continue
+        if {![info exists ranges]} {
+            set ranges [buses $module]
+        }
+        # The tool will refuse a statement that stays as it is, and say on which line.
+        if {[catch {split_statement $body $ranges} bitwise]} continue
+        append text [string range $module $from [lindex $whole 0]-1] $bitwise
+        set from [expr {[lindex $whole 1] + 2}]
+    }
+    append text [string range $module $from end]
+}
+
+# The netlist itself or, if it needs rewriting, a copy in `folder`.
+proc assigns::split_file {path folder} {
+    set text [hacoo::read_text [hacoo::plain_file $path $folder]]
+    if {![regexp {\}\s*=} $text]} {
+        return $path
+    }
+    set modules [split [regsub -all {\sendmodule\M} [without_comments $text] &\u0001] \u0001]
+    hacoo::write_text $folder/split.v [join [lmap module $modules {split_module $module}] ""]
+    return $folder/split.v
+}

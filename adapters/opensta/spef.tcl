@@ -1,0 +1,160 @@
+# Parasitics. The tool times a net that a SPEF file leaves out as if it had no wire, and not every
+# version can say which those are, so the file's list of connections is compared with the netlist.
+
+namespace eval spef {
+    variable files {}
+    # For each corner that has a file, the drivers of the nets that none of its files has in full.
+    variable left_out {}
+    # Where the tool has one set of parasitics for all corners: each corner's own files, compressed.
+    variable waiting {}
+}
+
+# The names of the ports and pins that the file's nets connect, as the keys of a dict.
+proc spef::connections {path} {
+    set in [open $path]
+    chan configure $in -encoding utf-8
+    set connected {}
+    set notation {\\ {}}
+    set delimiter :
+    try {
+        while {[chan gets $in line] >= 0} {
+            if {[string index [string trimleft $line] 0] ne "*"} continue
+            lassign [regexp -all -inline {\S+} $line] keyword name more
+            switch -- $keyword {
+                *I - *P - *DRIVER - *RC {
+                    set at [expr {$keyword eq "*P" ? -1 : [string last $delimiter $name]}]
+                    set parts [expr {$at < 0 ? [list $name] : [list [string range $name 0 $at-1] [string range $name $at+1 end]]}]
+                    set parts [lmap part $parts {expr {[info exists map($part)] ? $map($part) : $part}}]
+                    dict set connected [string map $notation [join $parts /]] 1
+                }
+                *DELIMITER {set delimiter $name}
+                *DIVIDER {lappend notation \\$name $name $name /}
+                *BUS_DELIMITER {
+                    lassign [split $name$more ""] open close
+                    lappend notation \\$open $open $open \[ {*}[expr {$close eq "" ? "" : [list \\$close $close $close \]]}]
+                }
+                default {
+                    if {[string is digit -strict [string range $keyword 1 end]] && ![info exists map($keyword)]} {
+                        set map($keyword) $name
+                    }
+                }
+            }
+        }
+    } finally {
+        chan close $in
+    }
+    return $connected
+}
+
+# By its first driver, each net that has a wire to time.
+proc spef::wired_nets {} {
+    set nets {}
+    foreach net [names::tool_find_nets_hier_matching * 0 0] {
+        set driver [lindex [lsort [sta::net_driver_pins $net]] 0]
+        if {$driver ne "" && ![dict exists $nets $driver] &&
+            [llength [design::without [sta::net_load_pins $net] [list $driver]]]} {
+            dict set nets $driver $net
+        }
+    }
+    return $nets
+}
+
+# Extractors differ in how they list the ports, so those count only on a net that has no cell.
+proc spef::is_whole {net connected} {
+    set listed 0
+    foreach pin [concat [sta::net_driver_pins $net] [sta::net_load_pins $net]] {
+        if {[dict exists $connected [names::of_pin $pin]]} {
+            set listed 1
+        } elseif {![sta::Pin_is_top_level_port $pin]} {
+            return 0
+        }
+    }
+    return $listed
+}
+
+# How many nets there are, the drivers of those that a file leaves out, and the others' capacitance.
+proc spef::compare {path corner} {
+    hacoo::with_scratch folder {
+        set connected [connections [hacoo::plain_file $path $folder]]
+    }
+    sta::find_delays
+    set nets [wired_nets]
+    set left_out {}
+    set farads 0
+    dict for {driver net} $nets {
+        if {[is_whole $net $connected]} {
+            set farads [expr {$farads + [timer::net_load wire_capacitance $net $corner]}]
+        } else {
+            lappend left_out $driver
+        }
+    }
+    list [dict size $nets] $left_out $farads
+}
+
+proc spef::read {path corners} {
+    design::annotate timer::read_spef $path $corners
+}
+
+# Only ever run in a fork.
+proc spef::read_waiting {corner} {
+    hacoo::with_scratch folder {
+        foreach packed [hacoo::value $::spef::waiting $corner] {
+            set out [open $folder/corner.spef wb]
+            chan puts -nonewline $out [zlib inflate $packed]
+            chan close $out
+            read $folder/corner.spef [list $corner]
+        }
+    }
+}
+
+# The file is kept, as it may be changed or removed before the next report.
+proc spef::keep_waiting {path corner} {
+    set in [open $path rb]
+    dict lappend ::spef::waiting $corner [zlib deflate [chan read $in] 1]
+    chan close $in
+}
+
+proc spef::read_and_compare {path corners} {
+    read $path $corners
+    compare $path [lindex $corners 0]
+}
+
+# The nets that a corner is timed without. A constant has no timing.
+proc spef::nets_left_out {corner} {
+    lsort -dictionary [lmap driver [design::varying [hacoo::value $::spef::left_out $corner]] {
+        names::of_net [design::net $driver]
+    }]
+}
+
+proc api_read_spef {call} {
+    design::require
+    set path [hacoo::absolute [dict get $call path]]
+    set corners [libraries::corners_of $call]
+    design::constraints_changed
+    set waits [expr {!$timer::has_corner_parasitics && $corners ne $libraries::corners}]
+    if {$waits} {
+        set comparison [hacoo::in_worker spef::read_and_compare $path $corners]
+    } else {
+        spef::read $path $corners
+        set comparison [hacoo::in_worker spef::compare $path [lindex $corners 0]]
+    }
+    lassign $comparison nets left_out farads
+    if {$farads <= 0} {
+        error "$path gives no net any parasitics; extract it again"
+    }
+    foreach corner $corners {
+        # A later file replaces the nets that it has, also where an earlier one is still waiting.
+        if {$waits || [dict exists $spef::waiting $corner]} {
+            spef::keep_waiting $path $corner
+        }
+        set before [hacoo::value $spef::left_out $corner $left_out]
+        dict set spef::left_out $corner [design::common $before $left_out]
+    }
+    lappend spef::files $path
+    timing::warm
+    set missing [spef::nets_left_out [lindex $corners 0]]
+    set annotated [expr {$nets - [llength $left_out]}]
+    hacoo::text "$annotated of $nets nets annotated[expr {[llength $missing] ? "; left out: [names::some $missing]" : ""}]"
+    dict create nets $nets annotated_nets $annotated wire_capacitance_pf [design::pf $farads] \
+        nets_without_parasitics [lrange $missing 0 19]
+}
