@@ -55,7 +55,6 @@ class Eco:
         """Among decisions that help, one takes a gain back."""
         self.decide("Time the routed netlist", "A baseline for the changes.")
         undo = self.improve()
-        self.improve()
         action = f"Recover area: {undo['instance']} to {undo['cell']}"
         bad = self.decide(action, BAD_REASON, ("api_size_cell", undo))
         self.improve()

@@ -48,7 +48,7 @@ methods:
     params:
       path: {type: string, required: true, file: read}
       mode: {type: string, pattern: '^[A-Za-z0-9_.+-]+$', description: "For several modes, the one that the file is for. Give it with every file or with none"}
-      env: {type: object, additionalProperties: {type: string}, description: "Variables that the file sees in $::env, on top of the PDK's sdc_env"}
+      env: {type: object, additionalProperties: {type: [string, number]}, description: "Variables that the file sees in $::env, on top of the PDK's sdc_env"}
     returns:
       unconstrained_endpoints: {type: integer}
       constraints: &constraints

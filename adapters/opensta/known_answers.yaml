@@ -41,10 +41,11 @@ calls:
     method: api_signoff_timing
     within: 0.001
     expect: {verdict: pass, wns: 0.43, tns: 0, hold_wns: 0.38}
-  - about: leakage power
+  # Two nets of 0.01 pF at 1 V, each changing in a tenth of the cycles.
+  - about: power
     method: api_report_power
     within: 1.0e-11
-    expect: {leakage: 7.0e-9}
+    expect: {leakage: 7.0e-9, switching: 1.0e-6}
   - about: parasitics of a net that the tool drops
     method: api_read_spef
     arguments: {path: "{folder}/known/dropped_net.spef"}
@@ -52,8 +53,8 @@ calls:
   - about: parasitics
     method: api_read_spef
     arguments: {path: "{folder}/known/wires.spef"}
-  # Their 0.4 pF slow the gate by 0.8.
+  # Their 0.4 pF slow the gate by 0.8, and are more than it may drive.
   - about: a design that misses timing
     method: api_signoff_timing
     within: 0.01
-    expect: {verdict: fail, wns: -0.37, tns: -0.37, counts: {setup: 1, hold: 0}}
+    expect: {verdict: fail, wns: -0.37, tns: -0.37, counts: {setup: 1, hold: 0, max_capacitance: 1}}

@@ -29,7 +29,7 @@ static json_t *with_run(json_t *record, const char *run_id)
 {
     AUTO_JSON json_t *manifest = runs_manifest(NULL, run_id, NULL);
     json_copy_members(record, manifest, "run_id", "status", "verdict", "workdir", "finished_at",
-                      "error", NULL);
+                      "error", "not_run", "not_covered", NULL);
     return record;
 }
 

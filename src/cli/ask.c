@@ -102,7 +102,8 @@ static void print_summary(const json_t *summary)
            json_get_text_or(summary, "verdict", "none; nothing was checked"));
     fflush(stdout);
     if (json_array_size(json_get(summary, "checks")))
-        output_table(json_get(summary, "checks"), COLUMNS("method", "on", "verdict", "reason"));
+        output_table(json_get(summary, "checks"),
+                     COLUMNS("method", "on", "verdict", "reason", "not_covered"));
     if (json_array_size(json_get(summary, "failures")))
         output_table(json_get(summary, "failures"), COLUMNS("method", "on", "error"));
     printf("%lld steps, %lld tool calls, %lld tokens; transcript in %s\n",

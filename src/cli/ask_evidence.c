@@ -62,7 +62,8 @@ static void add_check(struct evidence *evidence, const json_t *call, const json_
 {
     AUTO_FREE char *key = check_key(call);
     json_t *check = describe(call), *hash = json_get(json_get(result, "constraints"), "hash");
-    json_copy_members(check, result, "verdict", "reason", "wns", "tns", "violations_total", NULL);
+    json_copy_members(check, result, "verdict", "reason", "wns", "tns", "violations_total",
+                      "not_run", "not_covered", NULL);
     json_copy_members(check, json_get(evidence->checks, key), "failed_under", NULL);
     const json_t *failed_under = json_get(check, "failed_under");
     const char *verdict = json_get_text(check, "verdict");

@@ -78,6 +78,14 @@ def test_the_worst_corner_decides_and_a_narrowed_pass_says_so(site, run, tmp_pat
     assert phrase in site.owner("api_flow_list")[0]["not_covered"]
 
 
+def test_a_full_pass_leaves_nothing_out(run, tmp_path):
+    write(tmp_path, {"t.sdc": clock("$::env(PERIOD)") + PORTS})
+    manifest = run(sdc="t.sdc", sdc_env={"PERIOD": 2})
+    assert (manifest["verdict"], manifest["not_covered"], manifest["not_run"]) == ("pass", [], [])
+    checks = set(manifest["covered"]["sta_report"]["checks"])
+    assert {"setup", "hold", "recovery", "removal", "max_transition", "max_capacitance"} <= checks
+
+
 @pytest.mark.parametrize("template", ["sta_only", "rtl_timing", "timing_closure"])
 def test_a_design_rule_fails_every_template(run, tmp_path, template):
     write(tmp_path, {"t.sdc": clock(5) + PORTS + "set_max_transition 0.001 [current_design]\n"})
@@ -91,6 +99,67 @@ def test_hold_between_registers_counts_without_an_sdc_file_and_closure_mends_it(
     assert manifest["verdict"] == "fail"
     assert manifest["metrics"]["hold_wns"] == pytest.approx(-0.04, abs=1e-3)
     assert run("timing_closure", **racy)["verdict"] == "pass"
+
+
+def test_every_mode_counts(run, tmp_path):
+    write(tmp_path, {"easy.sdc": clock(5) + PORTS, "tight.sdc": clock(1) + PORTS})
+    manifest = run(modes={"easy": "easy.sdc", "tight": "tight.sdc"})
+    assert (manifest["verdict"], manifest["covered"]["sta_report"]["modes"]) == (
+        "fail",
+        ["easy", "tight"],
+    )
+    assert run("rtl_timing", modes={"a": "easy.sdc", "b": "easy.sdc"})["verdict"] == "pass"
+
+
+def test_each_corner_has_its_own_parasitics(run, tmp_path):
+    write(tmp_path, {"light.spef": (KNOWN / "wires.spef").read_text().replace("0.4", "0.001")})
+    light = dict.fromkeys(["typical", "slow", "fast"], "light.spef")
+    timed = {"clock_period_ns": 1.2, "spef": {**light, "typical": "wires.spef"}}
+    assert run(**timed)["metrics"]["wns"] == pytest.approx(-0.17, abs=0.01)
+    assert run(**timed, corners=["slow", "fast"])["verdict"] == "pass"
+    assert run(clock_period_ns=1.2, spef={"typical": "light.spef"})["verdict"] == "unknown"
+
+
+SDF = """(DELAYFILE (SDFVERSION "3.0") (DESIGN "tiny") (DIVIDER /) (TIMESCALE 1ns)
+(CELL (CELLTYPE "flop") (INSTANCE first) (DELAY (ABSOLUTE (IOPATH CK Q (0.1) (0.1)))))
+(CELL (CELLTYPE "flop") (INSTANCE second) (DELAY (ABSOLUTE (IOPATH CK Q (0.1) (0.1)))))
+(CELL (CELLTYPE "inv") (INSTANCE g) (DELAY (ABSOLUTE (IOPATH A Y (3) (3))))))
+"""
+
+
+def test_delays_come_from_an_sdf_file(run, tmp_path):
+    write(tmp_path, {"t.sdf": SDF})
+    manifest = run(clock_period_ns=2, sdf="t.sdf")
+    assert (manifest["verdict"], manifest["metrics"]["wns"]) == ("fail", pytest.approx(-1.15))
+
+
+def vcd(cycles_between_changes):
+    """40 cycles of gates.v, with every signal but the clock changing that often."""
+    names = ["clk", "d", "a", "b", "q"]
+    pins = {"first": {"CK": "clk", "D": "d", "Q": "a"}, "g": {"A": "a", "Y": "b"}}
+    pins["second"] = {"CK": "clk", "D": "b", "Q": "q"}
+    lines = ["$timescale 1ns $end", "$scope module tb $end", "$scope module dut $end"]
+    lines += [f"$var wire 1 {name} {name} $end" for name in names]
+    for cell, nets in pins.items():
+        lines += [f"$scope module {cell} $end"]
+        lines += [f"$var wire 1 {net} {pin} $end" for pin, net in nets.items()]
+        lines += ["$upscope $end"]
+    lines += ["$upscope $end", "$upscope $end", "$enddefinitions $end"]
+    for time in range(80):
+        data = time // (2 * cycles_between_changes) % 2
+        lines += [f"#{time}", f"{time % 2}clk", *(f"{data}{name}" for name in names[1:])]
+    return "\n".join(lines) + "\n"
+
+
+def test_power_follows_an_activity_file(site, run, tmp_path):
+    if site.owner("api_bridge_version", tool="opensta")["raw"].startswith("2.0"):
+        pytest.skip("this OpenSTA reads no activity")
+    write(tmp_path, {"busy.vcd": vcd(1), "calm.vcd": vcd(10)})
+    busy, calm = (
+        run(clock_period_ns=2, activity_file=name, activity_scope="tb/dut")["metrics"]["power_w"]
+        for name in ("busy.vcd", "calm.vcd")
+    )
+    assert busy > calm > 0
 
 
 PROJECT = {

@@ -104,6 +104,9 @@ def test_the_planted_decision_is_found_from_the_overview(run, tab):
     verdicts = [row["verdict"] for row in run["table"]]
     assert {"pass", "fail"} == set(verdicts)
     expect(page.locator("summary.lane > .badge")).to_contain_text(verdicts)
+    expect(page.locator("summary.lane", has_text="estimate")).to_have_count(3)
+    expect(page.locator("main")).to_contain_text(f"does not cover: {run['not_covered'][0]}")
+    expect(card(page, "Covered")).to_contain_text("recovery, removal")
     expect(page.locator(".picture img")).to_have_count(3)
     for picture in page.locator(".picture img").all():
         assert picture.evaluate("async image => (await image.decode(), image.naturalWidth)") > 100
@@ -161,6 +164,7 @@ def test_a_checkpoint_is_approved_with_its_files_in_sight(shared_server, open_ta
 def test_a_viewer_sees_and_cannot_act(shared_server, ada, run, open_tab):
     approval, tab = ask(ada, "For a viewer"), open_tab(shared_server.user("ada", "viewer"))
     expect(card(tab.page, "Latest runs")).to_contain_text(run["run_id"])
+    expect(card(tab.page, "Latest runs")).to_contain_text("in part")
     expect(tab.page.get_by_role("switch", name="sta")).to_be_disabled()
     expect(button(tab.open("start/sta_only"), "Start")).to_be_disabled()
     approve = button(tab.open(f"approvals/{approval['approval_id']}"), "Approve")

@@ -26,7 +26,7 @@ stage:
   - name: $(constraints)
     judge: false
     choose:
-      - {when: sdc, call: api_read_sdc, args: {path: "${sdc}"}}
+      - {when: sdc, call: api_read_sdc, args: {path: "${sdc}", env: "${sdc_env}"}}
       - {when: not modes, call: api_set_clock, args: {period_ns: "${clock_period_ns}", port: "${clock_port or null}"}}
   - name: $(as)_modes
     for_each: modes
@@ -37,11 +37,10 @@ stage:
     for_each: $(spef)
     <<: &for_a_corner
       judge: false
-      args: {path: "${item.value or item}"}
+      args: {path: "${item.value or item}", corner: "${item.key}"}
     choose: [{when: &is_timed "not (corners and item.key) or item.key in corners", call: api_read_spef}]
   - {name: $(as)_delays, for_each: $(sdf), <<: *for_a_corner, choose: [{when: *is_timed, call: api_read_sdf}]}
   - name: $(as)_activity
-    for_each: activity_file and [activity_file]
-    judge: false
+    when: activity_file != null
     call: api_read_activity
-    args: {path: "${item}", scope: "${activity_scope}"}
+    args: {path: "${activity_file}", scope: "${activity_scope}"}

@@ -9,13 +9,9 @@ takes:
 stage:
   - {name: $(as)_libraries, use: timing_libraries}
   - {name: $(as)_design, use: timing_design}
-  - name: $(as)_clocks
-    for_each: ($(has_clock_tree) and [null]) or []
-    judge: false
-    call: api_propagate_clocks
-    args: {move_ports: "${not (sdc or modes)}"}
+  - {name: $(as)_clocks, when: $(has_clock_tree), call: api_propagate_clocks, args: {move_ports: "${not (sdc or modes)}"}}
   # These only list the worst paths. The verdict holds their violations, and each counts once.
   - {name: $(setup), judge: false, call: api_report_timing, args: {max_paths: 10}}
   - {name: $(hold), judge: false, call: api_report_timing, args: {max_paths: 10, path_type: hold}}
-  - {name: $(as)_power, for_each: "activity_file and [null]", judge: false, call: api_report_power}
+  - {name: $(as)_power, when: activity_file != null, call: api_report_power}
   - {name: $(verdict), desc: Timing sign-off, call: api_signoff_timing, args: {limit: 100}}
