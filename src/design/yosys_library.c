@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+/* ABC takes a table's slope from its first point and its last but one. */
+#define MIN_POINTS 3
+/* ABC dies of a gate that takes no time or is no load, so these stand in for 0 or nothing. */
+#define TOKEN_NS 0.001
+#define TOKEN_PF 0.001
+
 static const char *const directions[] = {"internal", "input", "output", "inout"};
 
 static void write_logic(struct buf *out, const char *attribute, const struct logic *logic)
@@ -132,13 +138,34 @@ static void write_number(struct buf *out, double number)
     buf_add(out, at, (size_t)(end - at));
 }
 
-/* ABC needs two points on each axis, so a lone one is followed by itself plus `step`. */
-static void write_row(struct buf *out, const double *numbers, unsigned count, double step)
+/* Number `i` of a row that goes on in a straight line past its end; a lone number, by `step`. */
+static double extended(const double *numbers, size_t stride, unsigned count, unsigned i,
+                       double step)
 {
-    buf_putc(out, '"');
-    for (unsigned i = 0; i < count || i < 2; i++) {
+    if (i < count)
+        return numbers[i * stride];
+    double last = numbers[(count - 1) * stride];
+    return last + (i - count + 1) * (count > 1 ? last - numbers[(count - 2) * stride] : step);
+}
+
+static void write_axis(struct buf *out, const char *name, const double *points, unsigned count)
+{
+    buf_printf(out, " %s (\"", name);
+    for (unsigned i = 0; i < count || i < MIN_POINTS; i++) {
         buf_puts(out, i ? ", " : "");
-        write_number(out, i < count ? numbers[i] : numbers[0] + step);
+        write_number(out, extended(points, 1, count, i, 1));
+    }
+    buf_puts(out, "\");");
+}
+
+static void write_row(struct buf *out, const struct table *table, unsigned slew)
+{
+    AUTO_FREE double *row = xcalloc(table->load_count, sizeof *row);
+    for (unsigned i = 0; i < table->load_count; i++)
+        row[i] = extended(table->values + i, table->load_count, table->slew_count, slew, 0);
+    for (unsigned i = 0; i < table->load_count || i < MIN_POINTS; i++) {
+        buf_puts(out, i ? ", " : "\"");
+        write_number(out, extended(row, 1, table->load_count, i, 0) ?: TOKEN_NS);
     }
     buf_putc(out, '"');
 }
@@ -150,19 +177,15 @@ static void write_table(struct buf *out, json_t *templates, const char *name,
     if (!table->values)
         return;
     AUTO_BUF(axes);
-    buf_puts(&axes, " index_1 (");
-    write_row(&axes, table->slews, table->slew_count, 1);
-    buf_puts(&axes, "); index_2 (");
-    write_row(&axes, table->loads, table->load_count, 1);
-    buf_puts(&axes, ");");
+    write_axis(&axes, "index_1", table->slews, table->slew_count);
+    write_axis(&axes, "index_2", table->loads, table->load_count);
     AUTO_FREE char *size = xasprintf("table_%ux%u", table->slew_count, table->load_count);
     if (!json_get(templates, size))
         json_put_text(templates, size, axes.data);
     buf_printf(out, "\n      %s (%s) {%s values (", name, size, axes.data);
-    for (unsigned i = 0; i < table->slew_count || i < 2; i++) {
+    for (unsigned i = 0; i < table->slew_count || i < MIN_POINTS; i++) {
         buf_puts(out, i ? ", " : "");
-        write_row(out, table->values + (size_t)(i % table->slew_count) * table->load_count,
-                  table->load_count, 0);
+        write_row(out, table, i);
     }
     buf_puts(out, "); }");
 }
@@ -187,6 +210,36 @@ static void write_arcs(struct buf *out, json_t *templates, const struct cell *ce
     }
 }
 
+static bool has_arc_from(const struct pin *output, const char *input)
+{
+    size_t length = strlen(input);
+    for (const struct arc *arc = output->arcs; arc; arc = arc->next)
+        for (const char *at = arc->from; (at = strstr(at, input)); at++)
+            if ((at == arc->from || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+                return true;
+    return false;
+}
+
+static void write_missing_arcs(struct buf *out, json_t *templates, const struct cell *cell,
+                               const struct pin *output)
+{
+    static const double zero = 0;
+    const struct table none = {1, 1, &zero, &zero, &zero};
+    CELL_EACH_PIN(input, cell)
+        if (input->direction == PIN_INPUT && !has_arc_from(output, input->name))
+            write_arcs(
+                out, templates, cell,
+                &(struct arc){input->name, .delay = {none, none}, .transition = {none, none}});
+}
+
+static bool is_timed(const struct cell *cell)
+{
+    CELL_EACH_PIN(pin, cell)
+        if (pin->direction == PIN_OUTPUT && !pin->arcs)
+            return false;
+    return true;
+}
+
 static void write_quantity(struct buf *out, const char *name, double value)
 {
     if (value <= 0)
@@ -203,14 +256,17 @@ static void write_gate(struct buf *out, json_t *templates, const struct cell *ce
         if (pin->direction == PIN_INTERNAL)
             continue;
         open_pin(out, pin->name, pin->direction);
-        write_quantity(out, "capacitance", pin->capacitance);
-        write_quantity(out, "rise_capacitance", pin->edge_capacitance[EDGE_RISE]);
-        write_quantity(out, "fall_capacitance", pin->edge_capacitance[EDGE_FALL]);
+        double least = pin->direction == PIN_INPUT ? TOKEN_PF : 0;
+        write_quantity(out, "capacitance", pin->capacitance ?: least);
+        write_quantity(out, "rise_capacitance", pin->edge_capacitance[EDGE_RISE] ?: least);
+        write_quantity(out, "fall_capacitance", pin->edge_capacitance[EDGE_FALL] ?: least);
         write_quantity(out, "max_capacitance", pin->max_capacitance);
         write_quantity(out, "max_transition", pin->max_transition ?: cell->header->max_transition);
         write_logic(out, "function", pin->function);
         for (const struct arc *arc = pin->arcs; arc; arc = arc->next)
             write_arcs(out, templates, cell, arc);
+        if (pin->direction == PIN_OUTPUT && cell_count_pins(cell, PIN_OUTPUT) == 1)
+            write_missing_arcs(out, templates, cell, pin);
         buf_puts(out, " }\n");
     }
     buf_puts(out, "}\n");
@@ -237,13 +293,17 @@ void yosys_write_mapping(struct buf *out, const struct cell_rules *rules)
 {
     AUTO_BUF(cells);
     AUTO_JSON json_t *templates = json_object();
+    /* Among gates with delays, one without would be the mapper's favourite. */
+    const struct cell *inverter = cell_smallest(rules, ROLE_INVERTER);
+    bool needs_timing = inverter && is_timed(inverter);
     LIBRARY_EACH(cell, rules->library) {
         struct wiring wiring;
         if (cell_unfit(rules, cell))
             continue;
         if (cell_plays(cell, ROLE_REGISTER, &wiring))
             write_register(&cells, cell);
-        else if (cell_is_gate(cell) && cell_count_pins(cell, PIN_INPUT))
+        else if (cell_is_gate(cell) && cell_count_pins(cell, PIN_INPUT) &&
+                 (is_timed(cell) || !needs_timing))
             write_gate(&cells, templates, cell);
     }
     buf_puts(out, "library (mapping) {\ndelay_model : table_lookup;\ntime_unit : \"1ns\";\n"

@@ -13,7 +13,7 @@ LEF = LIBERTY.with_suffix(".lef").read_text()
 EXTRA_CELLS = """
 cell (TIE) { area : 1; pin (H) { direction : output; function : "1"; }
                        pin (L) { direction : output; function : "0"; } }
-cell (ICG) { clock_gating_integrated_cell : latch_posedge; }
+cell (ICG) { clock_gating_integrated_cell : latch_posedge; pin (C) { direction : input; } }
 """
 MACRO = """library (ram) { nom_voltage : 1.8; type (w) { bit_width : 2; }
     cell (RAM) { bus (Q) { bus_type : w; direction : output; } } }"""
@@ -187,7 +187,7 @@ def test_of_a_plain_folder_tools_see_only_the_kit(shared_server, tmp_path):
 def test_a_bad_kit_is_not_added(shared_server, tmp_path, name, text, cause):
     write(platform(tmp_path / "bad") / name, text)
     assert re.search(cause, refusal(shared_server, tmp_path / "bad"))
-    assert "bad" not in shared_server.owner("api_list_tools")["pdks"]
+    assert "bad" not in [pdk["name"] for pdk in shared_server.owner("api_pdk_list")]
 
 
 def test_adding_is_an_admins_act_and_lasts(server, tmp_path):

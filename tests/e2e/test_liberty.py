@@ -1,6 +1,7 @@
 """Libraries that Yosys cannot read, or misreads, by itself."""
 
 import gzip
+import re
 import subprocess
 
 import pytest
@@ -49,6 +50,16 @@ def test_cells_with_inverted_or_several_outputs_are_wired_rightly(yosys, tmp_pat
     expected = simulate(tmp_path, "top.v")
     assert len(set(expected)) > 10
     assert simulate(tmp_path, "netlist.v", AWKWARD.with_suffix(".v")) == expected
+
+
+def test_a_library_without_delays_can_be_mapped_to(yosys, tmp_path):
+    untimed = re.sub(r"(?s)timing \(\) \{.*?\n      \}|; capacitance : 2", "", AWKWARD.read_text())
+    assert "cell_rise" not in untimed
+    (tmp_path / "untimed.lib").write_text(untimed)
+    (tmp_path / "top.v").write_text(EVERY_KIND.replace("1'bz", "0"))
+    yosys("api_read_liberty", path="untimed.lib")
+    yosys("api_load_design", path="top.v", top="top")
+    assert yosys("api_run_synthesis", effort="high")["cell_types"]["NAND2"] > 0
     assert yosys("api_check_equivalence")["verdict"] == "pass"
 
 
