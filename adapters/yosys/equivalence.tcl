@@ -3,9 +3,20 @@
 
 namespace eval equivalence {}
 
+# Turns each flip-flop that is reset to 1 into the inverse of one that is reset to 0, so that starting
+# at 0 is starting in reset. A library's set or reset pin that is tied off must not count.
+proc equivalence::start_in_reset {} {
+    yosys setundef -zero -init
+    yosys techmap
+    yosys opt_expr -keepdc
+    yosys opt_dff -nodffe -nosdff {t:$_DFFSR_*}
+    yosys setattr -unset init
+    yosys dfflegalize -cell {$_DFF_??0_} x -cell {$_DFFE_??0?_} x {t:$_DFF_??1_} {t:$_DFFE_??1?_}
+}
+
 # Leaves only the top, as plain gates on one global clock, in the saved design `side`. Returns why
 # that cannot be done, if so.
-proc equivalence::model {side} {
+proc equivalence::model {side in_reset} {
     yosys read_liberty -overwrite [library::write_models]
     yosys hierarchy -top $::design::top
     yosys proc
@@ -30,6 +41,9 @@ proc equivalence::model {side} {
     # A floating net may take any value, so it cannot pass for the right one.
     yosys setundef -undriven -anyseq
     yosys opt_clean -purge
+    if {$in_reset} {
+        start_in_reset
+    }
     yosys setundef -zero -init
     yosys clk2fflogic
     yosys techmap
@@ -43,7 +57,7 @@ proc equivalence::model {side} {
     return
 }
 
-proc equivalence::prove {netlist timeout} {
+proc equivalence::prove {netlist timeout in_reset} {
     yosys design -save synthesized
     set lowered [lower::load [hacoo::value $::lower::result asked]]
     if {[llength [dict get $lowered floating]]} {
@@ -52,7 +66,7 @@ proc equivalence::prove {netlist timeout} {
     }
     hacoo::with_scratch folder {
         cd $folder
-        if {[set obstacle [model gold]] ne ""} {
+        if {[set obstacle [model gold $in_reset]] ne ""} {
             return [list unknown $obstacle]
         }
         if {$netlist eq ""} {
@@ -62,7 +76,7 @@ proc equivalence::prove {netlist timeout} {
             set file [lindex [sources::readable [list files [list $netlist] includes {}] $folder] 0]
             yosys read_verilog -nodpi [sources::literal_path $file]
         }
-        if {[set obstacle [model gate]] ne ""} {
+        if {[set obstacle [model gate $in_reset]] ne ""} {
             return [list unknown $obstacle]
         }
         set outcome [compare $timeout]
@@ -132,7 +146,11 @@ proc api_check_equivalence {call} {
         hacoo::refuse "no library is read; call api_read_liberty first" BACKEND_ERROR
     }
     set timeout [dict get $call timeout_sec]
-    lassign [hacoo::in_worker equivalence::prove $netlist $timeout] verdict reason
+    lassign [hacoo::in_worker equivalence::prove $netlist $timeout 0] verdict reason
+    # Where a library has no flip-flop that can be set, one is stored inverted, and 0 is another state.
+    if {$verdict eq "fail"} {
+        lassign [hacoo::in_worker equivalence::prove $netlist $timeout 1] verdict reason
+    }
     hacoo::text "equivalence $verdict: $reason"
     dict create verdict $verdict reason $reason top $design::top
 }

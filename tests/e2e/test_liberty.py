@@ -135,3 +135,16 @@ def test_a_bad_file_is_named_with_its_cause(yosys, tmp_path):
         ("loop.lib", "loop.inc:2: too many files are included"),
     ]:
         assert cause in yosys.refusal("api_read_liberty", path=name).message
+
+
+def test_a_register_that_is_stored_inverted_is_proven(yosys, tmp_path):
+    (tmp_path / "no_set.lib").write_text(
+        AWKWARD.read_text().replace('; clear : "!SET_N"', "").replace(", SET_N", "")
+    )
+    (tmp_path / "top.v").write_text(rtl := EVERY_KIND.replace("1'bz", "0"))
+    yosys("api_read_liberty", path="no_set.lib")
+    synthesize(yosys, "top.v", "top")
+    assert yosys("api_check_equivalence")["verdict"] == "pass"
+    (tmp_path / "top.v").write_text(rtl.replace("<= 2'b10", "<= 2'b00"))
+    yosys("api_load_design", path="top.v", top="top")
+    assert yosys("api_check_equivalence", path="netlist.v")["verdict"] == "fail"
