@@ -33,7 +33,7 @@ Section: electronics
 Priority: optional
 Installed-Size: $(du -sk $root | cut -f1)
 Depends: ${libraries#shlibs:Depends=}, libcurl4, bubblewrap, tcl, passwd
-Recommends: python3, yosys, opensta, qflow-tech-osu018
+Recommends: make, python3, yosys, opensta, qflow-tech-osu018
 Description: control plane between AI agents and chip-design tools
  hacoo keeps EDA tools open in sandboxes, lets agents and engineers call them
  through one checked, audited API, and turns their output into verdicts.

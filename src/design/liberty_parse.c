@@ -261,6 +261,9 @@ static bool parse_text(const struct parser *outer, const char *name, char *text,
     if (strlen(text) < length)
         return fail_at(&p, (unsigned)str_line_at(text, strlen(text)),
                        "this is binary data, not Liberty text");
+    if (!strchr(text, '\n'))
+        for (char *end = text; (end = strchr(end, '\r'));)
+            *end = '\n';
     bool parsed = parse_statements(&p, NULL, tail);
     buf_free(&p.word);
     buf_free(&p.values);

@@ -3,8 +3,16 @@
 #include "design/library_reader.h"
 
 #include <math.h>
+#include <stdint.h>
 
 #define MAX_BUS_INDEX 1e6
+
+/* A macro may have tens of thousands of pins, so while they are read they have an index. */
+struct pin_list {
+    struct cell *cell;
+    struct pin **tail;
+    json_t *addresses;
+};
 
 struct member {
     struct arena *arena;
@@ -91,42 +99,44 @@ static bool describe(const struct library_reader *reader, const struct liberty *
 }
 
 /* A pin may be described in more than one group. */
-static struct pin *add_pin(const struct library_reader *reader, struct cell *cell,
+static struct pin *add_pin(const struct library_reader *reader, struct pin_list *pins,
                            const struct liberty *group, const char *name)
 {
-    struct pin **place = &cell->pins;
-    while (*place && !str_eq((*place)->name, name))
-        place = &(*place)->next;
-    if (!*place) {
-        *place = ARENA_NEW(reader->arena, struct pin, 1);
-        **place = (struct pin){name, .fanout_load = reader->header->fanout_load, .group = group};
+    if (!check_name(reader, group, name))
+        return NULL;
+    struct pin *pin = (struct pin *)(intptr_t)json_get_integer(pins->addresses, name, 0);
+    if (!pin) {
+        *pins->tail = pin = ARENA_NEW(reader->arena, struct pin, 1);
+        *pin = (struct pin){name, .group = group};
+        pins->tail = &pin->next;
+        json_put(pins->addresses, name, json_integer((intptr_t)pin));
     }
-    return check_name(reader, group, name) && describe(reader, group, *place) ? *place : NULL;
+    return describe(reader, group, pin) ? pin : NULL;
 }
 
-static bool add_pin_group(const struct library_reader *reader, struct cell *cell,
+static bool add_pin_group(const struct library_reader *reader, struct pin_list *pins,
                           const struct liberty *group)
 {
     for (unsigned i = 0; i < group->count; i++)
-        if (!add_pin(reader, cell, group, group->values[i]))
+        if (!add_pin(reader, pins, group, group->values[i]))
             return false;
     return true;
 }
 
-static bool add_bundle(const struct library_reader *reader, struct cell *cell,
+static bool add_bundle(const struct library_reader *reader, struct pin_list *pins,
                        const struct liberty *group)
 {
     const struct liberty *members = liberty_find(group, "members");
     for (unsigned i = 0; members && i < members->count; i++) {
-        struct pin *pin = add_pin(reader, cell, group, members->values[i]);
+        struct pin *pin = add_pin(reader, pins, group, members->values[i]);
         if (!pin)
             return false;
         LIBERTY_EACH(own, group, "pin")
             for (unsigned k = 0; k < own->count; k++)
                 if (str_eq(own->values[k], pin->name) && !describe(reader, own, pin))
                     return false;
-        pin->function = reader_member_logic(reader, cell, pin->function, i);
-        pin->three_state = reader_member_logic(reader, cell, pin->three_state, i);
+        pin->function = reader_member_logic(reader, pins->cell, pin->function, i);
+        pin->three_state = reader_member_logic(reader, pins->cell, pin->three_state, i);
     }
     return true;
 }
@@ -158,10 +168,10 @@ static bool read_range(const struct library_reader *reader, const struct cell *c
     return true;
 }
 
-static bool add_bus(const struct library_reader *reader, struct cell *cell,
+static bool add_bus(const struct library_reader *reader, struct pin_list *pins,
                     const struct liberty *group)
 {
-    struct pin *bus = add_pin(reader, cell, group, group->values[0]);
+    struct pin *bus = add_pin(reader, pins, group, group->values[0]);
     if (!bus)
         return false;
     bus->is_bus = true;
@@ -169,18 +179,20 @@ static bool add_bus(const struct library_reader *reader, struct cell *cell,
     LIBERTY_EACH(bits, group, "pin")
         if (!describe(reader, bits, bus))
             return false;
-    return read_range(reader, cell, bus);
+    return read_range(reader, pins->cell, bus);
 }
 
 bool reader_add_pins(const struct library_reader *reader, struct cell *cell)
 {
     if (!check_name(reader, cell->group, cell->name))
         return false;
+    AUTO_JSON json_t *addresses = json_object();
+    struct pin_list *pins = &(struct pin_list){cell, &cell->pins, addresses};
     for (const struct liberty *node = cell->group->children; node; node = node->next) {
         bool added = node->form != LIBERTY_GROUP    ? true
-                     : str_eq(node->name, "pin")    ? add_pin_group(reader, cell, node)
-                     : str_eq(node->name, "bus")    ? add_bus(reader, cell, node)
-                     : str_eq(node->name, "bundle") ? add_bundle(reader, cell, node)
+                     : str_eq(node->name, "pin")    ? add_pin_group(reader, pins, node)
+                     : str_eq(node->name, "bus")    ? add_bus(reader, pins, node)
+                     : str_eq(node->name, "bundle") ? add_bundle(reader, pins, node)
                                                     : true;
         if (!added)
             return false;

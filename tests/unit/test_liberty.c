@@ -156,6 +156,7 @@ static void a_fault_is_named_with_its_line(UNUSED void **state)
         {"library (l) { }", "1: the library defines no cell"},
         {"library (l) {\ncell (a) {\ncell (b) { } }", "3: a '}' is missing: cell (a) of line 2"},
         {"library (l) {\ncell (a) {\n", "2: the file is cut short"},
+        {"library (l) {\r// a\rcell (a) {\r", "3: the file is cut short"},
         {CELL("}}}"), "3: this '}' closes no group"},
         {CELL("/* open"), "3: this comment is never closed"},
         {CELL("a : \"b;\nc : \"d\";"), "3: a string lacks its closing quote"},

@@ -1,10 +1,12 @@
 /* hacoo-design reads design data for the adapters, inside their sandbox. It prints JSON, or with
- * --tcl a Tcl value. Status 1 means that the input is at fault, and standard error says how. */
+ * --tcl a Tcl value. Status 1 means that the input is at fault, and one line on standard error says
+ * how. */
 #include "base/fs.h"
 #include "base/str.h"
 #include "base/tcl_data.h"
 #include "design/program/program.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <unistd.h>
 
@@ -73,7 +75,9 @@ static int print(json_t *value, bool as_tcl, const struct error *err)
     AUTO_JSON json_t *result = value;
     AUTO_BUF(text);
     if (!result) {
-        fprintf(stderr, "%s\n", err->message);
+        for (const char *at = err->message; *at; at++)
+            buf_putc(&text, iscntrl((unsigned char)*at) ? ' ' : *at);
+        fprintf(stderr, "%s\n", buf_text(&text));
         return err->code == E_GATEWAY_ERROR ? 3 : 1;
     }
     (as_tcl ? tcl_data_write : json_write)(&text, result);
