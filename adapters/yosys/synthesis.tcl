@@ -67,6 +67,11 @@ proc synthesis::map {effort dont_use} {
     yosys dfflegalize -cell {$_DLATCH_P_} x {t:$_DLATCH*}
     map_enabled_cell latches {$_DLATCH_P_} {D E Q}
     map_enabled_cell three_state {$__three_state} {A E Y}
+    if {[library::smallest registers] eq "" &&
+        [dict size [dict filter [design::cell_types] key {$_*DFF*}]]} {
+        error "the design has registers, and the libraries have no plain flip-flop that synthesis may\
+               use; give all the standard-cell libraries of the corner, and check dont_use"
+    }
     yosys dfflibmap -liberty $liberty
     hacoo::write_text map.abc [string map {; \n} [dict get $::synthesis::scripts $effort]]\n
     # ABC buffers its inputs, the registers' outputs among them, only if told what drives them.

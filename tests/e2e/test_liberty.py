@@ -103,6 +103,13 @@ def test_the_proof_knows_clock_gates_and_banks(yosys, tmp_path, test_enable, ver
     assert yosys("api_check_equivalence", path="gates.v")["verdict"] == verdict
 
 
+def test_registers_need_a_flip_flop(yosys, tmp_path):
+    (tmp_path / "top.v").write_text(EVERY_KIND)
+    yosys("api_read_liberty", path=str(AWKWARD))
+    yosys("api_load_design", path="top.v", top="top")
+    assert "no plain flip-flop" in yosys.refusal("api_run_synthesis", dont_use=["DFFQ?"]).message
+
+
 def test_a_macro_keeps_its_buses(yosys, tmp_path):
     (tmp_path / "top.v").write_text(
         "module top (input [3:0] a, output [3:0] y); ROM rom (.ADDRESS(~a), .DATA(y)); endmodule"
