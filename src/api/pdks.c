@@ -94,11 +94,10 @@ static void add(struct task *task)
     AUTO_FREE char *path =
         base ? folders_resolve(task->caller, base, json_get_text(task->arguments, "path"), &err)
              : NULL;
-    if (path && !fs_exists(path))
-        error_set(&err, E_NOT_FOUND, "%s does not exist on the server", path);
-    AUTO_FREE char *name = !err.code && may_show(path, task->caller, &err)
-                               ? name_for(task->arguments, path, &err)
-                               : NULL;
+    bool is_sound =
+        path && may_show(path, task->caller, &err) &&
+        (fs_exists(path) || FAIL(&err, E_NOT_FOUND, "%s does not exist on the server", path));
+    AUTO_FREE char *name = is_sound ? name_for(task->arguments, path, &err) : NULL;
     AUTO_JSON json_t *inputs = name ? json_make("[o]", json_from_text(path)) : NULL;
     json_t *spec = name ? spec_for(task, inputs, &err) : NULL;
     if (!spec) {

@@ -29,13 +29,13 @@ bool liberty_flag(const struct liberty *group, const char *name)
     return strcasecmp(liberty_text(group, name) ?: "", "true") == 0;
 }
 
-bool liberty_fail(const struct liberty *node, struct error *err, const char *format, ...)
+void liberty_error(const struct liberty *node, struct error *err, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *cause = xvasprintf(format, arguments);
     va_end(arguments);
-    return FAIL(err, E_ARGUMENT_ERROR, "%s:%u: %s", node->file, node->line, cause);
+    error_set(err, E_ARGUMENT_ERROR, "%s:%u: %s", node->file, node->line, cause);
 }
 
 void liberty_write(struct buf *out, const struct liberty *node,

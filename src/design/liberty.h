@@ -41,8 +41,9 @@ const struct liberty *liberty_find(const struct liberty *group, const char *name
 const char *liberty_text(const struct liberty *group, const char *name);
 bool liberty_flag(const struct liberty *group, const char *name);
 
-/* Sets an error that begins with the node's file and line. Returns false. */
-bool liberty_fail(const struct liberty *node, struct error *err, const char *format, ...)
+/* Sets an error that begins with the node's file and line. */
+#define LIBERTY_FAIL(...) (liberty_error(__VA_ARGS__), false)
+void liberty_error(const struct liberty *node, struct error *err, const char *format, ...)
     PRINTF(3, 4);
 
 /* Writes a node back as text, without the groups inside it that `keep` turns down. */

@@ -273,6 +273,8 @@ static bool parse_text(const struct parser *outer, const char *name, char *text,
 /* A timer looks for the file in its working folder, so that comes before the including file's. */
 static bool include(struct parser *p, const struct liberty *node, struct liberty ***tail)
 {
+    if (node->count != 1)
+        return fail_at(p, node->line, "include_file takes one file's name");
     if (!p->included || p->depth >= MAX_DEPTH || json_array_size(p->included) >= MAX_INCLUDES)
         return fail_at(p, node->line, "too many files are included; does one include itself?");
     AUTO_FREE char *folder = fs_parent(p->file);
@@ -280,7 +282,7 @@ static bool include(struct parser *p, const struct liberty *node, struct liberty
     size_t length;
     char *text = read_text(p->arena, path, &length, p->err);
     if (!text)
-        return liberty_fail(node, p->err, "%s", p->err->message);
+        return LIBERTY_FAIL(node, p->err, "%s", p->err->message);
     json_array_append_new(p->included, json_from_text(path));
     p->depth++;
     bool parsed = parse_text(p, path, text, length, tail);

@@ -62,7 +62,7 @@ bool reader_number(const struct library_reader *reader, const struct liberty *gr
     const char *text = found->values[0];
     if (!str_to_number(text, number) &&
         !str_to_number(liberty_text(reader->header->group, text) ?: "", number))
-        return liberty_fail(found, reader->err, "%s is '%.40s', which is not a number", name, text);
+        return LIBERTY_FAIL(found, reader->err, "%s is '%.40s', which is not a number", name, text);
     *number *= unit;
     return true;
 }
@@ -74,7 +74,7 @@ bool reader_logic(const struct library_reader *reader, const struct liberty *gro
     if (!found || !*found->values[0])
         return true;
     *logic = logic_parse(reader->arena, found->values[0], reader->err);
-    return *logic || liberty_fail(found, reader->err, "%s", reader->err->message);
+    return *logic || LIBERTY_FAIL(found, reader->err, "%s", reader->err->message);
 }
 
 /* A unit such as 10ps or (1, ff), as a multiple of `base`. */
@@ -91,7 +91,7 @@ static bool read_unit(const struct library_reader *reader, const char *name, con
     const char *word = found->count > 1 ? found->values[1] : end + strspn(end, " ");
     const char *prefix = *word ? strchr(prefixes, tolower((unsigned char)*word)) : NULL;
     if (!(count > 0 && count < 1e9) || !prefix || strcasecmp(word + 1, symbol) != 0)
-        return liberty_fail(found, reader->err, "%s is not a unit such as 1p%s", name, symbol);
+        return LIBERTY_FAIL(found, reader->err, "%s is not a unit such as 1p%s", name, symbol);
     *unit = count * (sizes[prefix - prefixes] / base);
     return true;
 }
@@ -176,7 +176,7 @@ static bool add_cell(struct library *library, const struct library_reader *reade
     struct cell *earlier = library_cell(library, cell->name);
     if (earlier && earlier->header != cell->header)
         return library->any_corner || is_same(earlier, cell) ||
-               liberty_fail(group, reader->err,
+               LIBERTY_FAIL(group, reader->err,
                             "this defines %.80s again, differently; libraries that are read "
                             "together must be of one corner",
                             cell->name);
@@ -206,7 +206,7 @@ static bool add_libraries(struct library *library, const struct liberty *file, s
             has_cell = true;
         }
     }
-    return has_cell || liberty_fail(file->children, err, "the library defines no cell");
+    return has_cell || LIBERTY_FAIL(file->children, err, "the library defines no cell");
 }
 
 bool library_read(struct library *library, const char *path, struct error *err)

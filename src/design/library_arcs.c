@@ -44,7 +44,7 @@ static bool read_numbers(const struct library_reader *reader, const struct liber
             char *end;
             double number = parse_number(at, &end) * unit;
             if (end == at || !isfinite(number))
-                return liberty_fail(list, reader->err, "%s has '%.20s' where a number should be",
+                return LIBERTY_FAIL(list, reader->err, "%s has '%.20s' where a number should be",
                                     list->name, at);
             buf_add(&found, &number, sizeof number);
             at = end;
@@ -52,7 +52,7 @@ static bool read_numbers(const struct library_reader *reader, const struct liber
     numbers->count = (unsigned)(found.length / sizeof(double));
     numbers->values =
         memcpy(arena_alloc(reader->arena, found.length), buf_text(&found), found.length);
-    return numbers->count || liberty_fail(list, reader->err, "%s is empty", list->name);
+    return numbers->count || LIBERTY_FAIL(list, reader->err, "%s is empty", list->name);
 }
 
 /* Sets the table's axes, and how far apart neighbours on each are among the `size` values. Of an
@@ -64,7 +64,7 @@ static bool read_axes(const struct library_reader *reader, const struct liberty 
     static const char *const indexes[] = {"index_1", "index_2", "index_3"};
     const struct liberty *template = reader_shared(reader, "lu_table_template", group->values[0]);
     if (!template && !str_eq(group->values[0], "scalar"))
-        return liberty_fail(group, reader->err, "the template '%.60s' is not defined",
+        return LIBERTY_FAIL(group, reader->err, "the template '%.60s' is not defined",
                             group->values[0]);
     for (int axis = MAX_AXES - 1; axis >= 0; axis--) {
         const char *variable = liberty_text(template, variables[axis]);
@@ -73,7 +73,7 @@ static bool read_axes(const struct library_reader *reader, const struct liberty 
         const struct liberty *index =
             liberty_find(group, indexes[axis]) ?: liberty_find(template, indexes[axis]);
         if (!index)
-            return liberty_fail(group, reader->err, "%s has no %s", group->name, indexes[axis]);
+            return LIBERTY_FAIL(group, reader->err, "%s has no %s", group->name, indexes[axis]);
         bool is_load = str_eq(variable, "total_output_net_capacitance");
         struct numbers points;
         if (!read_numbers(reader, index, is_load ? reader->header->pf : reader->header->ns,
@@ -90,7 +90,7 @@ static bool read_axes(const struct library_reader *reader, const struct liberty 
             *slew_step = *size;
         }
         if (__builtin_mul_overflow(*size, points.count, size))
-            return liberty_fail(group, reader->err, "%s is too large", group->name);
+            return LIBERTY_FAIL(group, reader->err, "%s is too large", group->name);
     }
     return true;
 }
@@ -104,7 +104,7 @@ static bool read_table(const struct library_reader *reader, const struct liberty
         return true;
     const struct liberty *list = liberty_find(group, "values");
     if (!list)
-        return liberty_fail(group, reader->err, "%s has no values", name);
+        return LIBERTY_FAIL(group, reader->err, "%s has no values", name);
     *table = (struct table){1, 1, &origin, &origin};
     size_t slew_step = 0, load_step = 0, size = 1;
     struct numbers all;
@@ -112,7 +112,7 @@ static bool read_table(const struct library_reader *reader, const struct liberty
         !read_numbers(reader, list, reader->header->ns, &all))
         return false;
     if (all.count != size)
-        return liberty_fail(list, reader->err, "%s has %u values, but its indexes call for %zu",
+        return LIBERTY_FAIL(list, reader->err, "%s has %u values, but its indexes call for %zu",
                             name, all.count, size);
     double *values =
         ARENA_NEW(reader->arena, double, (size_t)table->slew_count * table->load_count);

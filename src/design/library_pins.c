@@ -53,7 +53,7 @@ static bool check_name(const struct library_reader *reader, const struct liberty
     for (const char *at = name; *at; at++)
         fits = fits && *at > ' ' && *at <= '~' && *at != '"';
     return fits ||
-           liberty_fail(group, reader->err, "no netlist can name a %s '%.60s'", group->name, name);
+           LIBERTY_FAIL(group, reader->err, "no netlist can name a %s '%.60s'", group->name, name);
 }
 
 static bool read_direction(const struct library_reader *reader, const struct liberty *group,
@@ -66,7 +66,7 @@ static bool read_direction(const struct library_reader *reader, const struct lib
             pin->direction = (enum direction)i;
             return true;
         }
-    return !found || liberty_fail(found, reader->err,
+    return !found || LIBERTY_FAIL(found, reader->err,
                                   "the direction '%.40s' is not input, output, inout or "
                                   "internal",
                                   found->values[0]);
@@ -149,7 +149,7 @@ static bool read_range(const struct library_reader *reader, const struct cell *c
     LIBERTY_EACH(own, cell->group, "type")
         type = str_eq(own->values[0], name) ? own : type;
     if (!type)
-        return liberty_fail(bus->group, reader->err,
+        return LIBERTY_FAIL(bus->group, reader->err,
                             "the bus %.60s has the bus_type '%.60s', which is not defined",
                             bus->name, name);
     double width = 1, from = NAN, to = NAN;
@@ -161,7 +161,7 @@ static bool read_range(const struct library_reader *reader, const struct cell *c
     from = isnan(from) ? (falls ? width - 1 : 0) : from;
     to = isnan(to) ? (falls ? from - width + 1 : from + width - 1) : to;
     if (fmin(from, to) < 0 || fmax(from, to) > MAX_BUS_INDEX)
-        return liberty_fail(type, reader->err, "a bus's bits must be numbered from 0 to %.0f",
+        return LIBERTY_FAIL(type, reader->err, "a bus's bits must be numbered from 0 to %.0f",
                             MAX_BUS_INDEX);
     bus->from = (int)from;
     bus->to = (int)to;

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from harness import ROOT
+from harness import ROOT, Instance
 from open_tools import LIBERTY, kill_tool, synthesize
 
 AWKWARD = ROOT / "tests/fixtures/libraries/awkward.lib"
@@ -155,3 +155,9 @@ def test_a_register_that_is_stored_inverted_is_proven(yosys, tmp_path):
     (tmp_path / "top.v").write_text(rtl.replace("<= 2'b10", "<= 2'b00"))
     yosys("api_load_design", path="top.v", top="top")
     assert yosys("api_check_equivalence", path="netlist.v")["verdict"] == "fail"
+
+
+def test_a_device_reads_libraries_too(device):
+    asked = device.ask("api_spawn_instance", tool="yosys", place=device.place)
+    yosys = Instance(device.client, device.approved(asked))
+    assert yosys("api_read_liberty", pdk="osu018")["cells"] == 32

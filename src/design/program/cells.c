@@ -40,9 +40,9 @@ static json_t *literal_of(const struct logic *logic)
 static json_t *register_of(const struct cell *cell)
 {
     struct wiring wiring;
-    if (!cell_plays(cell, ROLE_REGISTER, &wiring))
-        return NULL;
     const struct storage *bit = cell->storage;
+    if (!bit || !cell_plays(cell, ROLE_REGISTER, &wiring))
+        return NULL;
     json_t *outputs = json_array();
     CELL_EACH_PIN(pin, cell)
         if (drives(pin))
