@@ -13,6 +13,7 @@ namespace eval coverage {
         unclocked_registers "no clock reaches"
         clocks_without_source "no master clock reaches the generated clock"
         pins_without_arcs "the library has no timing arc to"
+        cell_pins_with_missing_arcs "the library lacks an arc or a check of"
         undriven_pins "nothing drives"
         cells_unlike_between_corners "the corners' libraries have different timing arcs for"
         black_boxes "no paths are timed through the black box"
@@ -43,14 +44,66 @@ proc coverage::edges_to {pin} {
     concat {*}[lmap vertex [$pin vertices] {design::items [$vertex in_edge_iterator]}]
 }
 
-# Where the netlist breaks a path: `undriven` loads, `arcless` outputs of cells, and cells whose arcs
-# are `unlike` between the corners.
+# By the pin that it is checked against, whether a pin has `max` checks, `min` checks or both.
+proc coverage::check_types {pin} {
+    set types {}
+    foreach edge [edges_to $pin] {
+        set type [hacoo::value {setup max recovery max hold min removal min} [$edge role]]
+        if {$type ne ""} {
+            dict set types [$edge from_pin] $type 1
+        }
+    }
+    return $types
+}
+
+# A reset that is checked against the set, not against a clock, needs no partner.
+proc coverage::has_half_a_check {checks} {
+    dict for {clock types} $checks {
+        if {[dict size $types] == 1 && ![dict size [check_types $clock]]} {
+            return 1
+        }
+    }
+    return 0
+}
+
+# Whether an input with no check lacks an arc to an output whose function names it, or has no arc at
+# all. The outputs of a macro have no function, and some of its inputs are rightly not timed.
+proc coverage::lacks_arc {pin outputs} {
+    set has_function [set has_arc 0]
+    foreach output $outputs {
+        set operands [regexp -all -inline {[\w\[\]]+} [[$output liberty_port] function]]
+        set sources [lmap edge [edges_to $output] {$edge from_pin}]
+        if {![llength $operands] || ![llength $sources]} continue
+        if {[$pin port_name] in $operands && $pin ni $sources} {
+            return 1
+        }
+        set has_function 1
+        incr has_arc [expr {$pin in $sources}]
+    }
+    expr {$has_function && !$has_arc}
+}
+
+proc coverage::incomplete_inputs {instance} {
+    set pins [design::signal_pins $instance]
+    set outputs [lmap pin $pins {
+        if {[sta::pin_direction $pin] ni {output tristate bidirect}} continue
+        set pin
+    }]
+    lmap pin [design::without $pins $outputs] {
+        set checks [check_types $pin]
+        if {!([dict size $checks] ? [has_half_a_check $checks] : [lacks_arc $pin $outputs])} continue
+        $pin port_name
+    }
+}
+
+# Where the netlist breaks a path: `undriven` loads, `arcless` outputs of cells, `incomplete` inputs
+# of the library's cells, and cells whose arcs are `unlike` between the corners.
 proc coverage::loose_ends {} {
     variable loose_ends
     if {$loose_ends ne ""} {
         return $loose_ends
     }
-    set loose_ends {undriven {} arcless {} unlike {}}
+    set loose_ends {undriven {} arcless {} incomplete {} unlike {}}
     foreach net [names::tool_find_nets_hier_matching * 0 0] {
         if {![llength [sta::net_driver_pins $net]]} {
             dict lappend loose_ends undriven {*}[sta::net_load_pins $net]
@@ -60,6 +113,9 @@ proc coverage::loose_ends {} {
         if {[[lindex $instances 0] liberty_cell] eq "NULL"} continue
         if {![libraries::has_same_arcs $cell]} {
             dict lappend loose_ends unlike $cell
+        }
+        foreach name [incomplete_inputs [lindex $instances 0]] {
+            dict lappend loose_ends incomplete $cell/$name
         }
         foreach pin [design::signal_pins [lindex $instances 0]] {
             if {[sta::pin_direction $pin] ni {output tristate} || [llength [edges_to $pin]]} continue
@@ -151,6 +207,7 @@ proc coverage::gaps {} {
     }
     set found [probe::untimed $text $sources]
     set common [dict create undriven_pins [undriven $endpoints] black_boxes $::design::black_boxes \
+                    cell_pins_with_missing_arcs [dict get [loose_ends] incomplete] \
                     clocks_without_source [check generated] \
                     cells_unlike_between_corners [dict get [loose_ends] unlike] \
                     loops [design::unique [lsearch -all -inline -not -regexp [check loops] {^[-|]}]]]

@@ -177,10 +177,15 @@ def without_arcs(cell, count):
 
 def test_arcs_that_a_library_lacks(shared_server, tmp_path):
     (tmp_path / "none.lib").write_text(without_arcs("NAND3X1", 3))
+    (tmp_path / "no_hold.lib").write_text(without_arcs("DFFPOSX1", 1))
+    (tmp_path / "no_check.lib").write_text(without_arcs("DFFPOSX1", 2))
     (tmp_path / "fewer.lib").write_text(without_arcs("NAND3X1", 1))
     (tmp_path / "t.sdc").write_text(constraints())
     for libraries, kind, names in [
         (["none.lib"], "pins_without_arcs", ["mix/Y"]),
+        (["fewer.lib"], "cell_pins_with_missing_arcs", ["NAND3X1/A"]),
+        (["no_check.lib"], "cell_pins_with_missing_arcs", ["DFFPOSX1/D"]),
+        (["no_hold.lib"], "cell_pins_with_missing_arcs", ["DFFPOSX1/D"]),
         (["fewer.lib", LIBERTY], "cells_unlike_between_corners", ["NAND3X1"]),
     ]:
         sta = shared_server.owner.spawn("opensta", workdir=tmp_path, inputs=[DESIGNS])
