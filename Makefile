@@ -13,7 +13,7 @@ CURRENT_TESTS := $(wildcard $(foreach name,yosys_* checkers_designs checkers_mut
 	flow_inputs known_answers report_tools reuse signoff,tests/e2e/test_$(name).py) \
 	$(foreach name,assertions checkers differential real_designs,tests/interop/test_$(name).py))
 
-.PHONY: all install deb demo signoff example-baseline benchmark test test-current check sanitize lint format interop bench fuzz soak docs clean
+.PHONY: all install deb demo signoff example-baseline benchmark test test-current check sanitize lint format interop bench fuzz soak sabotage docs clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -93,6 +93,10 @@ fuzz:
 soak: all
 	@scripts/setup.sh demo test
 	HACOO_BUILD=$(abspath $(BUILD)) unshare --mount $(PYTHON) tests/soak.py $(SOAK_MINUTES)
+
+sabotage: all
+	@scripts/setup.sh demo signoff test interop-designs
+	HACOO_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/sabotage.py $(SABOTAGE)
 
 docs: all
 	$(BUILD)/hacoo methods --markdown > docs/methods.md
