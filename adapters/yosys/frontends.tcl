@@ -1,5 +1,6 @@
-# Yosys's two readers of RTL. Each takes what the other refuses, so where both exist the one that
-# suits the files is tried first. Yosys dies of an error, so they run in forks and hand back RTLIL.
+# Yosys's two readers of RTL. slang comes first where it exists: it knows the whole language, and
+# takes a second over constant functions that cost read_verilog minutes. read_verilog takes some
+# things that slang refuses. Yosys dies of an error, so they run in forks and hand back RTLIL.
 
 namespace eval frontend {}
 
@@ -157,8 +158,7 @@ proc frontend::elaborate {sources top parameters folder} {
     set files [dict get $sources files]
     set is_systemverilog [expr {[dict get $sources systemverilog] || [lsearch $files *.sv] >= 0}]
     set readers [expr {$is_systemverilog && [hacoo::setting converter] ne "" ? "converted" :
-                       ![has_slang] ? "verilog" :
-                       $is_systemverilog ? "slang verilog" : "verilog slang"}]
+                       [has_slang] ? "slang verilog" : "verilog"}]
     foreach reader $readers {
         if {![catch {$reader $sources $top $parameters $folder} result options]} {
             return $result

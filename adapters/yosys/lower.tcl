@@ -28,10 +28,15 @@ proc lower::flatten {kept} {
     yosys hierarchy -top $::design::top
 }
 
-# Gives what src/design/rtl.h describes.
-proc lower::prepare {kept} {
+proc lower::certain_faults {faults} {
+    dict keys [dict filter $faults script {mark fault} {dict exists $fault certain}]
+}
+
+# Gives what src/design/rtl.h describes. Assignments are made `directed` only where it matters, as
+# that takes a buffer for each bit.
+proc lower::prepare {kept directed} {
     yosys design -load rtl
-    if {$::lower::has_z} {
+    if {$directed} {
         yosys insbuf
     }
     flatten $kept
@@ -39,6 +44,9 @@ proc lower::prepare {kept} {
         cd $folder
         yosys write_json rtl.json
         set found [hacoo::design_data rtl rtl.json]
+        if {!$directed && [llength [certain_faults [dict get $found faults]]]} {
+            return [prepare $kept 1]
+        }
         if {[dict get $found changed]} {
             yosys design -reset
             yosys read_json rtl.json
@@ -51,7 +59,7 @@ proc lower::prepare {kept} {
 proc lower::prepare_keeping {kept_variable} {
     upvar 1 $kept_variable kept
     while {1} {
-        set found [prepare $kept]
+        set found [prepare $kept $::lower::has_z]
         set floating [dict get $found floating]
         set rest [lmap module $kept {
             expr {"output" in [dict values [hacoo::value $floating $module]] ? [continue] : $module}
@@ -97,7 +105,7 @@ proc lower::live_marks {} {
 }
 
 proc lower::refuse_faults {faults} {
-    set marks [dict keys [dict filter $faults script {mark fault} {dict exists $fault certain}]]
+    set marks [certain_faults $faults]
     if {![llength $marks] && [dict size $faults]} {
         set marks [frontend::quietly printed lower::live_marks]
     }

@@ -36,7 +36,7 @@ proc synthesis::optimize {} {
     yosys setattr -unset init
     yosys setundef -zero -init
     # Recoding a state machine would change what its registers mean at power-up.
-    yosys synth -top $::design::top -nofsm -noabc
+    yosys synth -top $::design::top -nofsm -noabc -run coarse:check
     replace_cells {{t:$__three_state}} {
         module \$__three_state (input A, E, output Y);
         parameter _TECHMAP_CONSTMSK_E_ = 0, _TECHMAP_CONSTVAL_E_ = 0;
