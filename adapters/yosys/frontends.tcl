@@ -51,10 +51,24 @@ proc frontend::read_cells {} {
     }
 }
 
-# Ends an elaboration. Gives the design's `rtlil`, and whether it `has_z`, which only JSON shows.
-proc frontend::finish {top folder} {
+# An item of a plain `case` that has an x or z never matches. Yosys 0.23 takes it for a wildcard
+# when it removes the items that cannot be reached, so such processes go without that step.
+proc frontend::convert_processes {} {
+    set text [string map [list "\n  process " \0] [design::output dump p:*]]
+    foreach process [lrange [split $text \0] 1 end] {
+        if {[regexp -line {^ *case .*\d'[-01]*[xz]} $process]} {
+            foreach step {clean prune init arst mux dlatch dff memwr clean} {
+                yosys proc_$step p:[lindex [split $process \n] 0]
+            }
+        }
+    }
     # Optimizing would already give each z and x a value.
     yosys proc -noopt
+}
+
+# Ends an elaboration. Gives the design's `rtlil`, and whether it `has_z`, which only JSON shows.
+proc frontend::finish {top folder} {
+    convert_processes
     yosys delete {t:$print} {t:$check}
     yosys chformal -remove
     yosys hierarchy -purge_lib -top $top

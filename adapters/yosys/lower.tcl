@@ -120,6 +120,28 @@ proc lower::refuse_faults {faults} {
     yosys delete {t:$anyseq}
 }
 
+# Yosys has no gates for **, but with a constant exponent it is a product.
+proc lower::expand_powers {} {
+    yosys opt_expr {t:$pow}
+    design::replace_cells {{t:$pow}} {
+        module \$pow #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1)
+            (input [A_WIDTH-1:0] A, input [B_WIDTH-1:0] B, output reg [Y_WIDTH-1:0] Y);
+        parameter [B_WIDTH-1:0] _TECHMAP_CONSTMSK_B_ = 0, _TECHMAP_CONSTVAL_B_ = 0;
+        localparam EXPONENT = _TECHMAP_CONSTVAL_B_;
+        localparam FITS = &_TECHMAP_CONSTMSK_B_ && EXPONENT <= 64 &&
+            !(B_SIGNED && EXPONENT[B_WIDTH-1]);
+        wire _TECHMAP_FAIL_ = !FITS;
+        wire [1023:0] _TECHMAP_DO_ = "proc";
+        wire [Y_WIDTH-1:0] base = {{Y_WIDTH{A_SIGNED && A[A_WIDTH-1]}}, A};
+        integer i;
+        always @* begin
+            Y = 1;
+            for (i = 0; i < (FITS ? EXPONENT : 0); i = i + 1) Y = Y * base;
+        end
+        endmodule
+    }
+}
+
 proc lower::rename_modules {names} {
     dict for {module name} $names {
         if {$module ne $name} {
@@ -151,6 +173,7 @@ proc lower::run {asked} {
     yosys setundef -zero
     refuse_faults [dict get $found faults]
     yosys setundef -zero -undriven
+    expand_powers
     yosys opt_expr {t:$mul}
     yosys wreduce {t:$mul}
     yosys alumacc {t:$mul}

@@ -16,17 +16,9 @@ proc synthesis::sdc_patterns {call} {
     hierarchy::patterns [lmap file $files {hacoo::absolute $file}]
 }
 
-proc synthesis::replace_cells {selection template} {
-    hacoo::with_scratch folder {
-        cd $folder
-        hacoo::write_text template.v $template\n
-        yosys techmap -map template.v {*}$selection
-    }
-}
-
 # From words to gates.
 proc synthesis::optimize {} {
-    replace_cells {a:full_case {t:$dlatch} %i} {
+    design::replace_cells {a:full_case {t:$dlatch} %i} {
         module \$dlatch #(parameter WIDTH = 1, EN_POLARITY = 1) (input EN, input [WIDTH-1:0] D,
             output [WIDTH-1:0] Q);
         assign Q = EN == EN_POLARITY ? D : 0;
@@ -37,7 +29,7 @@ proc synthesis::optimize {} {
     yosys setundef -zero -init
     # Recoding a state machine would change what its registers mean at power-up.
     yosys synth -top $::design::top -nofsm -noabc -run coarse:check
-    replace_cells {{t:$__three_state}} {
+    design::replace_cells {{t:$__three_state}} {
         module \$__three_state (input A, E, output Y);
         parameter _TECHMAP_CONSTMSK_E_ = 0, _TECHMAP_CONSTVAL_E_ = 0;
         if (_TECHMAP_CONSTMSK_E_ && _TECHMAP_CONSTVAL_E_) assign Y = A;
@@ -53,7 +45,7 @@ proc synthesis::map_enabled_cell {kind type ports} {
         return
     }
     lassign $ports D E Q
-    replace_cells [list t:$type] "module \\$type (input $D, $E, output $Q);
+    design::replace_cells [list t:$type] "module \\$type (input $D, $E, output $Q);
         \\$cell _TECHMAP_REPLACE_ (.${data}([string repeat ~ $data_inverted]$D),
             .${enable}([string repeat ~ $enable_inverted]$E), .${output}($Q));
         endmodule"

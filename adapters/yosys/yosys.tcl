@@ -53,6 +53,15 @@ proc design::names {args} {
     dict values [regexp -all -inline -line {^[^/\n]*/(.*)$} [output select -list {*}$args]]
 }
 
+# Replaces the selected cells by the Verilog module that has their type's name.
+proc design::replace_cells {selection template} {
+    hacoo::with_scratch folder {
+        cd $folder
+        hacoo::write_text template.v $template\n
+        yosys techmap -map template.v {*}$selection
+    }
+}
+
 proc design::modules {} {
     dict values [regexp -all -inline -line {^  (\S+)$} [output ls]]
 }

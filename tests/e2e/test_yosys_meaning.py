@@ -91,6 +91,9 @@ def test_a_fault_that_reaches_the_hardware_is_an_error(yosys, load, body, fault)
         "integer i; reg [3:0] r, s; always @* for (i = 0; i < 4; i = i + 1) r[i] = a[3 - i];"
         " always @(posedge clk) if (b[0] | rst) for (i = 0; i < 4; i = i + 1) s[i] <= r[i];"
         " assign y = s;",
+        "reg [3:0] r; always @* case (a[1:0]) 2'bx0: r = 1; 2'b10: r = 2; default: r = b; endcase"
+        " assign y = r;",
+        "assign y = $signed(a[2:0]) ** 3;",
         "reg [3:0] k = 5; assign y = a ^ k;",
         "reg [3:0] r; always @* case (a) 4'b1x00: r = 1; default: r = b; endcase assign y = r;",
         "reg [3:0] r; always @* begin r = b;\n(* full_case, parallel_case *) case (1'b1)"
