@@ -106,7 +106,10 @@ class Generator:
         off, bit = f"{abs(left - right) + 1}'bz", self.random.randrange(WIDTH)
         values = [f"{{10{{{self.sized(list(self.signals))}}}}}" for _ in "12"]
         wide = "{100{1'bz}}"
-        drivers = f"a[{bit}] ? {values[0]} : {off}", f"a[{bit}] ? {self.pick(off, wide)} : {values[1]}"
+        drivers = (
+            f"a[{bit}] ? {values[0]} : {off}",
+            f"a[{bit}] ? {self.pick(off, wide)} : {values[1]}",
+        )
         return name, (left, right), " ".join(f"assign {name} = {driver};" for driver in drivers)
 
     def memory(self):
@@ -116,10 +119,14 @@ class Generator:
         part = self.pick("", "", "[2:1]", "[b[7]]")
         clear = " ".join(f"{name}_m[{first + word}] <= {word};" for word in range(words))
         read = f"{name}_m[{first} + b[2:1] % {words}]"
-        return name, bounds, (
-            f"reg {self.pick('', 'signed')} [3:0] {name}_m[{first}:{first + words - 1}];\n"
-            f"always @(posedge clk) if (rst) begin {clear} end\n"
-            f"else {name}_m[{address}]{part} <= {self.expression()};\nassign {name} = {read};"
+        return (
+            name,
+            bounds,
+            (
+                f"reg {self.pick('', 'signed')} [3:0] {name}_m[{first}:{first + words - 1}];\n"
+                f"always @(posedge clk) if (rst) begin {clear} end\n"
+                f"else {name}_m[{address}]{part} <= {self.expression()};\nassign {name} = {read};"
+            ),
         )
 
     def output(self, bit):
@@ -131,7 +138,11 @@ class Generator:
         return f"assign y[{bit}] = {self.random.choice(ways)};"
 
     def module(self):
-        kinds = [self.wire] * 3 + [self.logic, self.register] * 2 + [self.product, self.bus, self.memory]
+        kinds = (
+            [self.wire] * 3
+            + [self.logic, self.register] * 2
+            + [self.product, self.bus, self.memory]
+        )
         for make in self.random.choices(kinds, k=4):
             name, bounds, text = make()
             self.lines.append(text)

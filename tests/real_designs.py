@@ -58,14 +58,17 @@ def logikbench_params(name, folder):
 
 def orfs_params(flow, kit, design):
     """From the design's own config.mk."""
-    names = "DESIGN_NAME SDC_FILE VERILOG_FILES VERILOG_INCLUDE_DIRS".split()
+    names = "DESIGN_NAME SDC_FILE VERILOG_FILES VERILOG_INCLUDE_DIRS ADDITIONAL_LIBS".split()
     makefile = (
         f"DESIGN_HOME = {flow}/designs\nDESIGN_NICKNAME ?= {design}\n"
+        f"PLATFORM = {kit}\nPLATFORM_DIR = {flow}/platforms/{kit}\n"
+        f"LIB_DIR = {flow}/platforms/{kit}/lib/NLDM\n"
         f"include {flow}/designs/{kit}/{design}/config.mk\nall:;@:\n"
     ) + "".join(f"$(info $(strip $({name})))\n" for name in names)
     done = subprocess.run(["make", "-sf-"], input=makefile, capture_output=True, text=True)
-    top, sdc, files, includes = done.stdout.splitlines()
-    return {"design_path": files.split(), "includes": includes.split(), "top": top, "sdc": sdc}
+    top, sdc, *lists = done.stdout.splitlines()
+    keys = "design_path", "includes", "macro_libs"
+    return {"top": top, "sdc": sdc, **{key: text.split() for key, text in zip(keys, lists)}}
 
 
 def by_hand(kit, params, folder):
@@ -73,7 +76,7 @@ def by_hand(kit, params, folder):
     slacks = []
     for libraries in kit["libraries"].values():
         lines = []
-        for number, library in enumerate(map(Path, libraries)):
+        for number, library in enumerate(map(Path, libraries + params.get("macro_libs", []))):
             plain = folder / f"{number}.lib"
             data = library.read_bytes()
             plain.write_bytes(gzip.decompress(data) if library.suffix == ".gz" else data)
@@ -103,7 +106,9 @@ def run(server, kit, params, folder):
     """The manifest of the flow rtl_timing, with `seconds` and the slacks `by_hand`."""
     began = time.monotonic()
     arguments = json.dumps({**params, "pdk": kit})
-    done = server.cli("flow", "run", "rtl_timing", "--json", "--workdir", folder, "--params", arguments)
+    done = server.cli(
+        "flow", "run", "rtl_timing", "--json", "--workdir", folder, "--params", arguments
+    )
     manifest = json.loads(done.stdout or "{}") or {"status": "refused", "error": done.stderr}
     manifest["seconds"] = time.monotonic() - began
     if manifest.get("status") == "success" and manifest["metrics"]["wns"] is not None:
@@ -155,7 +160,9 @@ def main(suite, *words):
             kit, design = job.split("/")
             (folder := root / job).mkdir(parents=True)
             is_orfs = suite == "orfs"
-            params = orfs_params(flow, kit, design) if is_orfs else logikbench_params(design, folder)
+            params = (
+                orfs_params(flow, kit, design) if is_orfs else logikbench_params(design, folder)
+            )
             manifest = run(server, kit, params, folder)
             (folder / "manifest.json").write_text(json.dumps(manifest, indent=1))
             print(row(job, manifest), flush=True)

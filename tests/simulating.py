@@ -32,7 +32,9 @@ def outputs(design, width, *more):
     bench.write_text(BENCH.format(top=width - 1))
     command = ["iverilog", "-g2012", "-s", "bench", "-o", program, bench, design, *more]
     subprocess.run(command, check=True, capture_output=True)
-    lines = subprocess.run(["vvp", "-n", program], check=True, capture_output=True, text=True, timeout=20)
+    lines = subprocess.run(
+        ["vvp", "-n", program], check=True, capture_output=True, text=True, timeout=20
+    )
     return [line[2:] for line in lines.stdout.splitlines() if line.startswith("y ")]
 
 

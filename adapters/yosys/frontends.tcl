@@ -167,12 +167,23 @@ proc frontend::converted {sources top parameters folder} {
     verilog [dict replace $sources files [list $folder/converted.v]] $top $parameters $folder
 }
 
+# slang overlooks the comment, and takes the attribute on trust.
+proc frontend::has_full_case {sources} {
+    foreach file [sources::dependencies [dict get $sources files] [dict get $sources includes]] {
+        if {[string first full_case [hacoo::read_text $file]] >= 0} {
+            return 1
+        }
+    }
+    return 0
+}
+
 # Loads the design by the first reader that takes the sources, and gives what `finish` does.
 proc frontend::elaborate {sources top parameters folder} {
     set files [dict get $sources files]
     set is_systemverilog [expr {[dict get $sources systemverilog] || [lsearch $files *.sv] >= 0}]
     set readers [expr {$is_systemverilog && [hacoo::setting converter] ne "" ? "converted" :
-                       [has_slang] ? "slang verilog" : "verilog"}]
+                       ![has_slang] ? "verilog" :
+                       [has_full_case $sources] ? "verilog slang" : "slang verilog"}]
     foreach reader $readers {
         if {![catch {$reader $sources $top $parameters $folder} result options]} {
             return $result
