@@ -95,3 +95,8 @@ def by_hand(netlist, top, commands, path_type="max", libraries=(LIBERTY,)):
 
 def figures(report):
     return [report["wns"], report["tns"], report["violating_endpoints"]]
+
+
+def has_slang():
+    listing = subprocess.run([program("yosys"), "-H"], capture_output=True, text=True, check=True)
+    return "read_slang" in listing.stdout

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import yaml
 from harness import Server
+from harness.tools import program
 
 ORFS_KITS = ["nangate45", "sky130hd", "gf180", "ihp-sg13g2", "asap7"]
 ORFS_DESIGNS = ["gcd", "aes", "ibex", "jpeg", "riscv32i", "ethmac"]
@@ -88,7 +89,7 @@ def by_hand(kit, params, folder):
             'puts "slacks [sta::worst_slack_cmd max] [sta::total_negative_slack_cmd max]"',
         ]
         (folder / "by_hand.tcl").write_text("\n".join(lines) + "\n")
-        timer = os.environ.get("HACOO_OPENSTA_BIN", "sta")
+        timer = program("opensta")
         printed = subprocess.run(
             [timer, "-no_splash", "-no_init", "-exit", folder / "by_hand.tcl"],
             env={**os.environ, **kit.get("sdc_env", {})},

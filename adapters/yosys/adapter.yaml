@@ -23,7 +23,7 @@ methods:
       cells: {type: integer}
   api_load_design:
     summary: Read and elaborate RTL, in place of any earlier design
-    details: Give path, paths or filelist. Files that end in .sv are read as SystemVerilog.
+    details: Give path, paths or filelist. SystemVerilog is read whole where Yosys has read_slang, and otherwise in part.
     effect: state
     long: true
     params:
@@ -89,7 +89,7 @@ methods:
       top: {type: string}
   api_check_equivalence:
     summary: Prove that the synthesized design, or a netlist file, behaves as the RTL
-    details: Outputs are compared for every sequence of inputs, clocks and resets, from all registers at 0.
+    details: Outputs are compared for every sequence of inputs, clocks and resets, from all registers at 0 or in reset.
     effect: none
     long: true
     params:

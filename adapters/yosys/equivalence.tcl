@@ -24,6 +24,7 @@ proc equivalence::model {side in_reset} {
     foreach cell [hacoo::fill_cells] {
         yosys delete t:$cell
     }
+    yosys deminout
     yosys tribuf
     yosys memory_collect
     yosys memory_map

@@ -43,6 +43,14 @@ proc slang::elaborate {sources top parameters folder} {
         lappend arguments -I $link
     }
     frontend::read_cells
+    # A library's cell wins over its model for simulation, as it does in read_verilog.
+    foreach file [sources::dependencies $files $includes] {
+        foreach {-> name} [regexp -all -inline {\mmodule\s+(\w+)} [hacoo::read_text $file]] {
+            if {[dict exists $::library::cells $name]} {
+                lappend arguments --blackboxed-module $name
+            }
+        }
+    }
     # -G alone would let a parameter by that the top does not have.
     if {[dict size $parameters]} {
         yosys read_slang --ast-compilation-only --top hacoo_parameters {*}$arguments

@@ -138,3 +138,13 @@ def test_full_case_saves_the_latch_and_the_proof_checks_the_claim(yosys, tmp_pat
     )
     assert synthesize(yosys, "t.v", "t")["latches"] == 0
     assert yosys("api_check_equivalence")["verdict"] == verdict
+
+
+def test_a_library_cell_wins_over_its_model_and_inouts_are_proven(yosys, load):
+    load(
+        "module INVX8(input A, output Y); assign Y = ~A; endmodule\n"
+        "module t(input a, inout read, written, output y); INVX8 u(.A(read), .Y(y));\n"
+        "assign written = a & read; endmodule\n"
+    )
+    assert yosys("api_run_synthesis")["cell_types"]["INVX8"] == 1
+    assert yosys("api_check_equivalence")["verdict"] == "pass"

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from open_tools import AWKWARD_FOLDER, LIBERTY, kill_tool, spawn
+from open_tools import AWKWARD_FOLDER, LIBERTY, has_slang, kill_tool, spawn
 
 REGISTER = (
     '`include "width.vh"\n'
@@ -166,7 +166,7 @@ def test_real_systemverilog_is_read_or_the_message_says_what_reads_it(yosys, tmp
     write(tmp_path / AWKWARD_FOLDER / "a,b.sv", REAL_SYSTEMVERILOG, windows=True)
     write(tmp_path / "in, c*/keep.svh", "`define KEEP `ON\n")
     load = {"path": f"{AWKWARD_FOLDER}/a,b.sv", "includes": ["in, c*"], "defines": {"ON": 1}}
-    if "read_slang" not in yosys.eval("design::output help"):
+    if not has_slang():
         message = yosys.refusal("api_load_design", top="top", **load).message
         assert re.search(r"a,b.sv:\d", message) and "conda-forge" in message
         assert "settings.converter" in message
