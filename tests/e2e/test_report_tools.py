@@ -65,8 +65,9 @@ def test_opensta_passes_only_a_constrained_run_without_errors(tmp_path, script, 
 
 
 def test_yosys_statistics_as_text_and_as_json(tmp_path):
-    (tmp_path / "top.v").write_text(NETLIST)
-    script = f"read_liberty -lib {LIBERTY}; read_verilog top.v; hierarchy -top top; "
+    outer = "module outer (input clk, d, output q); top inner (clk, d, q); endmodule"
+    (tmp_path / "top.v").write_text(NETLIST + outer)
+    script = f"read_liberty -lib {LIBERTY}; read_verilog top.v; hierarchy -top outer; flatten; "
     script += f"tee -q -o stat.json stat -json; stat -liberty {LIBERTY}"
     result = report_text(output(tmp_path, program("yosys"), "-p", script))
     assert (result["tool"], result["status"]) == ("yosys", "success")

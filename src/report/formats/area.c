@@ -2,10 +2,23 @@
  * the whole hierarchy. */
 #include "report/formats/formats.h"
 
-static void on_cell_count(struct reading *reading, UNUSED struct state *state,
-                          const struct match *match)
+/* A newer Yosys counts the marks that flattening leaves of each instance, which are no cells. */
+static bool read_yosys_types(struct reading *reading, UNUSED struct state *state, struct text line)
+{
+    double marks;
+    if (reading->line->blank_lines)
+        reading_follow(reading, NULL, NULL);
+    else if (text_has(line, "$scopeinfo") && text_numbers(line, &marks, 1))
+        reading_set_count(reading, "cell_count",
+                          json_get_number(reading->metrics, "cell_count", NAN) - marks);
+    return false;
+}
+
+static void on_cell_count(struct reading *reading, struct state *state, const struct match *match)
 {
     reading_set_count(reading, "cell_count", match->number[0]);
+    if (reading_is_from(reading, "yosys"))
+        reading_follow(reading, read_yosys_types, state);
 }
 
 /* Genus's summary has a column for each stage so far, and commas between the thousands. */

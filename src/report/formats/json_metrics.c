@@ -72,7 +72,6 @@ static const struct known {
     {"power__total", LAST_NUMBER, 0, "total_power_w"},
     {"design__instance__area", LAST_NUMBER, 0, "cell_area"},
     {"design__instance__count", LAST_COUNT, 0, "cell_count"},
-    {"num_cells", LAST_COUNT, 0, "cell_count"},
     {"drop__worst", LARGEST, 0, "worst_ir_drop_v"},
     {"flow__errors__count", ERRORS},
     {"error_count", ERRORS},
@@ -145,6 +144,16 @@ static void read_member(struct reading *reading, struct state *state, const char
         json_object_set(reading->metrics, name, value);
 }
 
+/* The totals of Yosys's `stat -json`. It counts the marks that flattening leaves as cells. */
+static void read_yosys_totals(struct reading *reading, const json_t *design)
+{
+    reading_set_tool(reading, "yosys", TOOL_LIKELY);
+    double marks = json_get_number(json_get(design, "num_cells_by_type"), "$scopeinfo", 0);
+    reading_set_count(reading, "cell_count", json_get_number(design, "num_cells", NAN) - marks);
+    if (json_get(design, "area"))
+        reading_set_number(reading, "cell_area", json_get_number(design, "area", NAN));
+}
+
 static void read_object(struct reading *reading, struct state *state, const json_t *object)
 {
     JSON_EACH_PAIR(name, value, object) {
@@ -155,6 +164,8 @@ static void read_object(struct reading *reading, struct state *state, const json
         else
             read_member(reading, state, name, value);
     }
+    if (json_get(object, "num_cells"))
+        read_yosys_totals(reading, object);
     /* A timer's answer as hacoo gives it. */
     json_t *hash = json_get(json_get(object, "constraints"), "hash");
     if (json_is_string(hash)) {
