@@ -97,9 +97,12 @@ def test_the_agent_is_not_blamed_for_the_designs_own(prove, design, said):
     assert result.verdict == "unknown" and said in result.message, result.message
 
 
-def test_a_workflow_may_leave_out_the_designs_own_and_the_pass_says_so(prove):
-    assert "own are left out" in prove(FALSE, design_assertions=False).passed().message
-    bound = prove(outside=WATCH + "bind d watch w (.*);", design_assertions=False)
+def test_a_workflow_may_leave_out_the_designs_own_and_the_pass_names_them(prove):
+    hidden = f"`ifdef CHECKS\n{FALSE}\n`endif\n"
+    assert "own: adder/d.v:5." in prove(hidden, design_assertions="active").passed().message
+    prove(hidden + FALSE, design_assertions="active").refused("An assertion is false")
+    assert "own: adder/d.v:4." in prove(FALSE, design_assertions="none").passed().message
+    bound = prove(outside=WATCH + "bind d watch w (.*);", design_assertions="none")
     bound.refused("p.sv:7", "takes no `bind`")
 
 

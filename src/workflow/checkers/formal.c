@@ -10,9 +10,9 @@
 #define LASTING_FACTOR 4
 #define MOST_NAMED 10
 
-static bool uses_design_assertions(const struct check *check)
+static bool takes_of_design(const struct check *check, const char *which)
 {
-    return json_get_flag(check->args, "design_assertions");
+    return str_eq(json_get_text(check->args, "design_assertions"), which);
 }
 
 static char *places_of(const json_t *entries, bool of_design)
@@ -30,17 +30,19 @@ static bool allow_none(const struct check *check, const json_t *entries, const c
     AUTO_FREE char *in_design = places_of(entries, true);
     if (*in_properties)
         return REFUSE(check, "%s: %s", in_properties, complaint);
-    return !*in_design || !uses_design_assertions(check) ||
+    return !*in_design || !takes_of_design(check, "all") ||
            FAIL(err, E_BACKEND_ERROR,
-                "%s: %s With `design_assertions: false` the workflow leaves out the design's own.",
+                "%s: %s With `design_assertions: active` or `none` the workflow leaves it out.",
                 in_design, complaint);
 }
 
+/* Adds to `left_out` those of the design's assertions that the workflow lets the proof lack. */
 static bool check_none_dropped(const struct assertions *written, const struct proof *proof,
-                               struct error *err)
+                               json_t *left_out, struct error *err)
 {
     AUTO_JSON json_t *missing = assertions_missing(written, buf_text(&proof->rtlil));
-    return allow_none(proof->bench->check, missing,
+    json_array_extend(left_out, missing);
+    return allow_none(proof->bench->check, left_out,
                       "An assertion there would be left out of the proof. It must be in a module "
                       "that is instantiated and a branch that is taken, and neither `ifdef nor "
                       "translate_off may hide it.",
@@ -49,28 +51,27 @@ static bool check_none_dropped(const struct assertions *written, const struct pr
 
 /* Proves what lies inside the design, if anything does, as `inner`. */
 static bool prove_inside(struct proof *inner, const struct proof *outer, const json_t *properties,
-                         struct error *err)
+                         json_t *left_out, struct error *err)
 {
     struct check *check = outer->bench->check;
     AUTO_ASSERTIONS(written);
     if (!assertions_find(&written, outer->bench, properties, err))
         return false;
     AUTO_FREE char *own = places_of(written.found, true);
-    if (!uses_design_assertions(check) || (!*own && !json_array_size(written.binds)))
+    if (takes_of_design(check, "none") || (!*own && !json_array_size(written.binds)))
         return allow_none(check, written.binds,
                           "This workflow proves nothing inside the design, so it takes no `bind`. "
                           "Instantiate the module beside the design.",
                           err) &&
-               check_none_dropped(&written, outer, err);
-    AUTO_JSON json_t *unbound = json_array();
-    return assertions_bind(&written, unbound, err) &&
-           allow_none(check, unbound,
+               check_none_dropped(&written, outer, left_out, err);
+    return assertions_bind(&written, left_out, err) &&
+           allow_none(check, left_out,
                       "A `bind` must be written out, with the name of a module as its target and "
                       "no instance.",
                       err) &&
            proof_open_whole(inner, outer->design, properties, !*own, err) &&
-           check_none_dropped(&written, inner, err) && proof_survey(inner, err) &&
-           proof_prove(inner, err);
+           proof_survey(inner, err) && proof_prove(inner, err) &&
+           check_none_dropped(&written, inner, left_out, err);
 }
 
 static bool check_count(const struct proof *proof)
@@ -171,9 +172,10 @@ static bool run(struct check *check, struct error *err)
     if (!bench_open(&bench, check, err) || !netlist_read_design(&design, &bench, err))
         return false;
     AUTO_JSON json_t *properties = files_of(check, "properties");
+    AUTO_JSON json_t *left_out = json_array();
     if (!properties || !bench_take(&bench, properties, err) ||
         !proof_open(&proof, &design, properties, err) || !proof_survey(&proof, err) ||
-        !prove_inside(&inner, &proof, properties, err) || !check_count(&proof) ||
+        !prove_inside(&inner, &proof, properties, left_out, err) || !check_count(&proof) ||
         !proof_prove(&proof, err) || !check_strength(&proof, err))
         return false;
     const struct proof *widest = inner.is_whole ? &inner : &proof;
@@ -181,9 +183,10 @@ static bool run(struct check *check, struct error *err)
                                  ? xasprintf("for the first %lld steps only", proof_depth(&proof))
                                  : xstrdup("for all time");
     AUTO_FREE char *assumed = check_some(widest->assumptions, MOST_NAMED);
-    return check_pass(check, "Assertions proven %s: %zu. Assumed: %s. %s%s", extent,
+    AUTO_FREE char *unproven = places_of(left_out, true);
+    return check_pass(check, "Assertions proven %s: %zu. Assumed: %s%s%s. %s", extent,
                       json_array_size(widest->assertions), *assumed ? assumed : "nothing",
-                      uses_design_assertions(check) ? "" : "The design's own are left out. ",
+                      *unproven ? ". Left out of the design's own: " : "", unproven,
                       json_get_text(check->result, "message"));
 }
 
@@ -198,7 +201,8 @@ const struct checker_type formal_checker = {
                                 "properties_top: {" BENCH_NAME ", required: true}\n"
                                 "depth: {type: integer, minimum: 2, maximum: 1000, default: 20}\n"
                                 "bounded: {type: boolean}\n"
-                                "design_assertions: {type: boolean, default: true}\n"
+                                "design_assertions: {type: string, enum: [all, active, none], "
+                                "default: all}\n"
                                 "min_assertions: {type: integer, minimum: 1, default: 1}",
     run,
     .prepare = prepare,

@@ -54,8 +54,11 @@ bool proof_open_whole(struct proof *proof, const struct netlist *design, const j
     proof->is_whole = true;
     AUTO_JSON json_t *spec = reader_spec(proof, design, files, buf_text(&parameters), "", err);
     return spec &&
-           (blames_work ? chore_must_accept : chore_must_succeed)(
-               bench->check, spec, "Yosys cannot read the assertions inside the design.", err) &&
+           (blames_work ? chore_must_accept
+                        : chore_must_succeed)(bench->check, spec,
+                                              "Yosys cannot read the assertions inside the design. "
+                                              "`design_assertions: none` leaves them out.",
+                                              err) &&
            bench_read(proof->folder, "properties.il", &proof->rtlil, err);
 }
 
