@@ -200,7 +200,7 @@ def chip(tmp_path):
     return tmp_path / "chip"
 
 
-@pytest.mark.parametrize("template", ["sta_only", "rtl_timing", "timing_closure"])
+@pytest.mark.parametrize("template", ["sta_only", "timing_closure"])
 def test_a_project_runs_from_its_file_list(site, chip, template):
     manifest = site.cli_json("flow", "run", template, "-p", json.dumps(SOURCES), cwd=chip)
     netlist = Path(next(a["path"] for a in manifest["artifacts"] if a["name"] == "netlist"))

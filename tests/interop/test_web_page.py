@@ -117,7 +117,7 @@ def test_violations_sort_filter_and_fill_the_histogram(ada, run, tab):
     page = tab.open(f"runs/{run['run_id']}")
     page.locator("summary[data-key=sta]").click()
     page.get_by_role("link", name="timing", exact=True).click()
-    pins = card(page, "Violations").locator("td:last-child")
+    pins = card(page, "Violations").locator("td", has_text="/")
     expect(pins).to_have_count(len(found))
     bars = page.locator(".bar.violated title").all_text_contents()
     assert sum(int(bar.split()[0]) for bar in bars) == len(found) > 5
