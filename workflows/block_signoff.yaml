@@ -53,6 +53,7 @@ needs:
   synthesis_tool != 'none' or (design_path and not design_path[1]): without synthesis, design_path is one netlist
   synthesis_tool == 'yosys' or not (filelist or defines or parameters or dont_use or flatten != null):
     filelist, defines, parameters, flatten and dont_use are for a run whose synthesis_tool is yosys
+  flatten != false or (dft_tool != 'dft' and apr_tool != 'qflow'): dft and qflow work on a flat netlist; leave flatten out
   not libs or not (corners or macro_libs): libs takes the place of the kit's corners and of macro_libs
   not sdc_env or not libs: commercial tools take no sdc_env; set the values in the SDC file
   sta_tool != 'primetime' or not sdf: sdf is for opensta

@@ -96,7 +96,8 @@ static void print_ending(const json_t *summary)
                json_get_number(eco, "wns_after", 0), json_get_text(eco, "verdict"));
 }
 
-static enum exit_status run_demo(json_t *params, const json_t *options, bool is_bundled)
+static enum exit_status run_demo(json_t *params, const json_t *options, bool is_bundled,
+                                 bool fixes_timing)
 {
     AUTO_ERROR(unprepared);
     AUTO_FREE char *scratch = scratch_server_prepare("demo", &unprepared);
@@ -113,7 +114,7 @@ static enum exit_status run_demo(json_t *params, const json_t *options, bool is_
         .story = as_json ? stderr : stdout,
         .workdir = json_string_value(workdir),
         .signs_off = signs_off,
-        .fixes_timing = is_bundled && !json_get(options, "period") && !json_get(options, "pdk"),
+        .fixes_timing = fixes_timing,
     };
     fputs(signs_off ? "From RTL to sign-off with open tools, by the flow block_signoff:\n"
                     : "From RTL to timing with Yosys and OpenSTA, by the flow rtl_timing:\n",
@@ -161,6 +162,7 @@ static enum exit_status demo(const struct invocation *invocation)
         return command_misuse(invocation, "--sdc takes the place of --period and --clock");
     if (!command_number_option(invocation, "period", params, "clock_period_ns"))
         return EXIT_USAGE;
+    bool is_untouched = !json_object_size(params);
     const char *example = json_get(options, "signoff") ? "examples/uart" : "examples/demo";
     if (is_bundled && !add_bundled_design(params, example, &err))
         return command_fail(&err);
@@ -168,7 +170,7 @@ static enum exit_status demo(const struct invocation *invocation)
     json_object_update_missing_new(params, json_make("{ss ss}", "pdk", "osu018", "clock_port", ""));
     if (!has_sdc && !json_get(params, "clock_period_ns"))
         json_put(params, "clock_period_ns", json_integer(DEFAULT_PERIOD_NS));
-    return run_demo(params, options, is_bundled);
+    return run_demo(params, options, is_bundled, is_untouched);
 }
 
 static struct command entry = {

@@ -33,6 +33,7 @@ char *scratch_server_prepare(const char *purpose, struct error *err)
     static const char *const records[][2] = {{"HACOO_AUDIT_LOG", "logs/hacoo-audit.jsonl"},
                                              {"HACOO_DECISIONS_LOG", "logs/decisions.jsonl"},
                                              {"HACOO_RUNS_DIR", "runs"},
+                                             {"HACOO_AGENTS_FILE", "hacoo.agents.json"},
                                              {"HACOO_KNOWLEDGE_DIR", "knowledge"}};
     for (size_t i = 0; i < COUNT(records); i++)
         setenv(records[i][0], records[i][1], true);

@@ -78,6 +78,7 @@ def test_a_role_left_out_is_not_run(owner, first, design):
     assert (rows(run)["pv"]["status"], rows(run)["pv"]["verdict"]) == ("not_run", None)
     assert stage(run, "route")["reused_from"] == first["run_id"]
     assert sign_off(owner, design, **only())["verdict"] == "unknown"
+    assert "flat netlist" in sign_off(owner, design, flatten=False)["error"]
     assert "need parasitics" in sign_off(owner, design, apr_tool="none")["error"]
 
 
