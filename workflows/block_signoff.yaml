@@ -14,7 +14,7 @@ params:
   sipi_tool: {type: string, enum: [sipi, voltus, redhawk_sc, none], default: sipi}
 
   def_file: &given {type: string, file: read, description: "Of a finished layout, when apr_tool is none"}
-  spef: &by_corner {type: [array, object], file: read, description: "Of a finished layout: files, or a map of them by corner"}
+  spef: &by_corner {type: [string, array, object], file: read, description: "Of a finished layout: files, or a map of them by corner"}
   sdf: *by_corner
   gds: *given
 
@@ -206,7 +206,7 @@ stage:
             with:
               libs: libs
               netlists: &netlists "[routed_netlist.path or design_path[0]]"
-              spef: &spefs (routed_spef and [routed_spef.path]) or spef
+              spef: &spefs routed_spef.path or spef
               sdf: sdf
               has_clock_tree: "true"
               as: sta
@@ -221,7 +221,7 @@ stage:
                 call: api_load_design
                 args: {path: &netlist "${routed_netlist.path or design_path[0]}", top: "${top}"}
               - {name: primetime_constraints, call: api_read_sdc, args: {path: "${sdc}"}}
-              - {name: primetime_parasitics, call: api_read_spef, args: {path: &spef "${routed_spef.path or spef[0]}"}}
+              - {name: primetime_parasitics, call: api_read_spef, args: {path: &spef "${routed_spef.path or spef[0] or spef}"}}
               - name: primetime_setup
                 call: api_report_timing
                 covered: {libraries: "${db_libs or libs}", checks: [setup]}

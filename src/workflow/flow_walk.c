@@ -209,8 +209,12 @@ static struct outcome walk_items(struct position at, const json_t *stage)
     if (!json_get(stage, "for_each"))
         return walk_body(at, stage);
     AUTO_JSON json_t *value = value_at(at, json_get(stage, "for_each")), *items = items_of(value);
+    if (json_string_length(value)) {
+        at.item = value;
+        return walk_body(at, stage);
+    }
     if (!json_is_array(items) && !json_is_null(items))
-        return refuse(at, stage, "for_each needs a list or a map");
+        return refuse(at, stage, "for_each needs a list, a map or one text");
     if (!json_array_size(items))
         return leave_out(at, stage, OMITTED_NO_ITEMS);
     struct outcome all = {0};

@@ -20,12 +20,12 @@ params:
 
 stage:
   - name: $(read_cells)
-    for_each: $(libs) or [null]
+    for_each: $(libs) or pdk
     kit:
       - {when: not $(libs), pdk: "${pdk}", needs: [synthesis]}
       - {when: $(libs) or macro_libs, libs: "${$(libs) or macro_libs}"}
     call: api_read_liberty
-    choose: [{when: item, args: {path: "${item}"}}, {args: {pdk: "${pdk}"}}]
+    choose: [{when: $(libs), args: {path: "${item}"}}, {args: {pdk: "${pdk}"}}]
   - {name: read_macros, for_each: macro_libs, judge: false, call: api_read_liberty, args: {path: "${item}"}}
   - name: $(load_rtl)
     call: api_load_design

@@ -4,7 +4,7 @@ takes:
   load: $(as)_load
   constraints: $(as)_constraints
   parasitics: $(as)_parasitics
-  # Expressions. `spef` and `sdf` give a list of files, or a map of them by corner.
+  # Expressions. `spef` and `sdf` give a file, a list, or a map of them by corner.
   netlists: design_path
   spef: "null"
   sdf: "null"

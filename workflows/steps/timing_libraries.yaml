@@ -10,14 +10,14 @@ params:
 
 stage:
   - name: $(library)
-    for_each: $(libs) or corners or [null]
+    for_each: $(libs) or corners or pdk
     kit:
       - {when: not $(libs), pdk: "${pdk}", needs: [libraries], corners: "${corners}"}
       - {when: $(libs) or macro_libs, libs: "${$(libs) or macro_libs}"}
     call: api_read_liberty
     choose:
       - {when: $(libs), args: {path: "${item}"}}
-      - {args: {pdk: "${pdk}", corner: "${item}", all_corners: "${not item}"}}
+      - {args: {pdk: "${pdk}", corner: "${corners and item}", all_corners: "${not corners}"}}
   - name: $(as)_macros
     for_each: macro_libs
     judge: false
