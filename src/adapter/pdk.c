@@ -19,6 +19,9 @@ json_t *pdk_reader_spec(struct error *err)
     AUTO_JSON json_t *offline = json_make("{ss}", "network", "none");
     json_t *spec = site_sandbox("hacoo-design", program, NULL, offline, err);
     if (spec) {
+        /* A site without isolation can hold no such limit, and its flows must still run. */
+        if (str_eq(json_get_text(json_get(spec, "limits"), "isolation"), "none"))
+            json_object_del(json_get(spec, "limits"), "network");
         site_mount(spec, program);
         json_put_text(spec, "cwd", "/tmp");
     }
