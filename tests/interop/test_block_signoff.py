@@ -201,7 +201,7 @@ def test_two_clocks_pass_only_when_both_and_the_scan_ports_are_constrained(owner
     assert constrained("q* scan_out*")["verdict"] == "pass"
     forgotten = constrained("q*")
     assert forgotten["verdict"] == "unknown"
-    assert "nothing constrains scan_out[" in stage(forgotten, "timing")["result_text"]
+    assert "no output delay on scan_out[" in stage(forgotten, "timing")["result_text"]
     # With one clock's power missing, the heat is no evidence, even where nothing is timed.
     one_clock = recheck(owner, forgotten, ["thermal"])
     assert one_clock["verdict"] == "unknown"
