@@ -40,6 +40,7 @@ def listening(command: list[str], folder: Path) -> Iterator[tuple[int, int]]:
     env = {
         "HACOO_SCRIPT": ROOT / "adapters/opensta/opensta.tcl",
         "HACOO_LIB": ROOT / "adapters/lib",
+        "HACOO_DESIGN": BUILD / "hacoo-design",
         "HACOO_STATE": folder,
         "HACOO_WORKDIR": folder,
         "PATH": os.environ["PATH"],

@@ -112,7 +112,7 @@ def place_and_route(folder, netlist, top):
 
 def time_and_power(folder, netlist, spef, top, period, earliest=0, latest=0):
     (folder / "sta.tcl").write_text(STA.format(liberty=LIBERTY, **locals()))
-    log = run(folder, "sta", "-no_splash", "-no_init", "-exit", "sta.tcl")
+    log = run(folder, program("opensta"), "-no_splash", "-no_init", "-exit", "sta.tcl")
     assert "Warning" not in log and "Error" not in log, log
     return {
         "setup_wns_ns": number_after("setup", log),

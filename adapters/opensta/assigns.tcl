@@ -10,7 +10,8 @@ proc assigns::buses {module} {
     variable name
     set ranges {}
     set keyword {\m(?:input|output|inout|wire|tri|reg|signed)\M}
-    set declaration "$keyword\\s*\\\[\\s*(-?\\d+)\\s*:\\s*(-?\\d+)\\s*\\\]((?:\\s*(?!$keyword)(?:$name)\\s*,?)+)"
+    set range {\[\s*(-?\d+)\s*:\s*(-?\d+)\s*\]}
+    set declaration "$keyword\\s*${range}((?:\\s*(?!$keyword)(?:$name)\\s*,?)+)"
     foreach {-> left right names} [regexp -all -inline $declaration $module] {
         foreach bus [regexp -all -inline $name $names] {
             dict set ranges [string trim $bus "\\ \t\n"] [list $left $right]
@@ -34,7 +35,9 @@ proc assigns::constant_bits {width base digits} {
 # The bits of one side, the most significant first.
 proc assigns::bits {side ranges} {
     variable name
-    set term "(\\d+)\\s*'\[sS\]?(\[bodhBODH\])\\s*(\[\\w?\]+)|($name)\\s*(?:\\\[\\s*(-?\\d+)\\s*(?::\\s*(-?\\d+)\\s*)?\\\])?"
+    set constant {(\d+)\s*'[sS]?([bodhBODH])\s*([\w?]+)}
+    set selection {\s*(?:\[\s*(-?\d+)\s*(?::\s*(-?\d+)\s*)?\])?}
+    set term "$constant|($name)$selection"
     if {[regexp {[^\s{},]} [regsub -all $term $side ""]]} {
         error "'[string trim $side]' is more than nets and constants"
     }

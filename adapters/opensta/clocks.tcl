@@ -131,7 +131,8 @@ proc clocks::propagate {move_ports} {
     }
     if {$move_ports} {
         lassign [latencies] earliest latest
-        constrain_ports [sta::all_clocks] [sta::time_sta_ui $latest] [sta::time_sta_ui [expr {-$earliest}]]
+        constrain_ports [sta::all_clocks] [sta::time_sta_ui $latest] \
+            [sta::time_sta_ui [expr {-$earliest}]]
         exempt_inputs_from_hold
     }
 }
@@ -143,7 +144,7 @@ proc api_propagate_clocks {call} {
         hacoo::refuse "this OpenSTA cannot move the ports when each corner has its own SPEF file;\
                        give their delays in an SDC file" VERSION_UNSUPPORTED
     }
-    foreach mode [views::modes_of {}] {
+    foreach mode [views::modes] {
         views::change $mode clocks::propagate $move_ports
     }
     set latencies [lsort -real [concat {*}[dict values [views::each {} clocks::latencies]]]]

@@ -23,8 +23,9 @@ namespace eval coverage {
         arcs_without_delay "no SDF delay from"
     }
     variable exceptions {
-        set_false_path "false path" set_clock_groups "declaration of clock groups"
-        set_disable_timing "disabled arc" set_case_analysis "constant of case analysis"
+        set_false_path "false path" set_clock_groups "clock grouping"
+        set_disable_timing "disabled arc" set_case_analysis "constant"
+        set_logic_zero "constant" set_logic_one "constant"
     }
 }
 
@@ -38,62 +39,6 @@ proc coverage::check {name} {
 
 proc coverage::checked_pins {name} {
     design::varying [lmap name [check $name] {names::find pin $name}]
-}
-
-proc coverage::edges_to {pin} {
-    concat {*}[lmap vertex [$pin vertices] {design::items [$vertex in_edge_iterator]}]
-}
-
-# By the pin that it is checked against, whether a pin has `max` checks, `min` checks or both.
-proc coverage::check_types {pin} {
-    set types {}
-    foreach edge [edges_to $pin] {
-        set type [hacoo::value {setup max recovery max hold min removal min} [$edge role]]
-        if {$type ne ""} {
-            dict set types [$edge from_pin] $type 1
-        }
-    }
-    return $types
-}
-
-# A reset that is checked against the set, not against a clock, needs no partner.
-proc coverage::has_half_a_check {checks} {
-    dict for {clock types} $checks {
-        if {[dict size $types] == 1 && ![dict size [check_types $clock]]} {
-            return 1
-        }
-    }
-    return 0
-}
-
-# Whether an input with no check lacks an arc to an output whose function names it, or has no arc at
-# all. The outputs of a macro have no function, and some of its inputs are rightly not timed.
-proc coverage::lacks_arc {pin outputs} {
-    set has_function [set has_arc 0]
-    foreach output $outputs {
-        set operands [regexp -all -inline {[\w\[\]]+} [[$output liberty_port] function]]
-        set sources [lmap edge [edges_to $output] {$edge from_pin}]
-        if {![llength $operands] || ![llength $sources]} continue
-        if {[$pin port_name] in $operands && $pin ni $sources} {
-            return 1
-        }
-        set has_function 1
-        incr has_arc [expr {$pin in $sources}]
-    }
-    expr {$has_function && !$has_arc}
-}
-
-proc coverage::incomplete_inputs {instance} {
-    set pins [design::signal_pins $instance]
-    set outputs [lmap pin $pins {
-        if {[sta::pin_direction $pin] ni {output tristate bidirect}} continue
-        set pin
-    }]
-    lmap pin [design::without $pins $outputs] {
-        set checks [check_types $pin]
-        if {!([dict size $checks] ? [has_half_a_check $checks] : [lacks_arc $pin $outputs])} continue
-        $pin port_name
-    }
 }
 
 # Where the netlist breaks a path: `undriven` loads, `arcless` outputs of cells, `incomplete` inputs
@@ -114,11 +59,12 @@ proc coverage::loose_ends {} {
         if {![libraries::has_same_arcs $cell]} {
             dict lappend loose_ends unlike $cell
         }
-        foreach name [incomplete_inputs [lindex $instances 0]] {
+        foreach name [arcs::incomplete_inputs [lindex $instances 0]] {
             dict lappend loose_ends incomplete $cell/$name
         }
         foreach pin [design::signal_pins [lindex $instances 0]] {
-            if {[sta::pin_direction $pin] ni {output tristate} || [llength [edges_to $pin]]} continue
+            if {[sta::pin_direction $pin] ni {output tristate}} continue
+            if {[llength [design::edges_to $pin]]} continue
             foreach instance $instances {
                 dict lappend loose_ends arcless [$instance find_pin [$pin port_name]]
             }
@@ -135,7 +81,7 @@ proc coverage::has_clock {pin} {
 proc coverage::unclocked {endpoints} {
     set pins [checked_pins unclocked]
     foreach endpoint $endpoints {
-        foreach edge [edges_to $endpoint] {
+        foreach edge [design::edges_to $endpoint] {
             if {[$edge role] eq "setup" && ![has_clock [$edge from_pin]]} {
                 lappend pins [$edge from_pin]
             }
@@ -155,7 +101,8 @@ proc coverage::arcless {} {
 proc coverage::undriven {endpoints} {
     set pins [dict get [loose_ends] undriven]
     foreach pin $endpoints {
-        if {[sta::pin_direction $pin] ne "bidirect" && "wire" ni [lmap edge [edges_to $pin] {$edge role}]} {
+        set roles [lmap edge [design::edges_to $pin] {$edge role}]
+        if {[sta::pin_direction $pin] ne "bidirect" && "wire" ni $roles} {
             lappend pins $pin
         }
     }
@@ -200,7 +147,8 @@ proc coverage::gaps {} {
     set text [constraints::text]
     set endpoints [checked_pins endpoints]
     set sources {}
-    foreach {kind pins} [list unclocked_registers [unclocked $endpoints] pins_without_arcs [arcless]] {
+    foreach kind {unclocked_registers pins_without_arcs} \
+            pins [list [unclocked $endpoints] [arcless]] {
         foreach pin $pins {
             dict set sources $pin $kind
         }
@@ -210,13 +158,13 @@ proc coverage::gaps {} {
                     cell_pins_with_missing_arcs [dict get [loose_ends] incomplete] \
                     clocks_without_source [check generated] \
                     cells_unlike_between_corners [dict get [loose_ends] unlike] \
-                    loops [design::unique [lsearch -all -inline -not -regexp [check loops] {^[-|]}]]]
+                    loops [design::unique [lsearch -all -inline -not [check loops] {[-|]*}]]]
     foreach type {max min} {
         dict set found $type [dict merge [dict get $found $type] $common]
     }
     dict for {command noun} $::coverage::exceptions {
         if {[set count [constraints::count $text $command]]} {
-            dict lappend found narrowed "$count [expr {$count > 1 ? [regsub {^\w+(?= of)|\w$} $noun &s] : $noun}] ($command)"
+            dict lappend found narrowed "$count $noun[expr {$count > 1 ? "s" : ""}] ($command)"
         }
     }
     set gaps [add_corners $found]

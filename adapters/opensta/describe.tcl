@@ -9,9 +9,9 @@ proc describe::pins {pins} {
     sta::find_requireds
     dict create pins_total [llength $pins] pins [lmap pin [lrange $pins 0 $::describe::listed-1] {
         set vertices [expr {[$pin is_hierarchical] ? "" : [$pin vertices]}]
+        set slacks [lmap vertex $vertices {timing::vertex_slack $vertex {rise fall} max}]
         dict create name [names::of_pin $pin] direction [sta::pin_direction $pin] \
-            net [names::of_net [design::net $pin]] \
-            slack [timing::least [lmap vertex $vertices {timing::vertex_slack $vertex {rise fall} max}]]
+            net [names::of_net [design::net $pin]] slack [timing::least $slacks]
     }]
 }
 
@@ -28,7 +28,8 @@ proc describe::net {name call} {
     sta::find_delays
     set named [lmap pin [sta::net_load_pins $net] {list [names::of_pin $pin] $pin}]
     set loads [lmap pair [lsort -index 0 $named] {lindex $pair 1}]
-    set farads [lmap corner [libraries::corners_of $call] {timer::net_load capacitance $net $corner}]
+    set corners [libraries::corners_of $call]
+    set farads [lmap corner $corners {timer::net_load capacitance $net $corner}]
     dict create kind net name $name fanout [llength $loads] \
         capacitance_pf [design::pf [tcl::mathfunc::max {*}$farads]] \
         {*}[pins [concat [sta::net_driver_pins $net] $loads]]
@@ -37,7 +38,8 @@ proc describe::net {name call} {
 # The worse of two views' figures.
 proc describe::merge {one other} {
     if {[dict exists $one capacitance_pf]} {
-        dict set one capacitance_pf [expr {max([dict get $one capacitance_pf], [dict get $other capacitance_pf])}]
+        dict set one capacitance_pf \
+            [expr {max([dict get $one capacitance_pf], [dict get $other capacitance_pf])}]
     }
     dict replace $one pins [lmap pin [dict get $one pins] same [dict get $other pins] {
         dict replace $pin slack [timing::least [list [dict get $pin slack] [dict get $same slack]]]

@@ -4,6 +4,8 @@ namespace eval design {
     variable netlists {}
     variable black_boxes {}
     variable threads 1
+    # What the last reader printed.
+    variable printed ""
 }
 
 # What resizing a cell invalidates.
@@ -70,21 +72,27 @@ proc design::items {iterator} {
     return $items
 }
 
+# All but the supply pins and the internal ones.
 proc design::signal_pins {instance} {
+    set is_cell [expr {[sta::Instance_liberty_cell $instance] ne "NULL"}]
     lmap pin [items [sta::Instance_pin_iterator $instance]] {
-        if {[sta::pin_direction $pin] in {internal power ground well}} continue
+        if {$is_cell && [sta::pin_direction $pin] ni {input output tristate bidirect}} continue
         set pin
     }
 }
 
 proc design::net {pin} {
-    expr {[$pin is_top_level_port] ? [[$pin term] net] : [$pin net]}
+    expr {[sta::Pin_is_top_level_port $pin] ? [[$pin term] net] : [sta::Pin_net $pin]}
 }
 
 proc design::loads {driver} {
     if {[set net [net $driver]] ne "NULL"} {
         without [sta::net_load_pins $net] [list $driver]
     }
+}
+
+proc design::edges_to {pin} {
+    concat {*}[lmap vertex [$pin vertices] {items [$vertex in_edge_iterator]}]
 }
 
 proc design::is_constant {pin} {
@@ -144,7 +152,8 @@ proc design::read_file {reader path args} {
             append output "Error: " [regsub {^Error: } $message ""] \n
         }
     }
-    complaints $succeeded [string map [list $plain $path] $output] "cannot read $path"
+    variable printed [string map [list $plain $path] $output]
+    complaints $succeeded $printed "cannot read $path"
 }
 
 proc design::complaints {succeeded output failure} {
@@ -201,7 +210,10 @@ proc design::check_corners {} {
 
 proc design::read_netlist {path} {
     hacoo::with_scratch folder {
-        set readable [expr {$::timer::has_concatenated_assign ? $path : [assigns::split_file $path $folder]}]
+        set readable $path
+        if {!$::timer::has_concatenated_assign} {
+            set readable [assigns::split_file $path $folder]
+        }
         if {[catch {read_file sta::read_verilog $readable} reason]} {
             error "[string map [list $readable $path] $reason] OpenSTA takes only gate-level\
                    netlists; synthesize RTL with yosys first"
@@ -259,13 +271,13 @@ proc api_load_design {call} {
 proc api_get_design_state {call} {
     set linked [sta::network_is_linked]
     set state [dict create linked $linked corners $libraries::corners sdc $constraints::files \
-                   libs [lmap {corner path} $libraries::files {set path}] modes [views::modes_of {}] \
-                   spef $spef::files sdf [design::unique [concat {*}[dict values $sdf::files]]] \
+                   libs [lmap {corner path} $libraries::files {set path}] modes [views::modes] \
+                   spef $spef::files sdf [lsort -unique [concat {*}[dict values $sdf::files]]] \
                    activity $power::activity_files eco_changes [llength $eco::changes]]
     if {$linked} {
         dict set state design [dict create top [design::top] files $design::netlists \
                                    cells [sta::network_leaf_instance_count]]
-        dict set state clocks [design::unique [concat {*}[views::in_modes clocks::periods]]]
+        dict set state clocks [concat {*}[views::in_modes clocks::periods]]
     }
     return $state
 }

@@ -48,7 +48,8 @@ proc eco::cells_where {condition} {
 }
 
 proc eco::alternatives {cell} {
-    cells_where {[sta::equiv_cells $cell $other] && [libraries::cell_name $other] ne [libraries::cell_name $cell]}
+    design::without [cells_where {[sta::equiv_cells $cell $other]}] \
+        [list [libraries::cell_name $cell]]
 }
 
 proc eco::buffers {} {

@@ -76,7 +76,8 @@ proc libraries::survey {path} {
 }
 
 proc libraries::find_unfit {} {
-    variable unfit [hacoo::unfit_cells [files_of [lindex $::libraries::corners 0]] [of_kits cells dont_use]]
+    set paths [files_of [lindex $::libraries::corners 0]]
+    variable unfit [hacoo::unfit_cells $paths [of_kits cells dont_use]]
 }
 
 # Corners must all be defined before any library is read, so new ones mean reading them all again.
@@ -108,7 +109,8 @@ proc libraries::corners_without {name} {
 
 # The tool takes a cell's arcs from one corner, and says nothing where another has more or fewer.
 proc libraries::has_same_arcs {name} {
-    set arcs [lmap corner $::libraries::corners {lsort [hacoo::value [cell_data $corner $name] arcs]}]
+    variable corners
+    set arcs [lmap corner $corners {lsort [hacoo::value [cell_data $corner $name] arcs]}]
     expr {[llength [lsort -unique $arcs]] == 1}
 }
 
@@ -151,7 +153,8 @@ proc api_read_liberty {call} {
     set named [design::without [dict keys $found] *]
     set cells $libraries::cells
     dict for {corner paths} $found {
-        dict set cells $corner [dict merge {*}[lmap path $paths {libraries::survey $path}] [hacoo::value $cells $corner]]
+        set surveys [lmap path $paths {libraries::survey $path}]
+        dict set cells $corner [dict merge {*}$surveys [hacoo::value $cells $corner]]
     }
     # The first library sets the units of SDC files, so a macro's waits until a corner has its own.
     if {![llength $libraries::corners] && [llength $named]} {

@@ -5,51 +5,43 @@ namespace eval library_limits {}
 
 # What a corner's library says of a pin. A bus's limits hold for each of its bits.
 proc library_limits::of_port {corner cell port} {
-    hacoo::value [hacoo::value [libraries::cell_data $corner $cell] pins] [regsub {\[\d+\]$} $port ""]
+    set pins [hacoo::value [libraries::cell_data $corner $cell] pins]
+    hacoo::value $pins [regsub {\[\d+\]$} $port ""]
 }
 
 proc library_limits::of_pin {corner pin} {
     if {![sta::Pin_is_top_level_port $pin]} {
-        of_port $corner [sta::instance_property [sta::Pin_instance $pin] ref_name] [sta::Pin_port_name $pin]
+        set cell [sta::instance_property [sta::Pin_instance $pin] ref_name]
+        of_port $corner $cell [sta::Pin_port_name $pin]
     }
-}
-
-# Each as a pin and what the corner's library says of it. An input has the limits of its driving cell.
-proc library_limits::pins {corner groups} {
-    set found {}
-    foreach {cell port pins} $groups {
-        set limits [of_port $corner $cell $port]
-        foreach pin $pins {
-            lappend found $pin $limits
-        }
-    }
-    return $found
 }
 
 # Whether a port has a limit for one of the checks in any corner. The constraints may limit the
 # transition of every pin.
 proc library_limits::is_limited {cell port checks} {
-    set keys [concat {*}[lmap corner $::libraries::corners {dict keys [of_port $corner $cell $port]}]]
+    set keys [lmap corner $::libraries::corners {dict keys [of_port $corner $cell $port]}]
     expr {[regexp [join $checks |] $keys] ||
           ("max_transition" in $checks && [dict exists $::rules::limits max_transition])}
 }
 
-# The pins to check, in groups: a cell's name, a port's name, and the pins.
+# The pins to check, in groups: a cell's name, a port's name, and the pins. An input has the limits
+# of its driving cell.
 proc library_limits::groups {checks} {
     set groups {}
     dict for {cell instances} [design::instances_by_cell] {
         foreach example [design::signal_pins [lindex $instances 0]] {
             set port [$example port_name]
             if {![is_limited $cell $port $checks]} continue
-            lappend groups $cell $port [design::varying [lmap instance $instances {
+            lappend groups $cell $port [lmap instance $instances {
                 set pin [sta::Instance_find_pin $instance $port]
                 if {$pin eq "NULL"} continue
                 set pin
-            }]]
+            }]
         }
     }
     foreach words [constraints::uses [constraints::text] set_driving_cell] {
-        lappend groups [constraints::option $words -lib_cell] [constraints::option $words -pin] [lindex $words end]
+        lappend groups [constraints::option $words -lib_cell] [constraints::option $words -pin] \
+            [lindex $words end]
     }
     return $groups
 }
@@ -59,30 +51,36 @@ proc library_limits::slew {pin corner} {
     expr {max([timer::slew $vertex rise max $corner], [timer::slew $vertex fall max $corner])}
 }
 
-# Each check gives a pin's value and its limit, if it has one.
-
-proc library_limits::max_transition {pin limits corner} {
-    set limit [hacoo::value $limits max_transition Inf]
+# The constraints' limit is taken in too, as the first corner's may have hidden it from the tool.
+proc library_limits::max_transition {pin limit corner} {
     foreach key [list $::library_limits::design $pin] {
         if {[dict exists $::rules::limits max_transition $key]} {
             set limit [expr {min($limit, [dict get $::rules::limits max_transition $key])}]
         }
     }
-    if {$limit < Inf} {
-        list [slew $pin $corner] $limit
-    }
+    list [slew $pin $corner] $limit
 }
 
-proc library_limits::max_capacitance {pin limits corner} {
-    if {[dict exists $limits max_capacitance] && [set net [design::net $pin]] ne "NULL"} {
-        list [timer::net_load capacitance $net $corner] [dict get $limits max_capacitance]
-    }
+proc library_limits::max_capacitance {pin limit corner} {
+    set net [design::net $pin]
+    list [expr {$net eq "NULL" ? 0 : [timer::net_load capacitance $net $corner]}] $limit
 }
 
-proc library_limits::max_fanout {pin limits corner} {
-    if {[dict exists $limits max_fanout]} {
-        set weights [lmap load [design::loads $pin] {hacoo::value [of_pin $corner $load] fanout_load 0}]
-        list [tcl::mathop::+ {*}$weights] [dict get $limits max_fanout]
+proc library_limits::max_fanout {pin limit corner} {
+    set weights [lmap load [design::loads $pin] {hacoo::value [of_pin $corner $load] fanout_load 0}]
+    list [tcl::mathop::+ {*}$weights] $limit
+}
+
+# Each of the three above gives a pin's value and its limit.
+proc library_limits::past_maximum {check limits pins corner ideal} {
+    set most [hacoo::value $limits $check Inf]
+    if {$most == Inf && !($check eq "max_transition" && [dict exists $::rules::limits $check])} {
+        return
+    }
+    lmap pin $pins {
+        lassign [$check $pin $most $corner] value limit
+        if {$value <= $limit || [dict exists $ideal $pin] || [design::is_constant $pin]} continue
+        rules::row $check [names::of_pin $pin] $value $limit
     }
 }
 
@@ -98,49 +96,50 @@ proc library_limits::look_up {table slew} {
     expr {$low + ($high - $low) * ($slew - $left) / ($right - $left)}
 }
 
-# The most that any of a clock pin's tables of this name asks for.
-proc library_limits::required {pin limits name corner is_ideal} {
-    set clocks [sta::pin_property $pin clocks]
-    if {![dict exists $limits $name] || ![llength $clocks]} {
-        return
+# By pin that has a clock, the most that any of its tables of this name asks for.
+proc library_limits::required {name limits pins corner ideal} {
+    set required {}
+    foreach pin [expr {[dict exists $limits $name] ? $pins : ""}] {
+        if {![llength [set clocks [sta::pin_property $pin clocks]]]} continue
+        if {[dict exists $ideal $pin]} {
+            set slew [tcl::mathfunc::max {*}[lmap clock $clocks {
+                expr {max([sta::Clock_slew $clock rise max], [sta::Clock_slew $clock fall max])}
+            }]]
+        } else {
+            set slew [slew $pin $corner]
+        }
+        set times [lmap table [dict get $limits $name] {look_up $table $slew}]
+        lappend required $pin [tcl::mathfunc::max {*}$times]
     }
-    set slews [lmap clock $clocks {expr {max([$clock slew rise max], [$clock slew fall max])}}]
-    set slew [expr {$is_ideal ? [tcl::mathfunc::max {*}$slews] : [slew $pin $corner]}]
-    tcl::mathfunc::max {*}[lmap table [dict get $limits $name] {look_up $table $slew}]
+    return $required
 }
 
-proc library_limits::min_period {pins corner ideal} {
-    lmap {pin limits} $pins {
-        if {[set limit [required $pin $limits min_period $corner [dict exists $ideal $pin]]] eq ""} continue
-        set period [tcl::mathfunc::min {*}[lmap clock [sta::pin_property $pin clocks] {$clock period}]]
+proc library_limits::too_fast {limits pins corner ideal} {
+    lmap {pin limit} [required min_period $limits $pins $corner $ideal] {
+        set periods [lmap clock [sta::pin_property $pin clocks] {$clock period}]
+        set period [tcl::mathfunc::min {*}$periods]
+        # The tool holds a period in single precision.
         if {$period >= $limit * (1 - 1e-6)} continue
         rules::row min_period [names::of_pin $pin] $period $limit
     }
 }
 
-# Only the tool knows how wide a pulse is, so it is given the limits as constraints.
-proc library_limits::min_pulse_width {pins corner ideal} {
-    foreach {pin limits} $pins {
-        foreach level {high low} {
-            set width [required $pin $limits min_pulse_width_$level $corner [dict exists $ideal $pin]]
-            if {$width ne ""} {
-                sta::set_min_pulse_width -$level [sta::time_sta_ui $width] $pin
-            }
+proc library_limits::constrain_pulses {limits pins corner ideal} {
+    foreach level {high low} {
+        foreach {pin width} [required min_pulse_width_$level $limits $pins $corner $ideal] {
+            sta::set_min_pulse_width -$level [sta::time_sta_ui $width] $pin
         }
     }
-    rules::reported min_pulse_width $corner
 }
 
-proc library_limits::violations {check pins corner ideal} {
-    if {[string match min_* $check]} {
-        return [$check [dict filter $pins value *min_p*] $corner $ideal]
-    }
-    lmap {pin limits} $pins {
-        if {[dict exists $ideal $pin]} continue
-        lassign [$check $pin $limits $corner] value limit
-        if {$value eq "" || $value <= $limit} continue
-        rules::row $check [names::of_pin $pin] $value $limit
-    }
+# Only the tool knows how wide a pulse is, so it is given those limits as constraints.
+proc library_limits::violations {check groups corner ideal} {
+    set find [hacoo::value {min_period too_fast min_pulse_width constrain_pulses} $check \
+                  [list past_maximum $check]]
+    set rows [concat {*}[lmap {cell port pins} $groups {
+        {*}$find [of_port $corner $cell $port] $pins $corner $ideal
+    }]]
+    expr {$check eq "min_pulse_width" ? [rules::reported $check $corner] : $rows}
 }
 
 # Whether the tool's finding is about an ideal clock's transition, or rests on the first corner's
@@ -166,9 +165,8 @@ proc library_limits::correct {rows checks corners ideal} {
             if {"max_transition" in $checks && [is_superseded $row $ideal]} continue
             set row
         }]
-        set pins [pins $corner $groups]
         foreach check $checks {
-            dict lappend rows $corner {*}[violations $check $pins $corner $ideal]
+            dict lappend rows $corner {*}[violations $check $groups $corner $ideal]
         }
     }
     return $rows

@@ -53,8 +53,14 @@ proc names::some {names} {
     join $names {, }
 }
 
+proc names::left_out {names} {
+    if {[llength $names]} {
+        return "; left out: [some $names]"
+    }
+}
+
 proc names::levels {kind object} {
-    set parent [expr {$kind eq "net" ? [sta::Net_instance $object] : [sta::Instance_parent $object]}]
+    set parent [sta::[dict get {net Net_instance instance Instance_parent} $kind] $object]
     set name [sta::${kind}_property $object name]
     expr {$parent eq [sta::top_instance] ? $name : "[levels instance $parent]\n$name"}
 }
@@ -85,7 +91,8 @@ proc names::glob {pattern} {
 proc names::matching {kind pattern anywhere} {
     lassign [index $kind] names levels objects
     set quoted [regsub -all {[^\w*?/]} [string map {\\ {}} $pattern] {\\&}]
-    set exact [expr {$anywhere ? {(?:^|[/\n])} : "^"}][string map {* {[^\n]*} ? {[^\n]} / {[/\n]}} $quoted]$
+    set start [expr {$anywhere ? {(?:^|[/\n])} : "^"}]
+    set exact $start[string map {* {[^\n]*} ? {[^\n]} / {[/\n]}} $quoted]$
     lmap at [lsearch -all -glob $names [string repeat * $anywhere][glob $pattern]] {
         if {![regexp $exact [lindex $levels $at]]} continue
         lindex $objects $at
@@ -97,7 +104,8 @@ proc names::pins_named {pins pattern} {
     set glob [glob $pattern]
     lmap pin $pins {
         set name [string map {\\ {}} [sta::Pin_port_name $pin]]
-        if {![string match $glob $name] && ![string match $glob [regsub {\[\d+\]$} $name ""]]} continue
+        set bus [regsub {\[\d+\]$} $name ""]
+        if {![string match $glob $name] && ![string match $glob $bus]} continue
         set pin
     }
 }
@@ -126,7 +134,7 @@ proc names::search {kind anywhere pattern regexp nocase} {
         set pattern $scope$pattern
     }
     set found [tool_find_${kind}s[string repeat _hier $anywhere]_matching $pattern $regexp $nocase]
-    if {!$regexp && ($anywhere || ![llength $found] || [regexp {[*?]} $pattern])} {
+    if {!$regexp && ($anywhere || [regexp {[*?]} $pattern])} {
         set found [design::unique [concat $found [more_${kind}s $pattern $anywhere]]]
     }
     if {!$anywhere || $scope eq ""} {

@@ -1,6 +1,6 @@
-# OpenSTA. Its commands take names as patterns and report most failures only in print, so the methods
-# give them objects and read what they print. Its functions work in SI units, and its commands in
-# those of the first library.
+# OpenSTA. Its commands take names as patterns and report most failures only in print, so the
+# methods give them objects and read what they print. Its functions work in SI units, and its
+# commands in those of the first library.
 
 hacoo::include $env(HACOO_LIB)/files.tcl
 hacoo::include $env(HACOO_LIB)/workers.tcl
@@ -16,6 +16,7 @@ hacoo::include sdc.tcl
 hacoo::include views.tcl
 hacoo::include spef.tcl
 hacoo::include sdf.tcl
+hacoo::include arcs.tcl
 hacoo::include coverage.tcl
 hacoo::include probe.tcl
 hacoo::include timing.tcl

@@ -7,7 +7,7 @@ namespace eval power {
 }
 
 proc power::watts {figure} {
-    if {![string is double -strict $figure] || [catch {expr {abs($figure) < Inf}} is_finite] || !$is_finite} {
+    if {[regexp -nocase {nan|inf} $figure]} {
         error "OpenSTA gives a power of $figure; a power table of the library may be incomplete"
     }
     format %.6g $figure
@@ -15,7 +15,8 @@ proc power::watts {figure} {
 
 # The inputs and the registers' outputs, from which the tool works out all other activity.
 proc power::sources {} {
-    set pins [concat [sta::get_port_pins_error pins [clocks::other_inputs]] [sta::all_registers -output_pins]]
+    set inputs [sta::get_port_pins_error pins [clocks::other_inputs]]
+    set pins [concat $inputs [sta::all_registers -output_pins]]
     lmap pin [design::varying [design::without $pins [clocks::sources]]] {
         if {![llength [design::loads $pin]]} continue
         set pin
@@ -25,12 +26,14 @@ proc power::sources {} {
 # The pins that activity files have reached, as the keys of a dict.
 proc power::annotated {} {
     design::capture output sta::report_activity_annotation -report_annotated
-    concat {*}[lmap {-> name} [regexp -all -inline -line {^ *(?:vcd|saif) +(\S*[^\d\s]\S*)$} $output] {list $name 1}]
+    set rows [regexp -all -inline -line {^ *(?:vcd|saif) +(\S*[^\d\s]\S*)$} $output]
+    concat {*}[lmap {-> name} $rows {list $name 1}]
 }
 
 proc power::without_activity {} {
     if {[llength $::power::activity_files]} {
-        design::without [lsort -dictionary [lmap pin [sources] {names::of_pin $pin}]] [dict keys [annotated]]
+        set names [lsort -dictionary [lmap pin [sources] {names::of_pin $pin}]]
+        design::without $names [dict keys [annotated]]
     }
 }
 
@@ -51,7 +54,8 @@ proc power::doubts {} {
 
 proc power::measure {with_instances call} {
     if {![llength [sta::all_clocks]]} {
-        hacoo::refuse "power depends on a clock; call api_read_sdc or api_set_clock first" BACKEND_ERROR
+        hacoo::refuse "power depends on a clock; call api_read_sdc or api_set_clock first" \
+            BACKEND_ERROR
     }
     if {[dict exists $call activity]} {
         sta::set_power_activity -input -activity [dict get $call activity] -duty 0.5
@@ -67,8 +71,8 @@ proc power::measure {with_instances call} {
         dict set report groups $group [watts $total]
     }
     foreach instance [expr {$with_instances ? [sta::network_leaf_instances] : ""}] {
-        dict lappend report instances [list name [names::of_instance $instance] \
-                                           total [watts [lindex [sta::instance_power $instance $corner] end]]]
+        set total [watts [lindex [sta::instance_power $instance $corner] end]]
+        dict lappend report instances [list name [names::of_instance $instance] total $total]
     }
     return $report
 }
@@ -90,12 +94,13 @@ proc power::report {call with_instances} {
 proc api_report_power {call} {
     set count [dict get $call max_instances]
     set report [power::report $call $count]
-    dict replace $report instances [lrange [lsort -real -decreasing -index 3 [dict get $report instances]] 0 $count-1]
+    set instances [lsort -real -decreasing -index 3 [dict get $report instances]]
+    dict replace $report instances [lrange $instances 0 $count-1]
 }
 
 proc api_write_power {call} {
     set report [power::report $call 1]
-    set rows [lmap row [dict get $report instances] {string cat [dict get $row name] , [dict get $row total]}]
+    set rows [lmap row [dict get $report instances] {join [dict values $row] ,}]
     set path [hacoo::absolute [dict get $call path]]
     hacoo::write_text $path "instance,power_w\n[join $rows \n]\n"
     hacoo::artifact power_map $path
@@ -120,13 +125,14 @@ proc api_read_activity {call} {
     set path [hacoo::absolute [dict get $call path]]
     set scope [hacoo::value $call scope]
     set warnings [design::read_file power::read_activity $path $scope]
-    if {![set count [dict size [power::annotated]]]} {
+    set count [dict size [power::annotated]]
+    if {!$count || [regexp -line {^Annotated 0 } $design::printed]} {
         error "$path has no pin of [design::top] under the scope '$scope'; give as scope the\
                design's path in the simulation, such as tb/dut"
     }
     lappend power::activity_files $path
     set guessed [power::without_activity]
-    hacoo::text "$count pins annotated[expr {[llength $guessed] ? "; nothing for [names::some $guessed]" : ""}]"
+    hacoo::text "$count pins annotated[names::left_out $guessed]"
     dict create annotated_pins $count pins_without_activity [lrange $guessed 0 $power::listed-1] \
         warnings [lrange $warnings 0 9]
 }

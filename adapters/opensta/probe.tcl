@@ -1,6 +1,6 @@
-# Finds the paths that the constraints miss. In a fork, each port that lacks a delay and each register
-# that lacks a clock is given one from a clock of our own. Whatever gets a slack from that clock was
-# not timed before, and was not declared false either: the tool applies the exceptions itself.
+# Finds the paths that the constraints miss. In a fork, each port that lacks a delay and each
+# register that lacks a clock is given one from a clock of our own. Whatever gets a slack from that
+# clock was not timed before, nor declared false: the tool applies the exceptions itself.
 
 namespace eval probe {
     variable clock hacoo_probe
@@ -12,7 +12,9 @@ proc probe::delays {text command} {
     set delays {}
     foreach words [constraints::uses $text $command] {
         set reference [constraints::option $words -reference_pin]
-        set is_clocked [expr {$reference eq "" ? "-clock" in $words : [coverage::has_clock $reference]}]
+        set is_clocked [expr {
+            $reference eq "" ? "-clock" in $words : [coverage::has_clock $reference]
+        }]
         foreach case $::probe::cases {
             lassign [string map {rise fall fall rise max min min max} $case] other_edge other_type
             if {"-$other_edge" in $words || "-$other_type" in $words} continue
@@ -31,7 +33,8 @@ proc probe::lacking_delays {text} {
     set found {partial {} open {}}
     set pins {input {} output {}}
     foreach pin [names::ports] {
-        foreach side [string map {bidirect {input output} tristate output} [sta::pin_direction $pin]] {
+        set direction [sta::pin_direction $pin]
+        foreach side [string map {bidirect {input output} tristate output} $direction] {
             dict lappend pins $side $pin
         }
     }
@@ -43,8 +46,9 @@ proc probe::lacking_delays {text} {
             set given [hacoo::value $delays $pin]
             foreach case $::probe::cases {
                 if {[hacoo::value $given $case 0]} continue
-                set is_partial [expr {[dict size $given] && ![dict exists $given $case]}]
-                dict lappend found [expr {$is_partial ? "partial" : "open"}] [list $side $pin {*}$case]
+                set is_open [expr {![dict size $given] || [dict exists $given $case]}]
+                set group [expr {$is_open ? "open" : "partial"}]
+                dict lappend found $group [list $side $pin {*}$case]
             }
         }
     }
@@ -54,7 +58,7 @@ proc probe::lacking_delays {text} {
 proc probe::add_delays {lacking} {
     foreach entry $lacking {
         lassign $entry side pin edge type
-        sta::set_${side}_delay 0 -clock [sta::find_clock $::probe::clock] -add_delay -$edge -$type $pin
+        sta::set_${side}_delay 0 -clock $::probe::clock -add_delay -$edge -$type $pin
     }
 }
 
@@ -84,7 +88,8 @@ proc probe::measure {type lacking unclocked} {
     foreach entry [lsearch -all -inline -index 3 $lacking $type] {
         lassign $entry side pin edge
         # A port that goes both ways has a vertex for each.
-        if {[has_slack [lindex [$pin vertices] [expr {$side eq "input" ? "end" : 0}]] $edge $type]} {
+        set vertex [lindex [$pin vertices] [dict get {input end output 0} $side]]
+        if {[has_slack $vertex $edge $type]} {
             dict lappend found ${side}s_without_delay [names::of_pin $pin]
         }
     }
@@ -97,7 +102,8 @@ proc probe::measure {type lacking unclocked} {
         }
     }
     foreach option {-from -to} {
-        set ends [timer::find_paths $::timing::all_ends -path_delay $type $option [sta::find_clock $::probe::clock]]
+        set ends [timer::find_paths $::timing::all_ends -path_delay $type \
+                      $option [sta::find_clock $::probe::clock]]
         dict lappend found endpoints {*}[lmap end $ends {timing::endpoint $end}]
     }
     # Some versions give a slack to a pin that no path leaves.
@@ -114,14 +120,17 @@ proc probe::run {text lacking unclocked} {
         sta::unset_clock_groups [lsearch -inline -regexp $words {^-(asynchronous|\w+_exclusive)$}] \
             -name [list [constraints::option $words -name]]
     }
-    sta::create_clock -name $::probe::clock -period 1 {*}[expr {[llength $unclocked] ? [list [dict keys $unclocked]] : ""}]
+    sta::create_clock -name $::probe::clock -period 1
     set found {max {} min {} narrowed {}}
     dict with lacking {}
     if {[llength $partial]} {
         add_delays $partial
         foreach type {max min} {
-            dict set found $type [dict remove [measure $type $partial {}] {*}[expr {[llength $unclocked] ? "endpoints" : ""}]]
+            dict set found $type [measure $type $partial {}]
         }
+    }
+    if {[dict size $unclocked]} {
+        sta::create_clock -name $::probe::clock -period 1 [dict keys $unclocked]
     }
     add_delays $open
     exempt $max_delays -setup

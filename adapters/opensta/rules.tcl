@@ -4,8 +4,8 @@
 
 namespace eval rules {
     variable checks {max_transition max_fanout max_capacitance min_pulse_width min_period}
-    # By check, and then by a pin or a cell, the limit in loads, farads or seconds. Not every version gives
-    # them back, so they are noted as they are set.
+    # By check, and then by a pin or a cell, the limit in loads, farads or seconds. Not every
+    # version gives them back, so they are noted as they are set.
     variable limits {}
 }
 
@@ -39,11 +39,12 @@ proc rules::row {check pin value limit} {
 proc rules::reported {check corner} {
     design::capture output timer::report_violators [dict get $::timer::rule_flags $check] \
         -corner $corner -no_line_splits -digits 6
-    set rows [regexp -all -inline -line {^(\S+)(?: \((\w+)\))? +(\S+) +(\S+) +\S+ +\(VIOLATED\)} $output]
+    set row {^(\S+)(?: \((\w+)\))? +(\S+) +(\S+) +\S+ +\(VIOLATED\)}
+    set rows [regexp -all -inline -line $row $output]
     if {[llength $rows] / 5 != [regexp -all {\(VIOLATED\)} $output]} {
         error "cannot read OpenSTA's report of $check"
     }
-    set unit [expr {$check eq "max_capacitance" ? [sta::capacitance_ui_sta 1] : [sta::time_ui_sta 1]}]
+    set unit [sta::[expr {$check eq "max_capacitance" ? "capacitance" : "time"}]_ui_sta 1]
     lmap {-> pin pulse first second} $rows {
         set order [expr {[string match max_* $check] ? "-decreasing" : "-increasing"}]
         lassign [lsort -real $order [list $first $second]] value limit
@@ -52,8 +53,8 @@ proc rules::reported {check corner} {
     }
 }
 
-# An ideal clock stands for a tree that is yet to be built, so its loads mean nothing. Gives its pins
-# as the keys of a dict.
+# An ideal clock stands for a tree that is yet to be built, so its loads mean nothing. Gives its
+# pins as the keys of a dict.
 proc rules::ideal_clock_pins {} {
     set sources [concat {*}[lmap clock [sta::all_clocks] {
         if {[$clock is_propagated]} continue
@@ -85,12 +86,15 @@ proc rules::past_constraints {check corner nets} {
     dict for {driver net} $nets {
         set loads [design::without [sta::net_load_pins $net] [list $driver]]
         set limit Inf
-        foreach key [list $design [sta::Instance_cell [sta::Pin_instance $driver]] $driver {*}$loads] {
+        set cell [sta::Instance_cell [sta::Pin_instance $driver]]
+        foreach key [list $design $cell $driver {*}$loads] {
             if {[dict exists $limits $key]} {
                 set limit [expr {min($limit, [dict get $limits $key])}]
             }
         }
-        set value [expr {$check eq "max_fanout" ? [llength $loads] : [timer::net_load capacitance $net $corner]}]
+        set value [expr {
+            $check eq "max_fanout" ? [llength $loads] : [timer::net_load capacitance $net $corner]
+        }]
         if {$value > $limit} {
             lappend rows [row $check [names::of_pin $driver] $value $limit]
         }
@@ -115,6 +119,7 @@ proc rules::violations {checks corners} {
             }
         }
     }
-    set rows [library_limits::correct $rows [design::common $checks $::timer::missed_limits] $corners $ideal]
+    set missed [design::common $checks $::timer::missed_limits]
+    set rows [library_limits::correct $rows $missed $corners $ideal]
     concat {*}[lmap {corner found} $rows {lmap row $found {dict replace $row corner $corner}}]
 }

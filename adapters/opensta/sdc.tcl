@@ -64,7 +64,8 @@ proc sdc::warn_once {message} {
 
 # A file may give objects or names.
 proc sdc::names_of {words} {
-    lmap word $words {expr {[dict exists $::sdc::objects $word] ? [sta::get_full_name $word] : $word}}
+    variable objects
+    lmap word $words {expr {[dict exists $objects $word] ? [sta::get_full_name $word] : $word}}
 }
 
 proc sdc::restrict_eco {name objects {value true}} {

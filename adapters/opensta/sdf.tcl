@@ -28,7 +28,9 @@ proc sdf::arcs {corner_name} {
             set role [sta::Edge_role $edge]
             if {[sta::Pin_is_top_level_port $to] || [design::is_constant $to] || $from eq $to ||
                 "internal" in [list [sta::pin_direction $from] [sta::pin_direction $to]]} continue
-            set kind [expr {$role eq "wire" ? "wire" : [sta::timing_role_is_check $role] ? "check" : "cell"}]
+            set kind [expr {
+                $role eq "wire" ? "wire" : [sta::timing_role_is_check $role] ? "check" : "cell"
+            }]
             set pair [list $from $to]
             if {![dict exists $arcs $kind $pair] || ![dict get $arcs $kind $pair]} {
                 dict set arcs $kind $pair [is_annotated $edge $corner]
@@ -72,7 +74,7 @@ proc api_read_sdf {call} {
     foreach corner $corners {
         dict lappend sdf::files $corner $path
     }
-    timing::warm
-    hacoo::text "$annotated of $total arcs annotated[expr {[llength $arcs] ? "; left out: [names::some $arcs]" : ""}]"
+    views::warm
+    hacoo::text "$annotated of $total arcs annotated[names::left_out $arcs]"
     dict create arcs $total annotated_arcs $annotated arcs_without_delay [lrange $arcs 0 19]
 }

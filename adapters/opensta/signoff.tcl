@@ -26,16 +26,18 @@ proc signoff::measure {checks lenient call} {
     set found [dict create constraints [constraints::fingerprint] \
                    untimed [coverage::untimed [path_types $checks] $corners] \
                    narrowed [dict get [coverage::gaps] narrowed] \
-                   rows [rules::violations [design::without $checks [dict keys $::signoff::path_checks]] $corners]]
+                   rows [rules::violations [design::common $checks $::rules::checks] $corners]]
     if {$lenient && $::clocks::bare_period} {
         clocks::exempt_inputs_from_hold
-        dict lappend found narrowed "hold from the input ports, of which a clock period says nothing"
+        dict lappend found narrowed \
+            "hold from the input ports, of which a clock period says nothing"
     }
     foreach corner $corners {
         foreach type {max min} {
             set search [list corner $corner path_type $type]
             dict lappend found rows {*}[lmap end [timing::violations $search] {
-                list type [check_of $end] pin [timing::endpoint $end] slack [timing::slack $end] corner $corner
+                list type [check_of $end] pin [timing::endpoint $end] slack [timing::slack $end] \
+                    corner $corner
             }]
             set wns [lmap end [lrange [timing::search $search 1] 0 0] {timing::slack $end}]
             dict lappend found ${type}_wns {*}$wns
@@ -69,11 +71,12 @@ proc signoff::worst_rows {results checks} {
 
 proc signoff::not_covered {covered results} {
     set phrases {}
-    set kit [concat [dict keys [libraries::of_kits libraries]] [libraries::of_kits corners_left_out]]
+    set kit [dict keys [libraries::of_kits libraries]]
+    lappend kit {*}[libraries::of_kits corners_left_out]
     foreach corner [design::without $kit $::libraries::corners] {
         lappend phrases "the kit's corner $corner, which was not read"
     }
-    foreach {key noun all} [list corners corner $::libraries::corners modes mode [views::modes_of {}] \
+    foreach {key noun all} [list corners corner $::libraries::corners modes mode [views::modes] \
                                 checks check $::signoff::checks] {
         foreach name [design::without $all [dict get $covered $key]] {
             lappend phrases "the $noun $name"
@@ -94,7 +97,8 @@ proc signoff::judge {call lenient} {
     design::require
     set limit [dict get $call limit]
     set checks [design::unique [hacoo::value $call checks $::signoff::checks]]
-    set covered [dict create corners [libraries::corners_of $call] modes [views::modes_of $call] checks $checks]
+    set covered [dict create corners [libraries::corners_of $call] modes [views::modes_of $call] \
+                     checks $checks]
     set results [views::each $call signoff::measure_cleanly $checks $lenient]
     set rows [worst_rows $results $checks]
     set counts [dict map {check found} $rows {llength $found}]
@@ -108,8 +112,9 @@ proc signoff::judge {call lenient} {
     hacoo::text "[dict get $report verdict]: [dict get $report reason]"
     set wns [least $results max_wns]
     dict replace $report wns $wns tns [expr {$wns eq "" ? "" : [least $results max_tns]}] \
-        hold_wns [least $results min_wns] violations_total [tcl::mathop::+ {*}[dict values $counts]] \
-        counts $counts violations [concat {*}[lmap found [dict values $rows] {lrange $found 0 $limit-1}]] \
+        hold_wns [least $results min_wns] counts $counts \
+        violations_total [tcl::mathop::+ {*}[dict values $counts]] \
+        violations [concat {*}[lmap found [dict values $rows] {lrange $found 0 $limit-1}]] \
         covered $covered not_covered [not_covered $covered $results] \
         constraints [timing::joint_constraints $results]
 }

@@ -9,6 +9,15 @@ namespace eval spef {
     variable waiting {}
 }
 
+# A pin's instance and its own name.
+proc spef::parts {name delimiter} {
+    set at [string last $delimiter $name]
+    if {$at < 0} {
+        return [list $name]
+    }
+    list [string range $name 0 $at-1] [string range $name $at+1 end]
+}
+
 # The names of the ports and pins that the file's nets connect, as the keys of a dict.
 proc spef::connections {path} {
     set in [open $path]
@@ -16,26 +25,29 @@ proc spef::connections {path} {
     set connected {}
     set notation {\\ {}}
     set delimiter :
+    set map {}
     try {
         while {[chan gets $in line] >= 0} {
             if {[string index [string trimleft $line] 0] ne "*"} continue
             lassign [regexp -all -inline {\S+} $line] keyword name more
             switch -- $keyword {
                 *I - *P - *DRIVER - *RC {
-                    set at [expr {$keyword eq "*P" ? -1 : [string last $delimiter $name]}]
-                    set parts [expr {$at < 0 ? [list $name] : [list [string range $name 0 $at-1] [string range $name $at+1 end]]}]
-                    set parts [lmap part $parts {expr {[info exists map($part)] ? $map($part) : $part}}]
+                    set parts [expr {$keyword eq "*P" ? [list $name] : [parts $name $delimiter]}]
+                    set parts [lmap part $parts {hacoo::value $map $part $part}]
                     dict set connected [string map $notation [join $parts /]] 1
                 }
                 *DELIMITER {set delimiter $name}
                 *DIVIDER {lappend notation \\$name $name $name /}
                 *BUS_DELIMITER {
                     lassign [split $name$more ""] open close
-                    lappend notation \\$open $open $open \[ {*}[expr {$close eq "" ? "" : [list \\$close $close $close \]]}]
+                    lappend notation \\$open $open $open \[
+                    if {$close ne ""} {
+                        lappend notation \\$close $close $close \]
+                    }
                 }
                 default {
-                    if {[string is digit -strict [string range $keyword 1 end]] && ![info exists map($keyword)]} {
-                        set map($keyword) $name
+                    if {[regexp {^\*\d+$} $keyword] && ![dict exists $map $keyword]} {
+                        dict set map $keyword $name
                     }
                 }
             }
@@ -151,10 +163,10 @@ proc api_read_spef {call} {
         dict set spef::left_out $corner [design::common $before $left_out]
     }
     lappend spef::files $path
-    timing::warm
+    views::warm
     set missing [spef::nets_left_out [lindex $corners 0]]
     set annotated [expr {$nets - [llength $left_out]}]
-    hacoo::text "$annotated of $nets nets annotated[expr {[llength $missing] ? "; left out: [names::some $missing]" : ""}]"
+    hacoo::text "$annotated of $nets nets annotated[names::left_out $missing]"
     dict create nets $nets annotated_nets $annotated wire_capacitance_pf [design::pf $farads] \
         nets_without_parasitics [lrange $missing 0 19]
 }

@@ -137,7 +137,8 @@ proc timing::stages {end corners} {
         set pin [$point pin]
         if {![$pin is_driver] && $point ne [lindex $points end]} continue
         set edge [timer::edge $point]
-        set slews [lmap corner $corners {timer::slew [lindex [$pin vertices] 0] $edge $type $corner}]
+        set vertex [lindex [$pin vertices] 0]
+        set slews [lmap corner $corners {timer::slew $vertex $edge $type $corner}]
         set stage [dict create pin [names::of_pin $pin] edge $edge \
                        delay [design::ns [expr {[$point arrival] - $before}]] \
                        arrival [design::ns [set before [$point arrival]]] \
@@ -159,13 +160,16 @@ proc timing::path {end call} {
     return $path
 }
 
-# What one view has of a report: the `count` worst paths but for the first `skipped`, and the totals.
+# One view's part of a report: the `count` worst paths but for the first `skipped`, and the totals.
 # Several views may share a violating endpoint, so those are `named` if there are several.
 proc timing::measure {skipped count named call} {
     set untimed [coverage::untimed [path_type $call] [libraries::corners_of $call]]
     set ends [violations $call]
     set violating [expr {$named ? [lmap end $ends {endpoint $end}] : [llength $ends]}]
-    set tns [expr {[is_filtered $call] ? [design::ns [tcl::mathop::+ {*}[lmap end $ends {$end slack}]]] : ""}]
+    set tns ""
+    if {[is_filtered $call]} {
+        set tns [design::ns [tcl::mathop::+ {*}[lmap end $ends {$end slack}]]]
+    }
     if {[llength $ends] < max($count, 1)} {
         set ends [search $call [expr {max($count, 1)}]]
     }
@@ -200,7 +204,9 @@ proc timing::joint_constraints {results} {
 proc timing::merge {results first count} {
     set paths {}
     dict for {view result} $results {
-        lappend paths {*}[lmap path [dict get $result paths] {dict replace $path mode [lindex $view 0]}]
+        foreach path [dict get $result paths] {
+            lappend paths [dict replace $path mode [lindex $view 0]]
+        }
     }
     set worst {}
     foreach path [lsort -real -index 5 $paths] {
@@ -217,7 +223,8 @@ proc timing::merge {results first count} {
 
 proc timing::report {call} {
     set first [hacoo::value $call offset 0]
-    set count [expr {$first + [hacoo::value $call max_paths [expr {[hacoo::value $call detail 0] ? 1 : 5}]]}]
+    set usual [expr {[hacoo::value $call detail 0] ? 1 : 5}]
+    set count [expr {$first + [hacoo::value $call max_paths $usual]}]
     set views [views::of $call]
     if {$views eq {{default {}}}} {
         set found [measure_cleanly $first $count 0 $call]
@@ -228,8 +235,9 @@ proc timing::report {call} {
     # A filter may well select nothing in one of the modes.
     set is_timed [expr {[is_filtered $call] ? $wns ne "" : $is_timed}]
     set failure [expr {$violating ? "$violating violating endpoints" : ""}]
-    dict create {*}[coverage::verdict $failure $untimed $is_timed $::timing::listed] wns $wns tns $tns \
-        violating_endpoints $violating constraints $constraints path_type [path_type $call] paths $paths
+    dict create {*}[coverage::verdict $failure $untimed $is_timed $::timing::listed] \
+        wns $wns tns $tns violating_endpoints $violating constraints $constraints \
+        path_type [path_type $call] paths $paths
 }
 
 proc timing::headline {report} {

@@ -10,12 +10,15 @@ namespace eval timer {
     variable has_activity_files [expr {!$is_2019}]
     variable has_concatenated_assign [expr {!$is_2019}]
     # The libraries' limits that the tool ignores, or takes from the first corner for all.
-    variable missed_limits [expr {
-        $is_2019 ? "max_transition max_fanout max_capacitance min_pulse_width min_period" : "max_fanout"
-    }]
+    variable missed_limits max_fanout
+    if {$is_2019} {
+        lappend missed_limits max_transition max_capacitance min_pulse_width min_period
+    }
 
     # The parts of the total power, in the order that the tool gives them.
-    variable power_groups [list sequential combinational {*}[expr {$is_2019 ? "" : "clock"}] macro pad]
+    variable power_groups [expr {
+        $is_2019 ? "sequential combinational macro pad" : "sequential combinational clock macro pad"
+    }]
 
     # The flag of report_check_types for each design rule that the tool checks.
     variable rule_flags {min_pulse_width -min_pulse_width min_period -min_period}
@@ -127,11 +130,12 @@ proc timer::slew {vertex edge type corner} {
 
 # A net's `capacitance` or `wire_capacitance`, in farads.
 proc timer::net_load {quantity net corner} {
+    set corner [corner $corner]
     if {!$::timer::is_2019} {
-        return [sta::Net_$quantity $net [corner $corner] max]
+        return [sta::Net_$quantity $net $corner max]
     }
-    expr {max([sta::Net_$quantity $net rise [corner $corner] max],
-              [sta::Net_$quantity $net fall [corner $corner] max])}
+    set load sta::Net_$quantity
+    expr {max([$load $net rise $corner max], [$load $net fall $corner max])}
 }
 
 proc timer::arcs {edge} {

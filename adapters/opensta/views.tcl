@@ -3,14 +3,21 @@
 # its own, and a report is made in each view and then merged.
 
 namespace eval views {
-    # For each named mode, the commands that make its constraints. The mode `default` is in the tool.
+    # For each named mode, the commands that make its constraints. The tool holds `default`.
     variable modes {}
+}
+
+proc views::modes {} {
+    expr {[dict size $::views::modes] ? [dict keys $::views::modes] : "default"}
 }
 
 # The modes that a call names, or else all.
 proc views::modes_of {call} {
-    set known [expr {[dict size $::views::modes] ? [dict keys $::views::modes] : "default"}]
-    set wanted [expr {[dict exists $call mode] ? [list [dict get $call mode]] : [hacoo::value $call modes $known]}]
+    set known [modes]
+    set wanted [hacoo::value $call modes $known]
+    if {[dict exists $call mode]} {
+        set wanted [list [dict get $call mode]]
+    }
     foreach mode [design::without $wanted $known] {
         hacoo::refuse "there is no mode named '$mode' (there are: [join $known {, }])" NOT_FOUND
     }
@@ -20,7 +27,7 @@ proc views::modes_of {call} {
 # A named mode would inherit whatever the tool holds.
 proc views::require_room {mode} {
     if {$mode eq "default" && [dict size $::views::modes]} {
-        hacoo::refuse "the design has the modes [join [modes_of {}] {, }]; read an SDC file with\
+        hacoo::refuse "the design has the modes [join [modes] {, }]; read an SDC file with\
                        the mode that it is for"
     } elseif {$mode ne "default" && $::constraints::is_given} {
         hacoo::refuse "the design already has constraints without a mode; call api_load_design\
@@ -60,7 +67,7 @@ proc views::change {mode args} {
 }
 
 proc views::in_modes {args} {
-    lmap mode [modes_of {}] {run $mode "" {*}$args}
+    lmap mode [modes] {run $mode "" {*}$args}
 }
 
 # The views that a call covers, each as a mode and as the corner that needs a fork, if any.
@@ -86,12 +93,20 @@ proc views::each {call args} {
     return $results
 }
 
+# Under named modes there is nothing in the tool itself to time.
+proc views::warm {} {
+    if {![dict size $::views::modes]} {
+        timing::warm
+    }
+}
+
 # What a method that changes constraints says of them.
 proc views::summary {} {
     set count 0
-    foreach mode [modes_of {}] summary [in_modes timing::warm] {
+    foreach mode [modes] summary [in_modes timing::warm] {
         incr count [dict get $summary unconstrained_endpoints]
         dict set fingerprints $mode [dict get $summary constraints]
     }
-    dict create unconstrained_endpoints $count constraints [constraints::joint_fingerprint $fingerprints]
+    dict create unconstrained_endpoints $count \
+        constraints [constraints::joint_fingerprint $fingerprints]
 }

@@ -129,9 +129,9 @@ def test_a_path_that_the_constraints_miss(load, changes, types, kind, names):
         ({"b": "set_false_path -from b -to [get_clocks clk]"}, "1 false path"),
         ({"q": "set_false_path -to q"}, "1 false path"),
         ({"clk2": "", "q2": "set_false_path -to {other/D q2}"}, "1 false path"),
-        ({"b": "set_case_analysis 1 b", "en": "set_case_analysis 0 en"}, "2 constants of case"),
+        ({"b": "set_case_analysis 1 b", "en": "set_case_analysis 0 en"}, "2 constants"),
         ({"b": "set_disable_timing mix -from B -to Y"}, "1 disabled arc"),
-        ({"more": "set_clock_groups -asynchronous -group clk -group clk2"}, "clock groups"),
+        ({"more": "set_clock_groups -asynchronous -group clk -group clk2"}, "clock grouping"),
     ],
 )
 def test_what_is_constrained_or_declared_passes(load, changes, narrowed):

@@ -176,6 +176,7 @@ def test_activity_from_a_simulation(sta, tmp_path, make, reader):
     for report in sta("api_report_power"), sta("api_write_power", path="power.csv"):
         assert report["verdict"] == "unknown" and "g/Q" in report["reason"]
     read(sta, tmp_path, "activity", make("fg"), scope="tb/dut")
+    assert "scope" in sta.refusal("api_read_activity", path="t.activity").message
     busy = sta("api_report_power")
     assert busy["verdict"] is None and busy["total"] > quiet["total"]
     assert busy["total"] == approx(

@@ -61,6 +61,7 @@ def test_every_corner_of_a_kit_and_a_macro_for_all(make_server, tmp_path):
     (tmp_path / "kit/two.yaml").write_text(
         f"name: two\nmounts: [{tmp_path}/kit]\ndefault_corner: fast\n"
         f"libraries: {{slow: [{tmp_path}/kit/slow.lib], fast: [{tmp_path}/kit/fast.lib]}}\n"
+        "cells: {dont_use: ['*X8']}\n"
         "sdc_env: {PERIOD: '9', PORT: clk}\n"
     )
     work = tmp_path / "work"
@@ -90,6 +91,13 @@ def test_every_corner_of_a_kit_and_a_macro_for_all(make_server, tmp_path):
     narrow = sta("api_signoff_timing", corners=["fast"], checks=["setup"])
     assert (narrow["verdict"], narrow["wns"]) == ("pass", approx(one["wns"], abs=1e-5))
     assert {"the corner slow", "the check hold"} <= set(narrow["not_covered"])
+    assert sta("api_describe", cell="left/first")["alternatives"] == [
+        "INVX2",
+        "INVX4",
+        "MINVX1",
+        "MINVX2",
+        "MINVX4",
+    ]
     assert sta.refusal("api_signoff_timing", corners=["hot"]).code == "NOT_FOUND"
 
 
@@ -101,6 +109,16 @@ def test_every_corner_of_a_kit_and_a_macro_for_all(make_server, tmp_path):
         ("set_input_delay -max 11 -clock clk en", "clock_gating", "gate/B"),
         ("set_input_delay -min 1 -clock clk en", "clock_gating", "gate/B"),
         ("set_input_delay -min -1 -clock clk b", "hold", "main/D"),
+        (
+            "set_operating_conditions -analysis_type single; set_input_delay -1 -clock clk b",
+            "hold",
+            "main/D",
+        ),
+        (
+            "set_operating_conditions -analysis_type bc_wc; set_input_delay -1 -clock clk b",
+            "hold",
+            "main/D",
+        ),
         ("create_clock -period 10 -waveform {0 0.05} clk2", "min_pulse_width", "other/CLK"),
     ],
 )

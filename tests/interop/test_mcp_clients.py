@@ -11,7 +11,7 @@ from pathlib import Path
 import anyio.from_thread
 import httpx2
 import pytest
-from harness import HACOO
+from harness import HACOO, program
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
@@ -88,9 +88,9 @@ def run_steps(call, tool, folder, steps):
 def timed_by_hand(folder):
     script = f"read_liberty {LIBERTY}; read_verilog gates.v; link_design made; read_sdc made.sdc\n"
     (folder / "hand.tcl").write_text(script + "report_wns -digits 4; report_tns -digits 4\n")
-    command = ["sta", "-no_splash", "-no_init", "-exit", "hand.tcl"]
+    command = [program("opensta"), "-no_splash", "-no_init", "-exit", "hand.tcl"]
     printed = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
-    return {name: float(value) for name, value in re.findall(r"(wns|tns) (\S+)", printed)}
+    return {name: float(value) for name, value in re.findall(r"(wns|tns)(?: max)? (\S+)", printed)}
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
