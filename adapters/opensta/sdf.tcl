@@ -15,19 +15,25 @@ proc sdf::is_annotated {edge corner} {
     return 0
 }
 
+# Writers differ in whether they list the ports, and the pins that no path can go through.
+proc sdf::is_timed {pin} {
+    set net [sta::Pin_net $pin]
+    expr {$net ne "NULL" && ![sta::Pin_is_top_level_port $pin] && ![design::is_constant $pin] &&
+          ([sta::Pin_is_load $pin] || [llength [sta::net_load_pins $net]])}
+}
+
 # By kind (cell, wire or check), each pair of pins that has an arc, and whether it has been given a
-# delay. Writers differ in which conditions and edges they list, and in whether they list the ports.
+# delay. Writers differ in which conditions and edges they list.
 proc sdf::arcs {corner_name} {
     set corner [timer::corner $corner_name]
     set arcs {cell {} wire {} check {}}
     foreach vertex [design::items [sta::vertex_iterator]] {
         set from [sta::Vertex_pin $vertex]
-        if {[sta::Pin_is_top_level_port $from] || [design::is_constant $from]} continue
+        if {![is_timed $from]} continue
         foreach edge [design::items [sta::Vertex_out_edge_iterator $vertex]] {
             set to [sta::Edge_to_pin $edge]
             set role [sta::Edge_role $edge]
-            if {[sta::Pin_is_top_level_port $to] || [design::is_constant $to] || $from eq $to ||
-                "internal" in [list [sta::pin_direction $from] [sta::pin_direction $to]]} continue
+            if {$from eq $to || ![is_timed $to]} continue
             set kind [expr {
                 $role eq "wire" ? "wire" : [sta::timing_role_is_check $role] ? "check" : "cell"
             }]

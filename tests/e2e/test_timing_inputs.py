@@ -11,6 +11,7 @@ module t (clk, d, q); input clk, d; output q; wire a, \u/b[0] , c;
   DFFPOSX1 f (.CLK(clk), .D(d), .Q(a));
   NAND2X1 \u/n[0]  (.A(a), .B(1'b1), .Y(\u/b[0] ));
   INVX1 i (.A(\u/b[0] ), .Y(c));
+  INVX1 idle (.A(d));
   DFFPOSX1 g (.CLK(clk), .D(c), .Q(q));
 endmodule
 """
@@ -22,7 +23,7 @@ set_output_delay 0 -clock clk q
 # Each net's connections, the driver first. *1 and *2 are in the name map.
 NETS = {
     "clk": ["*P clk I", "*I f:CLK I", "*I g:CLK I"],
-    "d": ["*P d I", "*I f:D I"],
+    "d": ["*P d I", "*I f:D I", "*I idle:A I"],
     "a": ["*I f:Q O", "*I *1:A I"],
     "*2": ["*I *1:Y O", "*I i:A I"],
     "c": ["*I i:Y O", "*I g:D I"],
@@ -135,7 +136,9 @@ def test_an_sdf_file_that_does_not_fit(sta, tmp_path, sdf):
         (tmp_path / "t.sdf").write_text(text)
         assert cause in sta.refusal("api_read_sdf", path="t.sdf").message
         assert sta("api_report_timing") == before
-    part = re.sub(r"(?s)(\(INSTANCE i\).*?)\(IOPATH[^\n]*", r"\1", sdf, count=1)
+    part = sdf
+    for instance in "i", "idle":
+        part = re.sub(rf"(?s)(\(INSTANCE {instance}\).*?)\(IOPATH[^\n]*", r"\1", part, count=1)
     assert read(sta, tmp_path, "sdf", part)["arcs_without_delay"] == ["i/A to i/Y"]
     assert untimed(sta) == {"arcs_without_delay": ["i/A to i/Y"]}
 
