@@ -107,7 +107,7 @@ static struct pin *add_pin(const struct library_reader *reader, struct pin_list 
     struct pin *pin = (struct pin *)(intptr_t)json_get_integer(pins->addresses, name, 0);
     if (!pin) {
         *pins->tail = pin = ARENA_NEW(reader->arena, struct pin, 1);
-        *pin = (struct pin){name, .group = group};
+        *pin = (struct pin){name, .fanout_load = reader->header->fanout_load, .group = group};
         pins->tail = &pin->next;
         json_put(pins->addresses, name, json_integer((intptr_t)pin));
     }
