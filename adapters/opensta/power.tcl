@@ -8,7 +8,7 @@ namespace eval power {
 
 proc power::watts {figure} {
     if {[regexp -nocase {nan|inf} $figure]} {
-        error "OpenSTA gives a power of $figure; a power table of the library may be incomplete"
+        error "OpenSTA gives a power of $figure; check the parasitics and the power tables"
     }
     format %.6g $figure
 }

@@ -7,6 +7,8 @@ namespace eval spef {
     variable left_out {}
     # Where the tool has one set of parasitics for all corners: each corner's own files, compressed.
     variable waiting {}
+    # Far above this the tool's delays overflow, and it drops the paths without a word.
+    variable most_farads 1e-4
 }
 
 # A pin's instance and its own name.
@@ -153,6 +155,8 @@ proc api_read_spef {call} {
     lassign $comparison nets left_out farads
     if {$farads <= 0} {
         error "$path gives no net any parasitics; extract it again"
+    } elseif {$farads > $spef::most_farads} {
+        error "$path gives the wires [design::pf $farads] pF, which no chip has; check its units"
     }
     foreach corner $corners {
         # A later file replaces the nets that it has, also where an earlier one is still waiting.

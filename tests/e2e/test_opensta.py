@@ -165,6 +165,7 @@ def test_parasitics_count_only_when_they_fit(sta, tmp_path):
         (SPEF_NET.replace("both:1", "7_3"), "does not fit"),
         (SPEF_NET.replace("both", "other"), "does not fit"),
         (SPEF_NET.replace("0.2", "0"), "no net"),
+        (SPEF_NET.replace("0.2", "1e38"), "check its units"),
         (SPEF_NET[:60], "a.spef"),
     ]:
         (tmp_path / "a.spef").write_text(SPEF_HEADER + body)
