@@ -145,7 +145,8 @@ def test_the_same_clock_does_not_show_the_same_constraints(tmp_path, layout, ear
 def test_a_hash_of_the_constraints_decides(tmp_path, options, later, change):
     files = tmp_path / "before", tmp_path / "after"
     for path, wns, digest in zip(files, (-0.5, 0.5), ("a", later)):
-        path.write_text(json.dumps({"wns": wns, "constraints": {"hash": digest}}))
+        data = {"wns": wns, "constraints": {"hash": digest}}
+        path.write_text(json.dumps({"request_id": "r", "status": "ok", "data": data}))
     assert report(*options, *files)["change"] == change
 
 

@@ -189,8 +189,9 @@ static void end_document(struct reading *reading, struct state *state)
     if (!object && !text_match(text_of_buf(&state->document), "{ \"%w\" :", NULL))
         return;
     reading_recognise(reading, NULL, "metrics");
+    bool is_response = json_get(object, "request_id") && json_is_object(json_get(object, "data"));
     if (object)
-        read_object(reading, state, object);
+        read_object(reading, state, is_response ? json_get(object, "data") : object);
     else if (!reading->checks[CHECK_DECLARED].doubt)
         reading_check(reading, CHECK_DECLARED)->doubt = "the JSON is malformed";
 }
