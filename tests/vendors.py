@@ -90,11 +90,12 @@ def load(instance, **changes):
     return instance("api_load_design", **{"top": "chip", **LOAD[instance.tool], **changes})
 
 
-def constrain(instance, period, outputs=True, more="", **arguments):
+def constrain(instance, period, outputs=True, more="", inputs=True, **arguments):
     """The stand-ins' 30 endpoints have their data after 1.00, 1.01... 1.29 ns."""
     name = f"constraints-{len(list(instance.workdir.glob('*.sdc')))}.sdc"
     (instance.workdir / name).write_text(
         f"create_clock -name clk -period {period} [get_ports clk]\n"
+        + ("set_input_delay -clock clk 0 [get_ports a]\n" if inputs else "")
         + ("set_output_delay -clock clk 0 [all_outputs]\n" if outputs else "")
         + more
     )

@@ -11,6 +11,7 @@ SCRIPTS = {
     "deck": "LAYER metal1 11\n",
 }
 SDC = """create_clock -name clk -period 2 [get_ports clk]
+set_input_delay -clock clk 0 [get_ports a]
 set_output_delay -clock clk 0 [all_outputs]
 """
 

@@ -133,7 +133,7 @@ def test_nothing_that_an_engineer_gives_runs_as_script(engineer, tool, tmp_path)
         "source innovus.tcl",
         "current_design other",
     ):
-        with pytest.raises(CallError, match=r"\.sdc:3: |innovus.tcl:1: "):
+        with pytest.raises(CallError, match=r"\.sdc:4: |innovus.tcl:1: "):
             constrain(router, 2, more=line)
     assert not (tmp_path / "ran").exists()
     assert "only in part" in router("api_report_timing")["reason"]

@@ -28,6 +28,14 @@ def test_only_met_and_wholly_constrained_timing_passes(owner, tool, tmp_path):
     assert "constrained" in partly["reason"]
     assert timer("api_report_qor")["verdict"] == "unknown"
 
+    other = spawn(owner, tool, tmp_path)
+    load(other)
+    constrain(other, 2, inputs=False)
+    open_input = other("api_report_timing")
+    assert (open_input["verdict"], open_input["unconstrained_endpoints"]) == ("unknown", 0)
+    assert "input port lacks a delay" in open_input["reason"]
+    other("api_release_instance")
+
     constrain(timer, 2)
     met = timer("api_report_timing", max_paths=2)
     assert (met["verdict"], met["tns"], met["violating_endpoints"]) == ("pass", 0, 0)

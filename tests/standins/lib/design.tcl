@@ -2,7 +2,7 @@
 # arrives after 1.00, 1.01... 1.29 ns. Each optimization gains 0.01 ns. Hold slack is 0.05 ns.
 
 namespace eval standin {
-    variable design {top "" period "" gain 0 per_ns 1 outputs 0 libs 0 hold 0.05 steps {}}
+    variable design {top "" period "" gain 0 per_ns 1 inputs 0 outputs 0 libs 0 hold 0.05 steps {}}
 }
 
 proc standin::get {key} {dict get $::standin::design $key}
@@ -88,7 +88,7 @@ command create_clock {-name= -period= objects?} {
     need $::standin::constraints_need
     put period [expr {double($o(-period)) / [get per_ns]}]
 }
-command set_input_delay {-clock= delay objects}
+command set_input_delay {-clock= delay objects} {put inputs 1}
 command set_output_delay {-clock= delay objects} {put outputs 1}
 command set_false_path {-from= -to=}
 command set_multicycle_path {-from= -to= -setup cycles}
