@@ -65,6 +65,8 @@ methods:
       latches: {type: integer}
       unmapped_cells: {type: integer}
       cell_types: {type: object, additionalProperties: {type: integer}}
+      verdict: {type: string, enum: [unknown], description: "Only if a net is tied low because a macro switches its driver off"}
+      reason: {type: string}
       runs_total: {type: integer}
       warnings: {type: array, items: {type: string}, description: The first 10}
       warnings_total: {type: integer}

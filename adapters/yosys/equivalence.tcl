@@ -88,8 +88,8 @@ proc equivalence::prove {netlist timeout in_reset} {
 
 # Both sides are built on one reading of the RTL. This says where a simulator's differs from it.
 proc equivalence::doubt {} {
-    if {[llength $::lower::gaps]} {
-        return [lindex $::lower::gaps 0]
+    foreach gap [concat [dict get $::lower::result tied] $::lower::gaps] {
+        return $gap
     }
     yosys design -load lowered
     if {[llength [set registers [lower::only_initialized]]]} {

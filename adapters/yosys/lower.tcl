@@ -1,13 +1,13 @@
-# Gives the RTL the one meaning that synthesis and proof then share, saved as `lowered`: x is 0, z is
-# a three-state driver, and memories are registers. Multipliers get their adder trees here too,
+# Gives the RTL the one meaning that synthesis and proof then share, saved as `lowered`: x is 0, z
+# is a three-state driver, and memories are registers. Multipliers get their adder trees here too,
 # because no prover can match two different ones.
 
 namespace eval lower {
     # Of the RTL: whether it has a z, and where a simulator runs it otherwise than hardware could.
     variable has_z 0
     variable gaps {}
-    # Of `lowered`: the modules that it was asked to keep, their `names`, its `floating` ports and
-    # its `warnings`. Empty until there is one.
+    # Of `lowered`: the modules that it was asked to keep, their `names`, its `floating` ports,
+    # the nets that it `tied` low and its `warnings`. Empty until there is one.
     variable result {}
 }
 
@@ -28,10 +28,6 @@ proc lower::flatten {kept} {
     yosys hierarchy -top $::design::top
 }
 
-proc lower::certain_faults {faults} {
-    dict keys [dict filter $faults script {mark fault} {dict exists $fault certain}]
-}
-
 # Gives what src/design/rtl.h describes. Assignments are made `directed` only where it matters, as
 # that takes a buffer for each bit.
 proc lower::prepare {kept directed} {
@@ -44,7 +40,7 @@ proc lower::prepare {kept directed} {
         cd $folder
         yosys write_json rtl.json
         set found [hacoo::design_data rtl rtl.json]
-        if {!$directed && [llength [certain_faults [dict get $found faults]]]} {
+        if {!$directed && [llength [faults::certain [dict get $found faults]]]} {
             return [prepare $kept 1]
         }
         if {[dict get $found changed]} {
@@ -69,55 +65,6 @@ proc lower::prepare_keeping {kept_variable} {
         }
         set kept $rest
     }
-}
-
-# The first line that has the name, from the one that Yosys gives. For slang that is the module's.
-proc lower::place {src name} {
-    if {![regexp {^(.*):(\d+)[-.\d]*$} [lindex [split $src |] 0] -> file line]} {
-        return
-    }
-    if {[regexp {(\w+)(\[\d+\])*$} $name -> word] && [file isfile $file]} {
-        set lines [split [hacoo::read_text $file] \n]
-        set found [lsearch -regexp -start [expr {max($line - 1, 0)}] $lines "\\m$word\\M"]
-        set line [expr {$found < 0 ? $line : $found + 1}]
-    }
-    return "$file:$line: "
-}
-
-proc lower::describe {fault} {
-    set net [hacoo::value $fault net]
-    set subject [expr {$net eq "" ? "an expression" : "the net $net"}]
-    if {[dict exists $fault alias]} {
-        append subject " (which is also [dict get $fault alias])"
-    }
-    return "[place [dict get $fault src] $net]$subject [dict get $fault problem]"
-}
-
-# The marks that optimization cannot remove. Gates are slow to make, so words are tried first.
-proc lower::live_marks {} {
-    flatten {}
-    foreach step {{opt -fast} opt techmap {opt -fast}} {
-        yosys {*}$step
-        set marks [design::names {t:$anyseq}]
-        if {![llength $marks]} break
-    }
-    lmap mark $marks {lindex [regexp -inline {\$hacoo\$\d+$} $mark] 0}
-}
-
-proc lower::refuse_faults {faults} {
-    set marks [certain_faults $faults]
-    if {![llength $marks] && [dict size $faults]} {
-        set marks [frontend::quietly printed lower::live_marks]
-    }
-    if {[llength $marks]} {
-        set first [lrange [lsort -dictionary -unique $marks] 0 199]
-        set by_net [concat {*}[lmap mark $first {
-            list [regsub {\[\d+\]$} [hacoo::value [dict get $faults $mark] net $mark] ""] $mark
-        }]]
-        set lines [lmap mark [dict values $by_net] {describe [dict get $faults $mark]}]
-        error [join [lrange $lines 0 4] \n]
-    }
-    yosys delete {t:$anyseq}
 }
 
 # Yosys has no gates for **, but with a constant exponent it is a product.
@@ -156,7 +103,7 @@ proc lower::run {asked} {
     set found [prepare_keeping kept]
     set warnings [lmap module $asked {
         if {$module in $kept} continue
-        string cat "The module [hierarchy::stem $module] is flattened, as it has a three-state output."
+        string cat "The module [hierarchy::stem $module] is flattened for its three-state output."
     }]
     yosys opt_clean
     set undefined {^  connect \\(\S+).* \d+'[01]*x}
@@ -171,7 +118,7 @@ proc lower::run {asked} {
     yosys techmap {t:$pmux}
     yosys chtype -map {$shiftx} {$shift}
     yosys setundef -zero
-    refuse_faults [dict get $found faults]
+    set tied [faults::settle [dict get $found faults]]
     yosys setundef -zero -undriven
     expand_powers
     yosys opt_expr {t:$mul}
@@ -183,8 +130,9 @@ proc lower::run {asked} {
         expr {$module in $present ? $module : [continue]}
     }]]
     rename_modules $names
-    dict create asked $asked names $names warnings [concat $::lower::gaps $warnings] \
-        floating [concat {*}[lmap ports [dict values [dict get $found floating]] {dict keys $ports}]]
+    set floating [lmap ports [dict values [dict get $found floating]] {dict keys $ports}]
+    dict create asked $asked names $names floating [concat {*}$floating] tied $tied \
+        warnings [concat $tied $::lower::gaps $warnings]
 }
 
 # Makes the lowered RTL the current design, and gives `result`. Lowering twice could give two trees,
@@ -213,7 +161,8 @@ proc lower::only_initialized {} {
     set initialized [design::names {t:$*dff*} {t:$*dlatch*} %u {%co:+[Q]} a:init %i]
     yosys setattr -unset init
     yosys opt_dff -nodffe
-    foreach name [design::names {t:$sdff} {t:$a*} {t:$dffsr} %% {%co:+[Q]}] {
+    set with_reset {{t:$sdff} {t:$adff} {t:$aldff} {t:$adlatch} {t:$dffsr} %%}
+    foreach name [design::names {*}$with_reset {%co:+[Q]}] {
         set has_reset($name) 1
     }
     lmap name $initialized {expr {[info exists has_reset($name)] ? [continue] : $name}}

@@ -127,6 +127,10 @@ proc api_run_synthesis {call} {
     if {[set boxes [dict get $qor unmapped_cells]]} {
         set warnings [linsert $warnings 0 "The netlist has $boxes black boxes, of unknown area."]
     }
+    if {[llength [dict get $lowered tied]]} {
+        set qor [dict replace $qor verdict unknown reason [lindex [dict get $lowered tied] 0]]
+        hacoo::text "unknown: [dict get $qor reason]"
+    }
     dict replace $qor effort $effort area [dict get $qor cell_area] runs_total [incr design::runs] \
         warnings [lrange $warnings 0 9] warnings_total [llength $warnings]
 }

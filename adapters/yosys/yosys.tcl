@@ -12,6 +12,7 @@ hacoo::include slang.tcl
 hacoo::include sensitivity.tcl
 hacoo::include hierarchy.tcl
 hacoo::include load.tcl
+hacoo::include faults.tcl
 hacoo::include lower.tcl
 hacoo::include names.tcl
 hacoo::include synthesis.tcl

@@ -148,3 +148,18 @@ def test_a_library_cell_wins_over_its_model_and_inouts_are_proven(yosys, load):
     )
     assert yosys("api_run_synthesis")["cell_types"]["INVX8"] == 1
     assert yosys("api_check_equivalence")["verdict"] == "pass"
+
+
+def test_a_driver_that_is_switched_off_lets_a_flow_time_but_not_pass(shared_server, tmp_path):
+    body = "wire [3:0] debug;\n`ifdef DEBUG\nassign debug = b;\n`endif\nassign y = rst ? debug : a;"
+    (tmp_path / "t.v").write_text(module(body))
+    params = {"design_path": [str(tmp_path / "t.v")], "top": "t", "clock_period_ns": 5}
+
+    def run(template, **more):
+        return shared_server.owner("api_flow_start", template=template, params={**params, **more})
+
+    assert run("rtl_timing", defines={"DEBUG": 1})["verdict"] == "pass"
+    for template in "rtl_timing", "timing_closure":
+        manifest = run(template)
+        assert (manifest["verdict"], manifest["metrics"]["wns"] > 0) == ("unknown", True)
+        assert "t.v:2: the net debug" in str(manifest) and "unless DEBUG" in str(manifest)
