@@ -21,6 +21,8 @@ supply:
   via_ohm: 6
   max_ma_per_um: {default: 1.0, metal6: 1.6}
   max_ma_per_cut: {default: 0.28, via5: 0.7}
+  # The kit's own, of 2 um, carry too much current even for a UART.
+  stripes: {width_um: 4.8, pitch_um: 50}
 layers:
   metal1: {gds: [49, 0], width: 0.3, space: 0.3}
   metal2: {gds: [51, 0], width: 0.3, space: 0.3}

@@ -22,7 +22,7 @@ MAX_BUFFER_ROUNDS = 50
 class State:
     design: Design
     netlist_path: str
-    stripes: str = ""
+    stripes: Json | None = None
     history: list[Json] = field(default_factory=list)
     placement: project.Files = field(default_factory=dict)
     placed: Placed | None = None
@@ -62,7 +62,7 @@ def api_build_pdn(call: Json) -> Json:
         serve.refuse("qflow lays the stripes while it places; load the design again first")
     if call["pitch_um"] < 2 * call["width_um"]:
         serve.refuse("pitch_um must be at least twice width_um")
-    _loaded().stripes = "-stripe {width_um:f} {pitch_um:f} PG".format(**call)
+    _loaded().stripes = call
     return {}
 
 
@@ -94,7 +94,9 @@ def _place(state: State, call: Json) -> None:
         _buffer(folder, state.design)
         utilization = call.get("utilization", pdk.get("utilization", 1))
         settings = [f"set initial_density={utilization:f}"] if utilization < 1 else []
-        settings += [f'set addspacers_options="{state.stripes}"'] if state.stripes else []
+        if stripes := state.stripes or pdk.get("supply", {}).get("stripes"):
+            options = "-stripe {width_um:f} {pitch_um:f} PG".format(**stripes)
+            settings.append(f'set addspacers_options="{options}"')
         folder.write("project_vars.sh", "\n".join([*settings, ""]))
         rules = folder.read("tech/cells.par")
         for argument, rule in ("seed", "*random.seed"), ("aspect_ratio", "TWMC*chip.aspect.ratio"):

@@ -90,8 +90,8 @@ def test_an_example_passes_with_the_numbers_of_the_tools_run_by_hand(owner, uart
 
 
 def with_thin_stripes(layout):
-    """Power stripes a tenth as wide, in a metal that is then too thin as well."""
-    starved, count = re.subn(r"(NEW metal6) 160 ", r"\1 16 ", layout)
+    """Power stripes of 0.16 um, in a metal that is then too thin as well."""
+    starved, count = re.subn(r"(NEW metal6) [1-9]\d\d ", r"\1 16 ", layout)
     assert count
     return starved
 
@@ -220,7 +220,7 @@ def test_a_users_own_pdk_with_a_klayout_deck(make_server, tmp_path):
     subprocess.run(["cp", "-r", by_hand.TECH, kit], check=True)
     (kit / "rules.drc").write_text(
         'source($input, $top_cell)\nreport("mine", $report)\n'
-        'input(37, 0).width(2.0.um).output("wide_top_metal", "under 2 um")\n'
+        'input(37, 0).width(8.0.um).output("wide_top_metal", "under 8 um")\n'
     )
     description = (ROOT / "pdks/osu018.yaml").read_text().replace("name: osu018", "name: mine")
     description = description.replace("decks:\n", f"decks:\n  klayout: {kit}/rules.drc\n")
