@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from harness import ROOT, program
+from harness import BUILD, ROOT, program
 
 TECH = "/usr/share/qflow/tech/osu018"
 LIBERTY, LEF = f"{TECH}/osu018_stdcells.lib", f"{TECH}/osu018_stdcells.lef"
@@ -169,6 +169,7 @@ class Analyses:
             ),
             "HOME": str(folder),
             "HACOO_STATE": str(folder),
+            "HACOO_DESIGN": str(BUILD / "hacoo-design"),
         }
         host = [sys.executable, "-B", "-c", SCRIPT_HOST, ROOT / "adapters" / tool]
         log = run(folder, *host, json.dumps(PDK), json.dumps(filled), env=env)
