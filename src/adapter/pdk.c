@@ -7,17 +7,29 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "sandbox/capture.h"
+#include "sandbox/limits.h"
 
 #include <errno.h>
 
 #define TIMEOUT_SEC 300
 #define MAX_ANSWER_BYTES (1 << 20)
 
+/* A site with containers may name images only tool by tool. The reader runs in any of them. */
+static json_t *reader_site(void)
+{
+    if (!limits_in_container(config()) && !limits_in_container(json_get(config(), "sandbox")))
+        return NULL;
+    json_t *image = json_get(json_get(config(), "sandbox"), "image");
+    JSON_EACH_PAIR(name, tool, json_get(config(), "tools"))
+        image = image ?: json_get(json_get(tool, "sandbox"), "image");
+    return json_make("{s{sO*}}", "sandbox", "image", image);
+}
+
 json_t *pdk_reader_spec(struct error *err)
 {
     AUTO_FREE char *program = fs_installed("hacoo-design");
-    AUTO_JSON json_t *offline = json_make("{ss}", "network", "none");
-    json_t *spec = site_sandbox("hacoo-design", program, NULL, offline, err);
+    AUTO_JSON json_t *offline = json_make("{ss}", "network", "none"), *site = reader_site();
+    json_t *spec = site_sandbox("hacoo-design", program, site, offline, err);
     if (spec) {
         /* A site without isolation can hold no such limit, and its flows must still run. */
         if (str_eq(json_get_text(json_get(spec, "limits"), "isolation"), "none"))

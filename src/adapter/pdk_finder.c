@@ -29,13 +29,18 @@ static bool is_within_any(const char *path, const json_t *folders)
     return false;
 }
 
-/* People complete a kit with links to libraries that lie elsewhere. No other link is followed. */
+static bool is_named_as_library(const char *path)
+{
+    return fnmatch("?(*.)@(lib|liberty|lef|tlef)?(.gz)", basename(path), FNM_EXTMATCH) == 0;
+}
+
+/* People complete a kit with links to libraries that lie elsewhere. No other link is followed: the
+ * kit's maker chooses the link's name, so only its target's name shows what it leads to. */
 static void show_target(const struct search *search, const char *link, const char *target)
 {
     AUTO_FREE char *real = fs_resolve(link);
-    if (fnmatch("?(*.)@(lib|liberty|lef|tlef)?(.gz)", basename(link), FNM_EXTMATCH) != 0 ||
-        !fs_exists(real) || is_within_any(real, search->shown) ||
-        !search->may_show(real, search->context, NULL))
+    if (!is_named_as_library(link) || !is_named_as_library(real) || !fs_exists(real) ||
+        is_within_any(real, search->shown) || !search->may_show(real, search->context, NULL))
         return;
     json_t *mount = site_mount(search->spec, *target == '/' ? target : real);
     json_put_text(mount, "source", real);

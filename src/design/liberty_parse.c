@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #define MAX_DEPTH 32
@@ -220,6 +221,10 @@ static bool parse_statement(struct parser *p, struct liberty *node)
 
 static char *read_text(struct arena *arena, const char *path, size_t *length, struct error *err)
 {
+    /* A pipe would keep the reader waiting, and all who wait for the reader. */
+    struct stat kind;
+    if (stat(path, &kind) == 0 && S_ISFIFO(kind.st_mode))
+        return FAIL_NULL(err, E_ARGUMENT_ERROR, "cannot read %s: it is a pipe, not a file", path);
     gzFile file = gzopen(path, "rbe");
     if (!file)
         return FAIL_NULL(err, errno == ENOENT ? E_NOT_FOUND : E_ARGUMENT_ERROR,

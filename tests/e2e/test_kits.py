@@ -1,10 +1,12 @@
 """hacoo pdk, and what a flow asks of its kit. The kits are made from the osu018 library."""
 
 import json
+import os
 import re
 import shutil
 
 import pytest
+from bridging import write_program
 from harness import ROOT
 from open_tools import LIBERTY
 
@@ -218,7 +220,8 @@ def test_a_kit_never_shows_the_servers_state(server, tmp_path):
 
     private = write(tmp_path / "private/cells.lef", LEF)
     (folder / "lef/state.lef").symlink_to(token)
-    for lef in token, private, folder / "lef/state.lef":
+    (folder / "lef/key.lef").symlink_to(write(tmp_path / "private/id_rsa", LEF))
+    for lef in token, private, folder / "lef/state.lef", folder / "lef/key.lef":
         assert "cannot read" in refusal(server, folder, "--set", f"TECH_LEF={lef}")
 
     server.cli_json("pdk", "add", folder)
@@ -241,6 +244,8 @@ def test_a_flow_refuses_its_kit_before_any_stage(shared_server, tmp_path):
     assert "no corner 'hot'" in error(pdk="decayed", corners=["hot"])
     macro = write(tmp_path / "ram.lib", MACRO.replace("bus_type : w", "bus_type : v"))
     assert "ram.lib:2: the bus Q" in error(pdk="decayed", macro_libs=[str(macro)])
+    os.mkfifo(tmp_path / "pipe.lib")
+    assert "it is a pipe" in error(pdk="decayed", macro_libs=[str(tmp_path / "pipe.lib")])
 
     fast = folder / "lib/plain_BC.lib"
     fast.write_text(CELLS.replace("area : 32", "area : x", 1))
@@ -261,3 +266,11 @@ def test_a_deck_whose_file_is_gone_is_noticed_first(make_server, tmp_path):
         server.cli("agents", "enable", agent)
     error = error_before_any_stage(run(server, tmp_path, "block_signoff"))
     assert f"`decks.netgen` names {tmp_path}/gone.tcl, which does not exist" in error
+
+
+def test_a_site_that_names_images_only_for_tools_reads_kits_in_one(make_server, tmp_path):
+    write_program(tmp_path / "podman", f'echo "$@" >>{tmp_path}/words; exit 125')
+    config = {"isolation": "podman", "tools": {"yosys": {"sandbox": {"image": "localhost/eda"}}}}
+    server = make_server(config, PATH=f"{tmp_path}:/usr/bin:/bin").start()
+    assert server.owner.refusal("api_pdk_check", pdk="osu018").code == "SANDBOX_UNAVAILABLE"
+    assert " -- localhost/eda " in (tmp_path / "words").read_text()
