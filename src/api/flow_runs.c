@@ -9,11 +9,13 @@
 #include "base/str.h"
 #include "gateway/tokens.h"
 #include "runtime/children.h"
+#include "runtime/folders.h"
 #include "runtime/instance.h"
 #include "runtime/lifetime.h"
 #include "runtime/news.h"
 #include "store/db.h"
 #include "team/runs.h"
+#include "team/runs_inputs.h"
 #include "team/runs_template.h"
 
 #include <event2/buffer.h>
@@ -222,6 +224,52 @@ static void launch(struct run *run)
     abandon(run, &err);
 }
 
+struct reading {
+    struct run *run;
+    json_t *account, *lists, *inputs;
+    struct error err;
+};
+
+static void read_lists(void *context)
+{
+    struct reading *reading = context;
+    struct error *err = &reading->err;
+    JSON_EACH_PAIR(name, list, reading->lists)
+        if (!err->code && !runs_inputs_add_listed(reading->inputs, reading->run->starter,
+                                                  reading->account, list, err))
+            error_set(err, err->code, "%s: %s", name, err->message);
+}
+
+static void lists_read(void *context)
+{
+    AUTO_FREE struct reading *reading = context;
+    json_t *ticket = json_get(reading->run->task->plan, "ticket");
+    json_put(ticket, "inputs", reading->inputs);
+    if (reading->err.code) {
+        abandon(reading->run, &reading->err);
+    } else {
+        json_object_del(ticket, "unread_lists");
+        launch(reading->run);
+    }
+    json_decref(reading->account);
+    json_decref(reading->lists);
+    error_clear(&reading->err);
+}
+
+static void read_lists_and_launch(struct run *run)
+{
+    const json_t *ticket = json_get(run->task->plan, "ticket");
+    if (!json_object_size(json_get(ticket, "unread_lists"))) {
+        launch(run);
+        return;
+    }
+    struct reading *reading = NEW(struct reading);
+    *reading = (struct reading){run, .lists = json_deep_copy(json_get(ticket, "unread_lists")),
+                                .inputs = json_deep_copy(json_get(ticket, "inputs"))};
+    reading->account = folders_account(run->task->owner, &reading->err);
+    worker_run(worker_shared(), read_lists, lists_read, reading);
+}
+
 static void stop(struct task *task)
 {
     const struct run *run = task->executor;
@@ -238,7 +286,7 @@ static void take_up(struct task *task)
     task->executor = run;
     task->stop = stop;
     revoke_token(run);
-    launch(run);
+    read_lists_and_launch(run);
 }
 
 static bool has_room_for(const char *user, struct error *err)

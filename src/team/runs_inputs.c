@@ -10,13 +10,13 @@
 #include <unistd.h>
 
 #define MAX_LIST_BYTES (1 << 20)
+#define MAX_LIST_DEPTH 64
 #define BLANKS " \t\r\n"
 
-bool runs_inputs_read(const struct caller *caller, const char *real_path, size_t limit,
-                      struct buf *out, struct error *err)
+bool runs_inputs_read(const struct caller *caller, const json_t *account, const char *real_path,
+                      size_t limit, struct buf *out, struct error *err)
 {
-    AUTO_JSON json_t *account = folders_account(caller->user, err);
-    AUTO_CLOSE int fd = account ? folders_open(caller, account, real_path, O_RDONLY, err) : -1;
+    AUTO_CLOSE int fd = folders_open(caller, account, real_path, O_RDONLY, err);
     struct stat status;
     if (fd < 0)
         return false;
@@ -90,9 +90,10 @@ json_t *runs_inputs_add(json_t *inputs, const struct caller *caller, const char 
 struct search {
     json_t *inputs;
     const struct caller *caller;
+    const json_t *account;
     const char *base;
     json_t *lists; /* those that were searched */
-    size_t bytes;
+    size_t bytes, depth;
     struct error *err;
 };
 
@@ -160,7 +161,11 @@ static bool search_list(struct search *search, const char *list)
     if (json_get(search->lists, real))
         return true;
     json_object_set_new_nocheck(search->lists, real, json_true());
-    if (!runs_inputs_read(search->caller, real, MAX_LIST_BYTES, &text, search->err))
+    if (++search->depth > MAX_LIST_DEPTH)
+        return FAIL(search->err, E_ARGUMENT_ERROR, "%s: file lists are nested over %d deep", real,
+                    MAX_LIST_DEPTH);
+    if (!runs_inputs_read(search->caller, search->account, real, MAX_LIST_BYTES, &text,
+                          search->err))
         return false;
     if ((search->bytes += text.length) > MAX_LIST_BYTES)
         return FAIL(search->err, E_ARGUMENT_ERROR, "the file lists are over 1 MB together");
@@ -174,6 +179,7 @@ static bool search_list(struct search *search, const char *list)
             follow(search, list, folder, false);
         is_list = str_eq(word, "-f") || str_eq(word, "-F");
     }
+    search->depth--;
     return ok;
 }
 
@@ -182,11 +188,16 @@ json_t *runs_inputs_add_list(json_t *inputs, const struct caller *caller, const 
 {
     if (!json_is_string(value))
         return FAIL_NULL(err, E_ARGUMENT_ERROR, "a file is named by a string");
-    AUTO_JSON json_t *path = runs_inputs_add(inputs, caller, base, value, err);
-    AUTO_JSON json_t *lists = json_object();
+    json_t *path = runs_inputs_add(inputs, caller, base, value, err);
     AUTO_FREE char *folder = fs_resolve(base);
-    struct search search = {inputs, caller, folder, lists, .err = err};
-    return path && search_list(&search, json_string_value(path))
-               ? json_make("{sO so}", "path", path, "folder", json_from_text(folder))
-               : NULL;
+    return path ? json_make("{so so}", "path", path, "folder", json_from_text(folder)) : NULL;
+}
+
+bool runs_inputs_add_listed(json_t *inputs, const struct caller *caller, const json_t *account,
+                            const json_t *list, struct error *err)
+{
+    AUTO_JSON json_t *lists = json_object();
+    struct search search = {inputs, caller,    account, json_get_text(list, "folder"),
+                            lists,  .err = err};
+    return search_list(&search, json_get_text(list, "path"));
 }

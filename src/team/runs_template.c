@@ -92,8 +92,9 @@ static bool read_callers_file(struct yaml *file, const struct caller *caller, co
                               const char *named, struct error *err)
 {
     AUTO_FREE char *path = folders_resolve(caller, base, named, err);
+    AUTO_JSON json_t *account = path ? folders_account(caller->user, err) : NULL;
     AUTO_BUF(text);
-    return path && runs_inputs_read(caller, path, MAX_TEMPLATE_BYTES, &text, err) &&
+    return account && runs_inputs_read(caller, account, path, MAX_TEMPLATE_BYTES, &text, err) &&
            yaml_read_text(file, path, text.data, text.length, err);
 }
 
@@ -158,6 +159,8 @@ static bool fill_params(json_t *ticket, const struct yaml *file, const struct ca
                                          (is_list ? runs_inputs_add_list : runs_inputs_add)(
                                              json_get(ticket, "inputs"), caller, base, value, err)))
             return FAIL(err, err->code, "%s: %s", name, err->message);
+        if (value && is_list)
+            json_object_set(json_get(ticket, "unread_lists"), name, json_get(params, name));
     }
     return true;
 }
@@ -183,9 +186,9 @@ json_t *runs_template_prepare(const struct caller *caller, const json_t *argumen
         return NULL;
     const json_t *given = json_get(arguments, "params");
     AUTO_JSON json_t *ticket =
-        json_make("{sO so sO sO so so so s[]}", "name", json_get(arguments, "template"), "file",
+        json_make("{sO so sO sO so so so s[] s{}}", "name", json_get(arguments, "template"), "file",
                   json_from_text(file.name), "template", file.root, "lines", file.lines, "params",
                   json_deep_copy(given), "given_params", json_deep_copy(given), "workdir",
-                  json_from_text(workdir), "inputs");
+                  json_from_text(workdir), "inputs", "unread_lists");
     return fill_params(ticket, &file, caller, base, err) ? TAKE(ticket) : NULL;
 }

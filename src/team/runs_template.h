@@ -7,6 +7,7 @@
 json_t *runs_template_list(void);
 
 /* What a runner needs for api_flow_start's `arguments`: {name, file, template, lines, params,
- * given_params, workdir, inputs, kit}. Every file is one that the caller may reach. */
+ * given_params, workdir, inputs, unread_lists}. Every file is one that the caller may reach.
+ * `inputs` still lacks what the file lists in `unread_lists` name. */
 json_t *runs_template_prepare(const struct caller *caller, const json_t *arguments,
                               const char *run_id, struct error *err);

@@ -12,8 +12,7 @@
 #include <pthread.h>
 
 struct flow {
-    /* {run_id, name, address, token, salt, file, template, lines, params, workdir, inputs, kit,
-     * stages},
+    /* {run_id, name, address, token, salt, file, template, lines, params, workdir, inputs, stages},
      * where `stages` is what was reported so far: {record, result} by key. */
     json_t *ticket;
     struct yaml template;

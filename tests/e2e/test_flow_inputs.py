@@ -214,6 +214,16 @@ def test_a_file_list_shows_the_tools_only_what_the_caller_may_read(site, chip):
     assert "ip.f does not exist for the tool" in manifest["error"]
 
 
+def test_file_lists_that_nest_without_end_fail_the_run_and_not_the_server(site, tmp_path):
+    write(tmp_path, {f"{i}.f": f"-f {i + 1}.f\n" for i in range(100)})
+    params = {"filelist": "0.f", "top": "top", "pdk": "three", "clock_period_ns": 5}
+    manifest = site.owner(
+        "api_flow_start", template="rtl_timing", params=params, folder=str(tmp_path)
+    )
+    assert (manifest["status"], manifest["verdict"]) == ("failed", "unknown")
+    assert manifest["error"] == f"filelist: {tmp_path}/64.f: file lists are nested over 64 deep"
+
+
 def test_the_demo_takes_the_same_and_keeps_its_netlist(site, chip):
     words = """demo --filelist sim/files.f --top top -I ../more -D COPIES --parameters DEPTH=2
     --macro-libs ../libs/macro.lib --pdk three --corners slow --no-flatten --dont-use nor*
