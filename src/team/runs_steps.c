@@ -6,6 +6,7 @@
 #include "base/str.h"
 
 #define MAX_USES 100
+#define MAX_WORD_BYTES 1000
 
 static const char step_schema[] =
     "type: object\n"
@@ -76,8 +77,9 @@ static json_t *words_of(struct expansion *expansion, const json_t *stage, const 
     AUTO_JSON json_t *words = json_object();
     json_object_update(words, (json_t *)outer);
     JSON_EACH_PAIR(name, word, json_get(stage, "with")) {
-        if (!json_is_string(word))
-            return FAIL_NULL(expansion->err, E_ARGUMENT_ERROR, "with.%s must be a string", name);
+        if (!json_is_string(word) || json_string_length(word) > MAX_WORD_BYTES)
+            return FAIL_NULL(expansion->err, E_ARGUMENT_ERROR,
+                             "with.%s must be a string of at most %d bytes", name, MAX_WORD_BYTES);
         json_object_set(words, name, word);
     }
     JSON_EACH_PAIR(name, usual, json_get(step, "takes")) {

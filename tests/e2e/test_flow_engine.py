@@ -329,6 +329,7 @@ def test_a_site_shares_a_step_among_flows(make_server, tmp_path):
     for wrong, said in [
         ({"use": "ad"}, "Did you mean add"),
         ({"use": "add", "with": {"mroe": "2"}}, "takes no 'mroe'"),
+        ({"use": "add", "with": {"more": "2" * 1001}}, "at most 1000 bytes"),
         ({"use": "circle"}, "no step uses itself"),
     ]:
         wish = arguments(flow({"name": "a", **wrong}), tmp_path)
