@@ -29,9 +29,12 @@ json_t *reuse_describe_tool(const char *tool, const char *version)
     if (!program)
         return NULL;
     AUTO_FREE char *library = fs_installed("adapters/lib"), *keeper = fs_installed("hacoo-keeper");
-    return json_make("{so so so s[ooo]}", "adapter", json_deep_copy(adapter), "site",
+    AUTO_FREE char *design_reader = fs_installed("hacoo-design");
+    return json_make("{so so so s[ooooo]}", "adapter", json_deep_copy(adapter), "site",
                      json_deep_copy(site), "pdks", json_deep_copy(adapter_pdks()), "files",
-                     json_from_text(program), json_from_text(library), json_from_text(keeper));
+                     json_from_text(program), json_format("%s-abc", program),
+                     json_from_text(library), json_from_text(keeper),
+                     json_from_text(design_reader));
 }
 
 static double changed_at(const struct stat *status)
@@ -134,10 +137,14 @@ static bool is_as_known(const struct caller *caller, const json_t *job, const ch
     return json_equal(now, known);
 }
 
-/* The names of the files that a search finds now, or NULL if one is newer than `deadline`. */
-static json_t *found_by(const json_t *job, const char *search, double deadline)
+/* The names of the files that a search finds now, or NULL if one is newer than `deadline`. Also
+ * NULL where the caller may not look, since a reuse would tell what happens there. */
+static json_t *found_by(const struct caller *caller, const json_t *job, const char *search,
+                        double deadline)
 {
-    AUTO_FREE char *path = fs_join(json_get_text(job, "workdir"), search);
+    AUTO_FREE char *path = folders_resolve(caller, json_get_text(job, "workdir"), search, NULL);
+    if (!path)
+        return NULL;
     AUTO_JSON json_t *files = fs_search(path), *names = json_array();
     JSON_EACH(file, files) {
         struct stat status;
@@ -180,7 +187,7 @@ json_t *reuse_recall(const struct caller *caller, const json_t *job, const char 
         if (!is_as_known(caller, job, path, known))
             return FAIL_NULL(why_not, E_NOT_FOUND, "%s has changed", path);
     JSON_EACH_PAIR(search, known, json_get(entry, "searched")) {
-        AUTO_JSON json_t *found = found_by(job, search, INFINITY);
+        AUTO_JSON json_t *found = found_by(caller, job, search, INFINITY);
         if (!json_equal(found, known))
             return FAIL_NULL(why_not, E_NOT_FOUND, "a file has come or gone at %s", search);
     }
@@ -218,14 +225,15 @@ static bool identify(const struct caller *caller, const json_t *job, json_t *fil
     return true;
 }
 
-static bool add_searches(json_t *searched, const json_t *job, const json_t *call,
-                         struct error *why_not)
+static bool add_searches(json_t *searched, const struct caller *caller, const json_t *job,
+                         const json_t *call, struct error *why_not)
 {
     double deadline = json_get_number(call, "submitted_at", 0) + CLOCK_STEP_SEC;
     JSON_EACH(path, json_get(call, "searched")) {
         const char *search = portable(job, path);
-        if (json_object_set_new(searched, search, found_by(job, search, deadline)) != 0)
-            return FAIL(why_not, E_NOT_FOUND, "a file came to %s meanwhile", search);
+        if (json_object_set_new(searched, search, found_by(caller, job, search, deadline)) != 0)
+            return FAIL(why_not, E_NOT_FOUND,
+                        "%s has changed meanwhile, or is outside this token's folders", search);
     }
     return true;
 }
@@ -236,7 +244,7 @@ bool reuse_remember(const struct caller *caller, const json_t *job, const char *
     AUTO_JSON json_t *entry = json_make("{s{} s{} s{}}", "reads", "writes", "searched");
     json_t *reads = json_get(entry, "reads"), *writes = json_get(entry, "writes");
     JSON_EACH(call, json_get(job, "calls")) {
-        if (!add_searches(json_get(entry, "searched"), job, call, why_not))
+        if (!add_searches(json_get(entry, "searched"), caller, job, call, why_not))
             return false;
         JSON_EACH(path, json_get(call, "reads"))
             if (!json_get(reads, portable(job, path)) && !json_get(writes, portable(job, path)))

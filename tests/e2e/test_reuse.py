@@ -333,3 +333,13 @@ def test_a_new_file_that_the_tool_would_find_reruns_the_stage(
     assert reused()
     (tmp_path / new).write_text(text)
     assert [reused(), reused()] == [False, True]
+
+
+def test_reuse_tells_nothing_of_a_folder_that_the_token_may_not_see(site, tmp_path):
+    search = f"hacoo::searched {tmp_path}/private/*.v\n    dict with call"
+    (site.adapter / "copier.tcl").write_text(SCRIPT.replace("dict with call", search))
+    narrow = site.server.user("owner", roots=[site.work, site.source.parent])
+    assert [is_reused(site.run(rpc=narrow)) for _ in "ab"] == [False, False]
+    wide = site.server.user("owner", roots=[tmp_path])
+    assert [is_reused(site.run(rpc=wide)) for _ in "ab"] == [False, True]
+    assert not is_reused(site.run(rpc=narrow))
