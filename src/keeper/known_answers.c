@@ -141,9 +141,11 @@ bool known_answers_check(const json_t *spec, struct watch *watch, struct error *
         return FAIL(err, E_GATEWAY_ERROR, "cannot make %s: %m", scratch);
     bool ok = try_calls(spec, scratch, watch, err);
     fs_remove_tree(scratch);
-    /* A program that was replaced meanwhile has another entry, which stays unwritten. */
+    /* If a link was turned meanwhile, another program may have given the answers. */
+    AUTO_FREE char *entry_now = entry_of(check);
     const char *program = program_of(json_get(check, "sandbox"));
-    if (ok && fs_make_folders(json_get_text(check, "cache"), 0700, NULL))
+    if (ok && str_eq(entry, entry_now) &&
+        fs_make_folders(json_get_text(check, "cache"), 0700, NULL))
         fs_replace(entry, program, strlen(program), 0600, NULL);
     return ok;
 }

@@ -57,6 +57,10 @@ void folders_init(void)
     AUTO_FREE char *auth_file = config_path("auth_file");
     folders_hide(auth_file);
     AUTO_FREE char *known_answers = config_path("known_answers_dir");
+    /* A sandbox masks only what exists, and a tool that could make this could vouch for programs.
+     */
+    if (!fs_is_within(known_answers, config_home()))
+        fs_make_folders(known_answers, 0700, NULL);
     folders_hide(known_answers);
     AUTO_JSON json_t *state = folders_of_state();
     JSON_EACH(path, state)

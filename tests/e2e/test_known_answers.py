@@ -82,6 +82,13 @@ def test_a_good_result_lasts_until_the_program_changes(make_server, tmp_path):
     assert server.owner.refusal("api_spawn_instance", tool="opensta").code == "VERSION_UNSUPPORTED"
 
 
+def test_no_tool_can_vouch_for_a_program(make_server, tmp_path):
+    server = make_server(HACOO_KNOWN_ANSWERS_DIR=tmp_path / "known").start()
+    shell = server.owner.spawn("tclsh", workdir=str(tmp_path))
+    shell.eval(f"catch {{file mkdir {tmp_path}/known/forged}}; file mkdir {tmp_path}/own")
+    assert (tmp_path / "own").exists() and not (tmp_path / "known/forged").exists()
+
+
 def test_a_changed_adapter_is_checked_again(make_server, tmp_path):
     adapter = shutil.copytree(ROOT / "adapters/opensta", tmp_path / "opensta")
     owner = make_server(HACOO_ADAPTERS_PATH=adapter).start().owner
