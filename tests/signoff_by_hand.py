@@ -96,7 +96,8 @@ def synthesize(folder, design, top):
 
 
 def count_cells(folder, netlist):
-    steps = f"read_verilog {netlist}; hierarchy -auto-top; tee -o stat.json stat -json; stat -liberty {LIBERTY}"
+    steps = f"read_verilog {netlist}; hierarchy -auto-top; tee -o stat.json stat -json"
+    steps += f"; stat -liberty {LIBERTY}"
     log = run(folder, program("yosys"), "-p", steps)
     (module,) = json.loads((folder / "stat.json").read_text())["modules"].values()
     return {
