@@ -1,8 +1,9 @@
-# For a timer that cannot read an assignment to a concatenation, rewrites each as one for every bit.
-# All lines keep their numbers.
+# Rewrites what the timer cannot read in a gate netlist. An assignment to a concatenation becomes one
+# for every bit. All lines keep their numbers.
 
 namespace eval assigns {
     variable name {\\\S+\s|[A-Za-z_][\w$]*}
+    variable quoted {"(?:[^"\\\n]|\\.)*"}
 }
 
 # The range of each bus that a module declares.
@@ -87,18 +88,29 @@ proc assigns::split_statement {statement ranges} {
     return $text[regsub -all {[^\n]} $statement ""]
 }
 
-proc assigns::without_comments {text} {
+# Blanks what matches, but not inside an escaped name or a string.
+proc assigns::without {pattern text} {
     set plain ""
     set from 0
-    foreach span [regexp -all -inline -indices {\\\S+|//[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/} $text] {
+    foreach span [regexp -all -inline -indices "\\\\\\S+|$::assigns::quoted|$pattern" $text] {
         lassign $span first last
-        if {[string index $text $first] eq "/"} {
+        if {[string index $text $first] ni {\\ \"}} {
             append plain [string range $text $from $first-1] " " \
                 [regsub -all {[^\n]} [string range $text $first $last] ""]
             set from [incr last]
         }
     }
     append plain [string range $text $from end]
+}
+
+proc assigns::without_comments {text} {
+    without {//[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/} $text
+}
+
+# `signed` and the parameters of instances change no delay.
+proc assigns::without_extras {text} {
+    set plain "\[^()\"\]|$::assigns::quoted"
+    without "#\\s*\\((?:$plain|\\((?:$plain)*\\))*\\)|\\msigned(?=\[\\s\\\[\])" $text
 }
 
 proc assigns::split_module {module} {
@@ -120,12 +132,23 @@ proc assigns::split_module {module} {
 }
 
 # The netlist itself or, if it needs rewriting, a copy in `folder`.
-proc assigns::split_file {path folder} {
+proc assigns::readable {path folder} {
     set text [hacoo::read_text [hacoo::plain_file $path $folder]]
-    if {![regexp {\}\s*=} $text]} {
+    set has_extras [expr {
+        [string first signed $text] >= 0 || [string first # $text] >= 0 && [regexp {#\s*\(} $text]
+    }]
+    set needs_split [expr {!$::timer::has_concatenated_assign && [regexp {\}\s*=} $text]}]
+    if {!$has_extras && !$needs_split} {
         return $path
     }
-    set modules [split [regsub -all {\sendmodule\M} [without_comments $text] &\u0001] \u0001]
-    hacoo::write_text $folder/split.v [join [lmap module $modules {split_module $module}] ""]
-    return $folder/split.v
+    set text [without_comments $text]
+    if {$has_extras} {
+        set text [without_extras $text]
+    }
+    if {$needs_split} {
+        set modules [split [regsub -all {\sendmodule\M} $text &\u0001] \u0001]
+        set text [join [lmap module $modules {split_module $module}] ""]
+    }
+    hacoo::write_text $folder/rewritten.v $text
+    return $folder/rewritten.v
 }

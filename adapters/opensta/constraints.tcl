@@ -61,16 +61,20 @@ proc constraints::objects {kind names} {
     }]
 }
 
+# Each use of a command in `text`, on one line.
+proc constraints::lines {text command} {
+    regexp -all -inline -line "^$command .*$" [string map {"\\\n" " "} $text]
+}
+
 # The arguments of each use of a command in `text`. Ports come as their pins.
 proc constraints::uses {text command} {
-    set lines [regexp -all -inline -line "^$command .*$" [string map {"\\\n" " "} $text]]
     set reader [interp create -safe]
     try {
         $reader alias $command list
         foreach {query kind} {clocks clock ports pin pins pin cells instance nets net} {
             $reader alias get_$query ::constraints::objects $kind
         }
-        lmap line $lines {$reader eval $line}
+        lmap line [lines $text $command] {$reader eval $line}
     } finally {
         interp delete $reader
     }

@@ -15,17 +15,13 @@ namespace eval coverage {
         pins_without_arcs "the library has no timing arc to"
         cell_pins_with_missing_arcs "the library lacks an arc or a check of"
         undriven_pins "nothing drives"
+        pins_that_cut_paths "set_max_delay or set_min_delay cuts every other path at"
         cells_unlike_between_corners "the corners' libraries have different timing arcs for"
         black_boxes "no paths are timed through the black box"
         loops "no paths are timed round the combinational loop of"
         corners_without_parasitics "no parasitics for the corner"
         nets_without_parasitics "no parasitics for"
         arcs_without_delay "no SDF delay from"
-    }
-    variable exceptions {
-        set_false_path "false path" set_clock_groups "clock grouping"
-        set_disable_timing "disabled arc" set_case_analysis "constant"
-        set_logic_zero "constant" set_logic_one "constant"
     }
 }
 
@@ -39,6 +35,17 @@ proc coverage::check {name} {
 
 proc coverage::checked_pins {name} {
     design::varying [lmap name [check $name] {names::find pin $name}]
+}
+
+# The like of `pin` in each of these instances, where it is on no net. Some libraries call a supply
+# an input, so only a pin with an arc counts.
+proc coverage::unconnected {pin instances} {
+    set name [$pin port_name]
+    lmap instance $instances {
+        set pin [sta::Instance_find_pin $instance $name]
+        if {[sta::Pin_net $pin] ne "NULL" || ![llength [design::edges_from $pin]]} continue
+        set pin
+    }
 }
 
 # Where the netlist breaks a path: `undriven` loads, `arcless` outputs of cells, `incomplete` inputs
@@ -63,6 +70,9 @@ proc coverage::loose_ends {} {
             dict lappend loose_ends incomplete $cell/$name
         }
         foreach pin [design::signal_pins [lindex $instances 0]] {
+            if {[sta::pin_direction $pin] eq "input"} {
+                dict lappend loose_ends undriven {*}[unconnected $pin $instances]
+            }
             if {[sta::pin_direction $pin] ni {output tristate}} continue
             if {[llength [design::edges_to $pin]]} continue
             foreach instance $instances {
@@ -154,19 +164,17 @@ proc coverage::gaps {} {
         }
     }
     set found [probe::untimed $text $sources]
+    set cuts [exceptions::cuts $text]
     set common [dict create undriven_pins [undriven $endpoints] black_boxes $::design::black_boxes \
                     cell_pins_with_missing_arcs [dict get [loose_ends] incomplete] \
+                    pins_that_cut_paths [dict get $cuts names] \
                     clocks_without_source [check generated] \
                     cells_unlike_between_corners [dict get [loose_ends] unlike] \
                     loops [design::unique [lsearch -all -inline -not [check loops] {[-|]*}]]]
     foreach type {max min} {
         dict set found $type [dict merge [dict get $found $type] $common]
     }
-    dict for {command noun} $::coverage::exceptions {
-        if {[set count [constraints::count $text $command]]} {
-            dict lappend found narrowed "$count $noun[expr {$count > 1 ? "s" : ""}] ($command)"
-        }
-    }
+    dict lappend found narrowed {*}[exceptions::phrases $text] {*}[dict get $cuts narrowed]
     set gaps [add_corners $found]
 }
 

@@ -95,6 +95,10 @@ proc design::edges_to {pin} {
     concat {*}[lmap vertex [$pin vertices] {items [$vertex in_edge_iterator]}]
 }
 
+proc design::edges_from {pin} {
+    concat {*}[lmap vertex [$pin vertices] {items [$vertex out_edge_iterator]}]
+}
+
 proc design::is_constant {pin} {
     expr {[sta::pin_sim_logic_value $pin] in {0 1}}
 }
@@ -210,13 +214,10 @@ proc design::check_corners {} {
 
 proc design::read_netlist {path} {
     hacoo::with_scratch folder {
-        set readable $path
-        if {!$::timer::has_concatenated_assign} {
-            set readable [assigns::split_file $path $folder]
-        }
+        set readable [assigns::readable $path $folder]
         if {[catch {read_file sta::read_verilog $readable} reason]} {
-            error "[string map [list $readable $path] $reason] OpenSTA takes only gate-level\
-                   netlists; synthesize RTL with yosys first"
+            error "[string trimright [string map [list $readable $path] $reason] .]. OpenSTA takes\
+                   only gate-level netlists; synthesize RTL with yosys first"
         }
     }
 }

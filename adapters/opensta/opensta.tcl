@@ -17,6 +17,7 @@ hacoo::include views.tcl
 hacoo::include spef.tcl
 hacoo::include sdf.tcl
 hacoo::include arcs.tcl
+hacoo::include exceptions.tcl
 hacoo::include coverage.tcl
 hacoo::include probe.tcl
 hacoo::include timing.tcl

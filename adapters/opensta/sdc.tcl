@@ -8,7 +8,7 @@ namespace eval sdc {
     variable harmless [join {
         "clock defined on the same port" "can not be propagated" "-dont_scale ignored"
         "-no_design_rule ignored" "set_fanout_load not" "set_wire_load_min_block_size not"
-        "not a valid (start|end) ?point"
+        "not a valid (start|end) ?point" "set_clock_sense is deprecated"
     } |]
     # Commands for synthesis and layout, which change no slack.
     variable unheeded {

@@ -9,6 +9,8 @@ namespace eval timer {
     variable has_corner_parasitics [expr {!$is_2019}]
     variable has_activity_files [expr {!$is_2019}]
     variable has_concatenated_assign [expr {!$is_2019}]
+    # Whether set_max_delay from a register's output takes the other paths from it away.
+    variable cuts_at_register_outputs [expr {!$is_2019}]
     # The libraries' limits that the tool ignores, or takes from the first corner for all.
     variable missed_limits max_fanout
     if {$is_2019} {
@@ -39,6 +41,11 @@ namespace eval timer {
     if {$is_2019} {
         lappend limit_setters set_cell_capacitance_limit max_capacitance cell \
             set_slew_limit_cell max_transition cell set_slew_limit_pin max_transition pin
+    }
+
+    # Its set_clock_sense and set_sense call this, and it does not exist.
+    if {$is_2019} {
+        interp alias {} ::sta::sdc_warn {} ::sta::sta_warn
     }
 
     # The tool would start each warning with the place in the request loop that it is running.

@@ -104,6 +104,8 @@ def test_a_slow_input_with_no_delay_for_setup(load, case, types):
         ({"q": "set_output_delay -fall 1 -clock clk q"}, BOTH, OUTPUT, ["q"]),
         ({"q": "set_output_delay 1 q"}, BOTH, OUTPUT, ["q"]),
         ({"through": "set_max_delay 5 -from a -to through"}, BOTH, OUTPUT, ["through"]),
+        ({"more": "set_max_delay 30 -from mix/B"}, BOTH, "pins_that_cut_paths", ["mix/B"]),
+        ({"more": "set_min_delay 0 -to mix/Y"}, BOTH, "pins_that_cut_paths", ["mix/Y"]),
         ({"clk2": ""}, BOTH, CLOCK, ["other/CLK"]),
         ({"clk2": "", "more": "set_false_path -to other/D"}, BOTH, CLOCK, ["other/CLK"]),
         ({"clk2": "", "more": "set_false_path -to q2"}, BOTH, CLOCK, ["other/CLK"]),
@@ -124,7 +126,9 @@ def test_a_path_that_the_constraints_miss(load, changes, types, kind, names):
         ({"b": "set_max_delay 5 -from b"}, "only set_max_delay"),
         ({"q": "set_max_delay 5 -to q"}, "only set_max_delay"),
         ({"q": "set_max_delay 5 -from clk -to [all_outputs]"}, "only set_max_delay"),
-        ({"rst_n": "set_false_path -from rst_n"}, "1 false path"),
+        ({"rst_n": "set_false_path -from rst_n"}, "1 false path (set_false_path -from rst_n)"),
+        ({"more": "set_clock_sense -stop_propagation other/CLK"}, "-stop_propagation other/CLK"),
+        ({"more": "set_max_delay 5 -to mix/B; set_max_delay 5 -from mix/B"}, None),
         ({"b": "set_false_path -through mix/B"}, "1 false path"),
         ({"b": "set_false_path -from b -to [get_clocks clk]"}, "1 false path"),
         ({"q": "set_false_path -to q"}, "1 false path"),
@@ -150,10 +154,35 @@ def test_a_maximum_delay_is_really_checked(load, line):
 
 @pytest.mark.parametrize(
     "old, new, names",
-    [(".B(b)", ".B(loose)", ["mix/B"]), (".D(r), .Q(q2)", ".Q(q2)", ["other/D"])],
+    [
+        (".B(b)", ".B(loose)", ["mix/B"]),
+        (".B(b)", ".B()", ["mix/B"]),
+        (".D(r), .Q(q2)", ".Q(q2)", ["other/D"]),
+    ],
 )
 def test_a_pin_that_nothing_drives(load, old, new, names):
     assert_untimed(load(constraints(), GAPS.replace(old, new)), BOTH, "undriven_pins", names)
+
+
+def test_a_limit_from_a_register_hides_none_of_its_other_paths(load):
+    late = "set_output_delay 20 -clock clk q"
+    sta = load(constraints(q=late, more="set_max_delay 5 -from main/Q -to other/D"))
+    assert sta("api_signoff_timing")["verdict"] != "pass"
+
+
+def test_signed_ports_and_parameters_are_read(load):
+    netlist = GAPS.replace("output q,", "output signed q,")
+    netlist = netlist.replace(" mix ", ' #(.P(1), .NAME("a)")) mix ')
+    assert netlist.count("signed") == netlist.count("#") == 1
+    assert load(constraints(), netlist)("api_signoff_timing")["verdict"] == "pass"
+
+
+def test_moved_ports_are_not_listed_as_a_false_path(load):
+    sta = load("", GAPS.replace("(clk2)", "(clk)"))
+    sta("api_set_clock", period_ns=10, port="clk")
+    sta("api_propagate_clocks", move_ports=True)
+    (phrase,) = sta("api_signoff_timing")["not_covered"]
+    assert phrase.startswith("hold from the input ports")
 
 
 def test_a_port_that_goes_both_ways(load):
