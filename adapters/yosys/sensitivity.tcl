@@ -19,15 +19,19 @@ proc sensitivity::parse {files sources} {
 }
 
 # By module: its `signals`, and by the place of each block, the names that it has `listed`, `read`
-# and `set`.
+# and `set`, and those that it reads `early`, before a blocking assignment has set them.
 proc sensitivity::scan {tree} {
     set modules {}
     set line {^( *)AST_(\w+) <(.*:\d+)[-.\d]*>(?: \[0x\w+\])?(?: str='[^\\']*\\([^']*))?}
-    set target 0
+    lassign {0 0} target loop_depth assignment deferred
     foreach {-> indent kind place name} [regexp -all -inline -line $line $tree] {
         set depth [string length $indent]
         set parent [hacoo::value [array get open] [expr {$depth - 2}]]
         set open($depth) $kind
+        # A loop may read what its last round has set.
+        if {$depth <= $loop_depth || !$loop_depth} {
+            set loop_depth [expr {$kind in {FOR WHILE REPEAT} ? $depth : 0}]
+        }
         if {$kind eq "MODULE"} {
             lassign [list $name 0] module block_depth
         } elseif {$depth <= $block_depth || !$block_depth} {
@@ -39,6 +43,14 @@ proc sensitivity::scan {tree} {
             set use [expr {$parent eq "EDGE" ? "listed" :
                            $target || $kind eq "WIRE" || $left_depth == $depth ? "set" : "read"}]
             dict set modules $module blocks $block $use $name 1
+            if {$use eq "set" && $assignment ne "ASSIGN_LE" || $kind eq "WIRE"} {
+                set is_assigned($block,$name) 1
+            } elseif {$use eq "set"} {
+                set deferred $name
+            } elseif {$use eq "read" && !$loop_depth && $name ne $deferred &&
+                      ![info exists is_assigned($block,$name)]} {
+                dict set modules $module blocks $block early $name 1
+            }
         }
         # What is assigned comes first, alone or in a concatenation.
         if {$target && $kind eq "CONCAT"} {
@@ -46,7 +58,9 @@ proc sensitivity::scan {tree} {
         } elseif {![info exists left_depth] || $depth < $left_depth} {
             set left_depth 0
         }
-        set target [string match ASSIGN_* $kind]
+        if {[set target [string match ASSIGN_* $kind]]} {
+            lassign $kind assignment deferred
+        }
     }
     return $modules
 }
@@ -74,6 +88,12 @@ proc sensitivity::gaps {sources files folder} {
             if {[dict exists $uses listed] && [llength $missing]} {
                 lappend gaps "$place: the list of events lacks [join $missing {, }], so a simulator\
                               does not run the block when the netlist does; write always @*"
+            }
+            foreach name [dict keys [hacoo::value $uses early]] {
+                if {![dict exists $uses listed] || ![dict exists $uses set $name] ||
+                    [dict exists $uses listed $name]} continue
+                lappend gaps "$place: the block reads $name before it has set it, so a simulator\
+                              takes the old value and the netlist the new; set it first, with ="
             }
         }
     }

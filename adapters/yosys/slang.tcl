@@ -12,20 +12,55 @@ proc slang::edit_modules {rtlil edit} {
 }
 
 # A simulator takes the first item of a `case` that matches, and does nothing if none does, whatever
-# the RTL claims. Only where that would feed logic its own output is a case left full.
+# the RTL claims. Where logic would then keep its own output, a marked cell holds the last value:
+# synthesis leaves it out, and the proof shows whether it may.
 proc slang::without_case_claims {text} {
-    foreach {-> value signal} [regexp -all -inline {\\A (\$\S+)\n    connect \\Y (\\[^\n]*)} $text] {
-        set is_loop($value\ $signal) 1
+    set buffer {\n  cell \$buf [^\n]*\n[^\n]*\n +connect \\A ([^\n]*)\n +connect \\Y ([^\n]*)}
+    foreach {-> values signals} [regexp -all -inline $buffer $text] {
+        foreach value [regexp -all -inline {\$\S+} $values] {
+            lappend drives($value) {*}[split $signals]
+        }
     }
-    join [lmap process [split [string map [list "\n  process " \0] $text] \0] {
-        set claims full_case|parallel_case
-        foreach {-> assignment} [regexp -all -inline -line {^ *assign (.*)$} $process] {
-            if {[info exists is_loop($assignment)]} {
-                set claims parallel_case
+    foreach {-> width value} [regexp -all -inline {\n  wire (?:width (\d+) )?(\$\S+)} $text] {
+        set widths($value) [expr {$width eq "" ? 1 : $width}]
+    }
+    set processes [lassign [split [string map [list "\n  process " \0] $text] \0] head]
+    set processes [lmap process $processes {
+        set is_full [regexp {attribute \\full_case} $process]
+        set default {switch \{ \}\n +case *\n(?: +assign [^\n]*\n)+}
+        set defaults [expr {$is_full ? [join [regexp -all -inline $default $process] ""] : ""}]
+        set assignment {assign (\$\S+) ((?:\{ )?(\\\S+).*)$}
+        foreach {line value signal wire} [regexp -all -inline -line $assignment $defaults] {
+            if {![info exists drives($value)] || $wire ni $drives($value)} continue
+            set width $widths($value)
+            set held "\$held[incr count]"
+            append head "\n  wire width $width $held\n  attribute \\full_case 1\n  cell \$ff\
+                $held.cell\n parameter \\WIDTH $width\n connect \\D $signal\n connect \\Q $held\n  end"
+            set process [string map [list $line\n "assign $value $held\n"] $process]
+        }
+        regsub -all -line {^ *attribute \\(full|parallel)_case .*$} $process ""
+    }]
+    join [list $head {*}$processes] "\n  process "
+}
+
+# slang drops the strengths of a driver, and would drive an open-drain output both ways.
+proc slang::refuse_open_drains {files} {
+    set used [lmap module [design::modules] {hierarchy::stem $module}]
+    set token {//[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/|\mmodule\s+\w+|[(,]\s*highz[01]\s*[,)]}
+    foreach file $files {
+        set text [hacoo::read_text $file]
+        if {[string first highz $text] < 0} continue
+        set module ""
+        foreach span [regexp -all -inline -indices $token $text] {
+            set word [string range $text {*}$span]
+            if {![regexp {^module\s+(\w+)} $word -> module] && [string index $word 0] ne "/" &&
+                $module in $used} {
+                set line [llength [split [string range $text 0 [lindex $span 0]] \n]]
+                error "$file:$line: Yosys cannot keep a highz strength; write an open-drain output\
+                       as `value ? 1'bz : 1'b0`"
             }
         }
-        regsub -all -line "^ *attribute \\\\($claims) .*$" $process ""
-    }] "\n  process "
+    }
 }
 
 # slang takes a path for a list of patterns, so it gets one file that includes the others, and links
@@ -44,7 +79,8 @@ proc slang::elaborate {sources top parameters folder} {
     }
     frontend::read_cells
     # A library's cell wins over its model for simulation, as it does in read_verilog.
-    foreach file [sources::dependencies $files $includes] {
+    set all_files [sources::dependencies $files $includes]
+    foreach file $all_files {
         foreach {-> name} [regexp -all -inline {\mmodule\s+(\w+)} [hacoo::read_text $file]] {
             if {[dict exists $::library::cells $name]} {
                 lappend arguments --blackboxed-module $name
@@ -66,6 +102,7 @@ proc slang::elaborate {sources top parameters folder} {
         frontend::adopt [edit_modules $rtlil without_case_claims] $folder
     }
     yosys hierarchy -check -top $top
+    refuse_open_drains $all_files
     frontend::finish $top $folder
 }
 

@@ -24,6 +24,11 @@ proc synthesis::optimize {} {
         assign Q = EN == EN_POLARITY ? D : 0;
         endmodule
     }
+    design::replace_cells {a:full_case {t:$ff} %i} {
+        module \$ff #(parameter WIDTH = 1) (input [WIDTH-1:0] D, output [WIDTH-1:0] Q);
+        assign Q = 0;
+        endmodule
+    }
     # Or Yosys would build on a register's initial value, or choose the one that suits it.
     yosys setattr -unset init
     yosys setundef -zero -init
@@ -74,6 +79,18 @@ proc synthesis::map {effort dont_use} {
         -script $::design::here/map.abc
 }
 
+proc synthesis::describe_type {type} {
+    switch -glob -- $type {
+        {$__three_state} {return "a three-state driver"}
+        {$_ALDFF*} {
+            return "a register whose asynchronous reset loads a signal and not a constant (as it\
+                    does when the `if` tests the reset for the wrong level)"
+        }
+        {$pow} {return "a power whose exponent is not a small constant"}
+        default {return $type}
+    }
+}
+
 # Replaces constants by tie cells, and the assignments between ports by buffers.
 proc synthesis::finish {} {
     yosys setundef -zero
@@ -89,7 +106,7 @@ proc synthesis::finish {} {
     }
     set left [dict filter [design::cell_types] key {$*}]
     if {[dict size $left]} {
-        set kinds [string map {$__three_state {{a three-state driver}}} [dict keys $left]]
+        set kinds [lsort -unique [lmap type [dict keys $left] {describe_type $type}]]
         error "the library has no cell for [join $kinds {, }]; change the RTL, or read a library\
                that has such cells"
     }

@@ -118,6 +118,8 @@ def test_what_only_looks_doubtful_is_mapped_and_proven(yosys, load, tmp_path, bo
     [
         ("reg [3:0] r = 9; always @(posedge clk) r <= r + a; assign y = r;", "no reset"),
         ("reg [3:0] r = 9; always @(posedge clk) r <= r; assign y = r;", "no reset"),
+        ("reg [3:0] r, p; always @(a, b) begin r = p ^ b; p = a; end assign y = r;", "reads p"),
+        ("reg [3:0] r, p; always @(a, b) begin p <= a; r <= p ^ b; end assign y = r;", "reads p"),
         ("reg [3:0] r;\nalways @(a) r = a & b; assign y = r;", ":3: the list of events lacks b"),
     ],
 )
@@ -138,6 +140,25 @@ def test_full_case_saves_the_latch_and_the_proof_checks_the_claim(yosys, tmp_pat
     )
     assert synthesize(yosys, "t.v", "t")["latches"] == 0
     assert yosys("api_check_equivalence")["verdict"] == verdict
+
+
+@pytest.mark.parametrize("last, verdict", [("0", "pass"), ("3", "fail")])
+def test_a_unique_case_with_a_missing_item_is_such_a_claim_too(yosys, tmp_path, last, verdict):
+    (tmp_path / "t.sv").write_text(
+        module(
+            "logic [1:0] now, next; logic [3:0] r; assign y = r;\n"
+            "always_ff @(posedge clk) now <= rst ? 0 : next;\n"
+            "always @* unique case (now) 0: begin r = a; next = 1; end\n"
+            f"1: begin r = b; next = 2; end 2: begin r = 7; next = {last}; end endcase"
+        )
+    )
+    assert synthesize(yosys, "t.sv", "t")["latches"] == 0
+    assert yosys("api_check_equivalence")["verdict"] == verdict
+
+
+def test_an_open_drain_by_strength_is_not_driven_both_ways(yosys, tmp_path):
+    (tmp_path / "t.v").write_text(module("assign (highz1, strong0) y = a;"))
+    assert "t.v:2" in str(yosys.refusal("api_load_design", path="t.v", top="t"))
 
 
 def test_a_library_cell_wins_over_its_model_and_inouts_are_proven(yosys, load):
