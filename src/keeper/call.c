@@ -28,11 +28,22 @@ static void gather_paths(const json_t *schema, json_t *value, const char *inheri
         gather_paths(json_get(json_get(schema, "properties"), key), member, NULL, request);
 }
 
+/* A call that was stored before an upgrade lacks the parameters that its method has gained. */
+static json_t *with_defaults(const json_t *method, const json_t *call)
+{
+    json_t *arguments = json_copy(json_get(call, "arguments")) ?: json_object();
+    JSON_EACH_PAIR(key, schema, json_get(method, "params"))
+        if (!json_object_get(arguments, key))
+            json_object_set(arguments, key, json_get(schema, "default"));
+    return arguments;
+}
+
 static json_t *make_request(const json_t *method, const json_t *call)
 {
-    json_t *request = json_make("{s[] s[]}", "reads", "writes");
-    json_copy_members(request, call, "method", "arguments", NULL);
-    JSON_EACH_PAIR(key, value, json_get(call, "arguments"))
+    json_t *request =
+        json_make("{s[] s[] so}", "reads", "writes", "arguments", with_defaults(method, call));
+    json_copy_members(request, call, "method", NULL);
+    JSON_EACH_PAIR(key, value, json_get(request, "arguments"))
         gather_paths(json_get(json_get(method, "params"), key), value, NULL, request);
     return request;
 }

@@ -294,13 +294,37 @@ static void take_state(struct instance *instance, const json_t *message)
                     json_make("{ss ss?}", "instance_id", instance->id, "reason", instance->reason));
 }
 
+/* A keeper that outlived the upgrade which brought hacoo-design starts today's adapters in a
+ * sandbox that lacks it. Only a new keeper can rebuild its instance, and the op has not begun. */
+static bool needs_new_keeper(const struct instance *instance, const json_t *result)
+{
+    const json_t *error = json_get(result, "error");
+    const struct task *task = instance->queue->task;
+    return !instance->keepers_lost && !task->stopping && !json_get(task->plan, "branch") &&
+           str_eq(json_get_text(error, "code"), error_code_name(E_INSTANCE_LOST)) &&
+           strstr(json_get_text_or(error, "message", ""), "HACOO_DESIGN");
+}
+
+static void replace_keeper(struct instance *instance)
+{
+    tether_dismiss(instance->tether, NULL, NULL);
+    instance_set_tether(instance, NULL);
+    instance->keepers_lost++;
+    instance->state = "stopped";
+    instance->queue->on_the_wire = false;
+    forget_sending(instance->queue->task);
+    advance(instance);
+}
+
 static void keeper_message(void *context, json_t *message)
 {
     struct instance *instance = context;
     struct queued *first = instance->queue;
     const char *type = json_get_text(message, "type");
     bool is_ours = first && str_eq(json_get_text(message, "id"), first->task->id);
-    if (str_eq(type, "result") && is_ours) {
+    if (str_eq(type, "result") && is_ours && needs_new_keeper(instance, message)) {
+        replace_keeper(instance);
+    } else if (str_eq(type, "result") && is_ours) {
         instance->keepers_lost = 0;
         conclude(instance, first, message);
     } else if (first && (str_eq(type, "place") || (str_eq(type, "progress") && is_ours))) {

@@ -1,5 +1,6 @@
 """The tool, its keeper or the server dies."""
 
+import json
 import os
 import signal
 
@@ -154,3 +155,34 @@ def test_stop_ends_the_tools_that_a_killed_server_left(server, tcl):
     pid = tcl.record["pid"]
     server.kill()
     assert server.cli("stop").returncode == 0 and not alive(pid)
+
+
+def counter(folder, params, body):
+    """An adapter whose one method sets the state to `body`."""
+    folder.mkdir(exist_ok=True)
+    methods = {
+        "api_set": {"summary": "Set", "effect": "state", "params": params},
+        "api_get": {"summary": "Get", "effect": "none"},
+    }
+    described = {"name": "counter", "binary": "tclsh", "script": "c.tcl", "methods": methods}
+    (folder / "adapter.yaml").write_text(json.dumps(described))
+    (folder / "c.tcl").write_text(
+        f"proc api_set {{call}} {{set ::value [{body}]; return}}\n"
+        "proc api_get {call} {dict create value $::value}\n"
+    )
+
+
+@pytest.mark.parametrize(("dies", "lacks"), [("keeper", "no step"), ("tool", "no HACOO_DESIGN")])
+def test_an_instance_is_rebuilt_after_an_upgrade_of_its_adapter(make_server, tmp_path, dies, lacks):
+    counter(tmp_path / "counter", {}, "string cat old")
+    server = make_server(HACOO_ADAPTERS_PATH=tmp_path / "counter").start()
+    tool = server.owner.spawn("counter")
+    tool("api_set")
+    instance = tool.record
+    server.kill()
+    body = f'if {{![dict exists $call step]}} {{error "{lacks}"}}; dict get $call step'
+    counter(tmp_path / "counter", {"step": {"type": "string", "default": "new"}}, body)
+    server.start()
+    kill(server.keepers()[0] if dies == "keeper" else instance["pid"])
+    got = server.cli_json("call", "api_get", "--instance", instance["instance_id"])
+    assert got["data"] == {"value": "new"}
