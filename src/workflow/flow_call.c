@@ -208,7 +208,8 @@ static struct outcome judge(const json_t *stage, const json_t *data, const json_
     if (!required)
         return json_get_flag(stage, "judge") ? JUDGED(own.verdict) : own;
     AUTO_JSON json_t *met = expression_value(required, names, NULL);
-    return flow_join(own, JUDGED(json_is_true(met)    ? VERDICT_PASS
+    bool holds = json_is_true(met) && !expression_has_gap(required, names);
+    return flow_join(own, JUDGED(holds                ? VERDICT_PASS
                                  : json_is_false(met) ? VERDICT_FAIL
                                                       : VERDICT_UNKNOWN));
 }

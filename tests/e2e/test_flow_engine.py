@@ -80,7 +80,9 @@ def test_references_keep_their_types_and_are_not_expanded_twice(run):
         ("one.result in ['2', '3']", "fail"),
         ("one.missing < 1", "unknown"),
         ("not (one.missing < 1)", "unknown"),
-        ("not one.missing and 1 + 2 * 3 == 7", "pass"),
+        ("not one.missing", "unknown"),
+        ("one.missing != 'error'", "unknown"),
+        ("not false and one.result != null and 1 + 2 * 3 == 7", "pass"),
     ],
 )
 def test_a_requirement_gives_the_verdict(run, require, verdict):
