@@ -4,6 +4,7 @@ namespace eval design {
     variable netlists {}
     variable black_boxes {}
     variable threads 1
+    variable supply {(vdd|vss|vcc|v?gnd|vpwr|v[pn]b)\S*}
     # What the last reader printed.
     variable printed ""
 }
@@ -180,20 +181,38 @@ proc design::annotate {reader path args} {
     }
 }
 
+# Taps, fill and the like are connected to nothing but the supplies.
+proc design::has_signals {instances} {
+    foreach instance $instances {
+        foreach pin [signal_pins $instance] {
+            if {![regexp -nocase "^$::design::supply\$" [$pin port_name]]} {
+                return 1
+            }
+        }
+    }
+    return 0
+}
+
 # Gives the cells that no library has and that could hide a path. A warning from the linker means
 # that a cell or a connection was dropped, so only those about fill cells and supply pins are let
 # by.
 proc design::link {top allowed} {
     set succeeded [capture output timer::link $top]
-    set boxes {}
+    lassign {} boxes missing
     foreach warning [complaints $succeeded $output "cannot link '$top'"] {
         if {![regexp {module (\S+) not found} $warning -> cell]} {
-            if {![regexp -nocase {port (vdd|vss|vcc|v?gnd|vpwr|v[pn]b)\S* not found} $warning]} {
+            if {![regexp -nocase "port $::design::supply not found" $warning]} {
                 error "cannot link '$top': $warning"
             }
         } elseif {$cell in $allowed} {
             lappend boxes $cell
         } elseif {$cell ni [hacoo::fill_cells]} {
+            lappend missing $cell
+        }
+    }
+    set instances [expr {[llength $missing] ? [instances_by_cell] : ""}]
+    foreach cell [unique $missing] {
+        if {![dict exists $instances $cell] || [has_signals [dict get $instances $cell]]} {
             error "no library has the cell $cell; read its library first, or name it in black_boxes"
         }
     }

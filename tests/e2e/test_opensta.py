@@ -198,6 +198,7 @@ def test_a_bad_netlist_leaves_the_loaded_one(sta, tmp_path):
     "cell, verdict",
     [
         ("FILL f ();", "pass"),
+        ("TAP t1 (); TAP t2 (.VPWR(vdd), .VGND(gnd));", "pass"),
         ("RAM r (.A(both));", "unknown"),
         ("NAND2X1 n (.A(both), .B(ring), .Y(ring));", "unknown"),
     ],
