@@ -40,6 +40,25 @@ proc layout::require_whole_def {path} {
     }
 }
 
+# Magic extracts a cell whose instance has a slash in its name as if nothing were wired to it.
+proc layout::read_def {path} {
+    set channel [open $path rb]
+    set text [chan read $channel]
+    chan close $channel
+    set first [string first COMPONENTS $text]
+    set last [string first "END COMPONENTS" $text]
+    set components [string range $text $first $last]
+    if {[string first / $components] < 0} {
+        return [with_plain_name def $path]
+    }
+    set copy /tmp/hacoo-magic-[pid]-copy.def
+    set channel [open $copy wb]
+    puts $channel [string replace $text $first $last [string map {\\/ | / |} $components]]
+    chan close $channel
+    with_plain_name def $copy
+    file delete $copy
+}
+
 proc layout::read_file {path description} {
     switch -glob -- [string tolower $path] {
         *.def {
@@ -47,7 +66,7 @@ proc layout::read_file {path description} {
             foreach lef [dict get $description lef] {
                 with_plain_name lef $lef
             }
-            with_plain_name def $path
+            read_def $path
         }
         *.gds - *.gds2 - *.gdsii {
             with_plain_name gds $path

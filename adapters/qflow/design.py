@@ -81,7 +81,7 @@ def units_of(layout: str) -> int:
 
 
 def escaped(name: str) -> str:
-    return re.sub(r"([\[\]])", r"\\\1", name)
+    return re.sub(r"([/\[\]])", r"\\\1", name)
 
 
 class Design:
@@ -184,7 +184,7 @@ class Placed:
         self.instances: dict[str, str] = {}
         for gate in sorted(found, key=lambda gate: gate.name not in originals):
             name = originals[gate.name].name if gate.name in originals else f"buffer_{gate.name}"
-            self.instances[gate.name] = unique(re.sub(r"(?a)[^\w.\[\]]", "_", name))
+            self.instances[gate.name] = unique(re.sub(r"(?a)[^\w./\[\]]", "_", name))
         kept = {**design.supplies, **source.port_bits()}
         bits = {alias: bit for bit, alias in design.aliases.items()}
         self.nets = {alias: bit for alias, bit in bits.items() if bit in kept}

@@ -11,7 +11,7 @@ module odd (input clk, input [0:1] a, output y, z, w);
   (* keep *) NAND2X1 \\u[3].x;"y (.A(a[0]), .B(a[1]), .Y(\\n`touch/x`;$1 ));
   INVX1 U1 (.A(\\n`touch/x`;$1 ), .Y(N));
   INVX1 u1 (.A(N), .Y(n));
-  DFFPOSX1 \\r_reg[0] (.CLK(clk), .D(joined), .Q(y));
+  DFFPOSX1 \\u/r_reg[0] (.CLK(clk), .D(joined), .Q(y));
   assign joined = n;
   assign z = 1'b1;
   assign w = y;
@@ -45,7 +45,7 @@ def test_odd_names_are_routed_and_every_net_gets_parasitics(shared_server, qflow
     sta("api_set_clock", period_ns=5)
     ideal = sta("api_report_timing")["wns"]
     assert sta("api_read_spef", path="routed.spef")["annotated_nets"] == 9
-    timed = sta("api_report_timing", to="r_reg[0]/D")
+    timed = sta("api_report_timing", to="u/r_reg[0]/D")
     assert sta("api_report_timing")["wns"] < ideal and timed["paths"]
 
     magic = owner.spawn("magic", workdir=folder)
