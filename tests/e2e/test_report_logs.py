@@ -105,3 +105,9 @@ def test_what_openlane_lists_stands(lines, check):
 def test_only_a_newer_netgens_log_shows_swapped_ports(version, expected):
     banner = f"Netgen {version} compiled on Monday\n"
     assert verdict(banner, "Result: Circuits match uniquely.\nLVS Done.\n") == expected
+
+
+@pytest.mark.parametrize("slack, expected", [("-0.31", "fail"), ("0.31", "pass")])
+def test_a_table_of_only_slacks_counts_beside_a_clean_summary(slack, expected):
+    table = f"Group      Slack\n{'-' * 44}\nasynchronous  0.02\nclk   {slack}\n\n"
+    assert verdict(table, "Endpoint  Delay  Delay  Slack\n-----\nq 1.0 0.5 0.5 (MET)\n") == expected

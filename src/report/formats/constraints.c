@@ -128,6 +128,28 @@ static void on_endpoint_table(struct reading *reading, struct state *state,
     reading_follow(reading, read_endpoint, state);
 }
 
+/* OpenSTA's slack_only format names no check, so only a negative slack says anything. */
+static bool read_group_slack(struct reading *reading, UNUSED struct state *state, struct text line)
+{
+    if (text_is_ruler(line))
+        return true;
+    double slack = text_last_number(line);
+    if (reading->line->blank_lines || isnan(slack)) {
+        reading_follow(reading, NULL, NULL);
+        return false;
+    }
+    if (signbit(slack))
+        check_add_rule(&reading->checks[CHECK_TIMING], first_word(line), 1);
+    return true;
+}
+
+static void on_group_table(struct reading *reading, struct state *state,
+                           UNUSED const struct match *match)
+{
+    reading_recognise(reading, "opensta", "timing");
+    reading_follow(reading, read_group_slack, state);
+}
+
 /* In the verbose layout each violation is a block, under a line that names its net or pin. */
 static void on_object(struct reading *reading, struct state *state, const struct match *match)
 {
@@ -200,6 +222,7 @@ static const struct rule rules[] = {
     {"sequential_", on_heading},
     {"Endpoint %sSlack", on_endpoint_table},
     {"Startpoint Endpoint Slack", on_endpoint_table, "with startpoints"},
+    {"Group Slack", on_group_table},
     {"Net: %w", on_object},
     {"Pin: %w", on_object},
     {"Design: %w", on_object},
