@@ -86,6 +86,7 @@ proc synthesis::describe_type {type} {
             return "a register whose asynchronous reset loads a signal and not a constant (as it\
                     does when the `if` tests the reset for the wrong level)"
         }
+        {$paramod*} {return "the black box [hierarchy::stem $type]"}
         {$pow} {return "a power whose exponent is not a small constant"}
         default {return $type}
     }

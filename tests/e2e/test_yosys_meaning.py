@@ -184,3 +184,10 @@ def test_a_driver_that_is_switched_off_lets_a_flow_time_but_not_pass(shared_serv
         manifest = run(template)
         assert (manifest["verdict"], manifest["metrics"]["wns"] > 0) == ("unknown", True)
         assert "t.v:2: the net debug" in str(manifest) and "unless DEBUG" in str(manifest)
+
+
+def test_a_black_box_with_parameters_goes_by_its_name(yosys, load):
+    box = '(* blackbox *) module pad #(parameter N = "") (input signed [3:0] a, output [3:0] y);'
+    load(module('pad #(.N("north")) u (a, y);', box + " endmodule"))
+    answer = str(yosys.request("api_run_synthesis"))
+    assert "black box" in answer and "paramod" not in answer
