@@ -20,14 +20,16 @@ proc spef::parts {name delimiter} {
     list [string range $name 0 $at-1] [string range $name $at+1 end]
 }
 
-# The names of the ports and pins that the file's nets connect, as the keys of a dict.
+# The names of the ports and pins that the file's nets connect, as the keys of a dict. The tool ignores
+# a net's total capacitance, and what no resistor joins to the driver, so a net that has some
+# capacitance counts only with both *CAP and *RES.
 proc spef::connections {path} {
     set in [open $path]
     chan configure $in -encoding utf-8
     set connected {}
     set notation {\\ {}}
     set delimiter :
-    set map {}
+    lassign {} map pins lacking
     try {
         while {[chan gets $in line] >= 0} {
             if {[string index [string trimleft $line] 0] ne "*"} continue
@@ -36,7 +38,15 @@ proc spef::connections {path} {
                 *I - *P - *DRIVER - *RC {
                     set parts [expr {$keyword eq "*P" ? [list $name] : [parts $name $delimiter]}]
                     set parts [lmap part $parts {hacoo::value $map $part $part}]
-                    dict set connected [string map $notation [join $parts /]] 1
+                    lappend pins [string map $notation [join $parts /]] 1
+                }
+                *D_NET {set lacking [expr {[regexp {^[^eE]*[1-9]} $more] ? "*CAP 1 *RES 1" : ""}]}
+                *CAP - *RES {dict unset lacking $keyword}
+                *END {
+                    if {![dict size $lacking]} {
+                        lappend connected {*}$pins
+                    }
+                    lassign {} pins lacking
                 }
                 *DELIMITER {set delimiter $name}
                 *DIVIDER {lappend notation \\$name $name $name /}

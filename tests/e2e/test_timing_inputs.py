@@ -104,6 +104,14 @@ def test_a_spef_file_that_leaves_nets_out(sta, tmp_path, where):
     assert figures(sta("api_report_timing", **where)) == approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("section", ["*CAP", "*RES"])
+def test_a_spef_net_without_its_details_is_left_out(sta, tmp_path, section):
+    whole = spef(0.1)
+    start = whole.index(section, whole.index("*D_NET clk"))
+    read(sta, tmp_path, "spef", whole[:start] + whole[whole.index("*END", start) :])
+    assert untimed(sta) == {"nets_without_parasitics": ["clk"]}
+
+
 @pytest.fixture
 def sdf(tmp_path, sta):
     """The delays of the design with long wires."""
