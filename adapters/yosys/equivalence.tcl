@@ -9,7 +9,7 @@ proc equivalence::start_in_reset {} {
     yosys setundef -zero -init
     yosys techmap
     yosys opt_expr -keepdc
-    yosys opt_dff -nodffe -nosdff {t:$_DFFSR_*}
+    yosys opt_dff -nodffe -nosdff {t:$_DFFSR_*} {t:$_ALDFF_*}
     yosys setattr -unset init
     yosys dfflegalize -cell {$_DFF_??0_} x -cell {$_DFFE_??0?_} x {t:$_DFF_??1_} {t:$_DFFE_??1?_}
 }

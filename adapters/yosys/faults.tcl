@@ -30,7 +30,7 @@ proc faults::locate {fault} {
         set line [expr {$found < 0 ? $line : $found + 1}]
         dict set fault word $word
     }
-    dict replace $fault file $file line $line
+    dict replace $fault file [file normalize $file] line $line
 }
 
 proc faults::describe {fault} {

@@ -1,5 +1,5 @@
-# Yosys reads `always @(a or b)` as `always @*`. Where the list leaves a signal out, a simulator and
-# the netlist differ, and only Yosys's syntax tree still shows it.
+# Logic follows every signal that it reads. A simulator follows only those in a block's list, and does
+# not look into the functions that it calls. Only Yosys's syntax tree still shows where they differ.
 
 namespace eval sensitivity {}
 
@@ -12,6 +12,10 @@ proc sensitivity::has_list {file} {
     return 0
 }
 
+proc sensitivity::has_function {file} {
+    regexp {\mendfunction\M} [hacoo::read_text $file]
+}
+
 proc sensitivity::parse {files sources} {
     yosys design -reset
     yosys design -reset-vlog
@@ -19,11 +23,13 @@ proc sensitivity::parse {files sources} {
 }
 
 # By module: its `signals`, and by the place of each block, the names that it has `listed`, `read`
-# and `set`, and those that it reads `early`, before a blocking assignment has set them.
+# and `set`, and those that it reads `early`, before a blocking assignment has set them. A block may
+# also be an assignment, or a function by its name. It has `calls`, and may be `exempt`.
 proc sensitivity::scan {tree} {
     set modules {}
     set line {^( *)AST_(\w+) <(.*:\d+)[-.\d]*>(?: \[0x\w+\])?(?: str='[^\\']*\\([^']*))?}
     lassign {0 0} target loop_depth assignment deferred
+    set tree [string map {"ATTR \\always_comb:" "AST_COMB <:0>"} $tree]
     foreach {-> indent kind place name} [regexp -all -inline -line $line $tree] {
         set depth [string length $indent]
         set parent [hacoo::value [array get open] [expr {$depth - 2}]]
@@ -35,10 +41,15 @@ proc sensitivity::scan {tree} {
         if {$kind eq "MODULE"} {
             lassign [list $name 0] module block_depth
         } elseif {$depth <= $block_depth || !$block_depth} {
-            lassign [list [expr {$kind eq "ALWAYS" ? $depth : 0}] $place] block_depth block
+            set block_depth [expr {$kind in {ALWAYS ASSIGN FUNCTION} ? $depth : 0}]
+            set block [expr {$kind eq "FUNCTION" ? $name : $place}]
             if {$kind in {WIRE MEMORY} && $parent ni {FUNCTION TASK}} {
                 dict set modules $module signals $name 1
             }
+        } elseif {$kind eq "FCALL"} {
+            dict set modules $module blocks $block calls $name 1
+        } elseif {$kind in {POSEDGE NEGEDGE COMB}} {
+            dict set modules $module blocks $block exempt 1
         } elseif {$kind in {IDENTIFIER WIRE}} {
             set use [expr {$parent eq "EDGE" ? "listed" :
                            $target || $kind eq "WIRE" || $left_depth == $depth ? "set" : "read"}]
@@ -58,23 +69,46 @@ proc sensitivity::scan {tree} {
         } elseif {![info exists left_depth] || $depth < $left_depth} {
             set left_depth 0
         }
-        if {[set target [string match ASSIGN_* $kind]]} {
+        if {[set target [string match ASSIGN* $kind]]} {
             lassign $kind assignment deferred
         }
     }
     return $modules
 }
 
+# The module's signals that the functions which a block calls read behind its back.
+proc sensitivity::hidden_reads {found uses} {
+    set hidden {}
+    set functions [dict keys [hacoo::value $uses calls]]
+    for {set i 0} {$i < [llength $functions]} {incr i} {
+        set body [hacoo::value [dict get $found blocks] [lindex $functions $i]]
+        foreach name [dict keys [hacoo::value $body read]] {
+            if {[dict exists $found signals $name] && ![dict exists $body set $name] &&
+                ![dict exists $uses set $name] &&
+                ![dict exists $uses [expr {[dict exists $uses listed] ? "listed" : "read"}] $name]} {
+                dict set hidden $name 1
+            }
+        }
+        foreach called [dict keys [hacoo::value $body calls]] {
+            if {$called ni $functions} {
+                lappend functions $called
+            }
+        }
+    }
+    dict keys $hidden
+}
+
 # A sentence for each block of the design that reads a signal which is not in its list.
 proc sensitivity::gaps {sources files folder} {
     set listing [lmap file $files {expr {[has_list $file] ? $file : [continue]}}]
-    if {![llength $listing]} {
+    if {![llength $listing] && 1 ni [lmap file $files {has_function $file}]} {
         return
     }
     set readable [sources::readable $sources $folder]
     if {[catch {frontend::quietly tree sensitivity::parse $readable $sources}]} {
-        return [list "[lindex $listing 0] has a list of events that cannot be checked; write\
-                      always_comb or always @*"]
+        return [lmap file [lrange $listing 0 0] {
+            string cat "$file has a list of events that cannot be checked; write always_comb"
+        }]
     }
     set used [lmap module [dict keys $::hierarchy::modules] {hierarchy::stem $module}]
     set gaps {}
@@ -88,6 +122,11 @@ proc sensitivity::gaps {sources files folder} {
             if {[dict exists $uses listed] && [llength $missing]} {
                 lappend gaps "$place: the list of events lacks [join $missing {, }], so a simulator\
                               does not run the block when the netlist does; write always @*"
+            }
+            if {[string match *:* $place] && ![dict exists $uses exempt] &&
+                [llength [set hidden [hidden_reads $found $uses]]]} {
+                lappend gaps "$place: a function reads [join $hidden {, }], and a simulator does not\
+                              call it again when that changes; pass it as an argument"
             }
             foreach name [dict keys [hacoo::value $uses early]] {
                 if {![dict exists $uses listed] || ![dict exists $uses set $name] ||

@@ -6,6 +6,7 @@ from open_tools import spawn, synthesize
 from simulating import differences
 
 CASES = ROOT / "tests/fixtures/cases"
+READS_B = "function [3:0] f(input [3:0] x); f = x ^ b; endfunction"
 PORTS = "input clk, rst, input [3:0] a, b, output [3:0] y"
 
 
@@ -94,6 +95,8 @@ def test_a_fault_that_reaches_the_hardware_is_an_error(yosys, load, body, fault)
         "reg [3:0] r; always @* case (a[1:0]) 2'bx0: r = 1; 2'b10: r = 2; default: r = b; endcase"
         " assign y = r;",
         "assign y = $signed(a[2:0]) ** 3;",
+        f"{READS_B} assign y = f(a + b);",
+        f"{READS_B} reg [3:0] r; always @(posedge clk) r <= f(a); assign y = r;",
         "reg [3:0] k = 5; assign y = a ^ k;",
         "reg [3:0] r; always @* case (a) 4'b1x00: r = 1; default: r = b; endcase assign y = r;",
         "reg [3:0] r; always @* begin r = b;\n(* full_case, parallel_case *) case (1'b1)"
@@ -117,6 +120,8 @@ def test_what_only_looks_doubtful_is_mapped_and_proven(yosys, load, tmp_path, bo
     "body, reason",
     [
         ("reg [3:0] r = 9; always @(posedge clk) r <= r + a; assign y = r;", "no reset"),
+        (f"{READS_B}\nassign y = f(a);", ":3: a function reads b"),
+        (f"{READS_B} reg [3:0] r;\nalways @* r = f(a); assign y = r;", ":3: a function reads b"),
         ("reg [3:0] r = 9; always @(posedge clk) r <= r; assign y = r;", "no reset"),
         ("reg [3:0] r, p; always @(a, b) begin r = p ^ b; p = a; end assign y = r;", "reads p"),
         ("reg [3:0] r, p; always @(a, b) begin p <= a; r <= p ^ b; end assign y = r;", "reads p"),
