@@ -138,7 +138,12 @@ proc assigns::readable {path folder} {
         [string first signed $text] >= 0 || [string first # $text] >= 0 && [regexp {#\s*\(} $text]
     }]
     set needs_split [expr {!$::timer::has_concatenated_assign && [regexp {\}\s*=} $text]}]
-    if {!$has_extras && !$needs_split} {
+    # The tool would take x or z on a pin for 0. Left open, the pin is reported.
+    set unknowns [regexp -nocase {'[bh][xz]} $text]
+    if {$unknowns} {
+        set text [regsub -all -nocase {(\.\w+\s*\()\s*1'[bh][xz]\s*\)} $text {\1)}]
+    }
+    if {!$has_extras && !$needs_split && !$unknowns} {
         return $path
     }
     set text [without_comments $text]

@@ -11,65 +11,6 @@ namespace eval spef {
     variable most_farads 1e-4
 }
 
-# A pin's instance and its own name.
-proc spef::parts {name delimiter} {
-    set at [string last $delimiter $name]
-    if {$at < 0} {
-        return [list $name]
-    }
-    list [string range $name 0 $at-1] [string range $name $at+1 end]
-}
-
-# The names of the ports and pins that the file's nets connect, as the keys of a dict. The tool ignores
-# a net's total capacitance, and what no resistor joins to the driver, so a net that has some
-# capacitance counts only with both *CAP and *RES.
-proc spef::connections {path} {
-    set in [open $path]
-    chan configure $in -encoding utf-8
-    set connected {}
-    set notation {\\ {}}
-    set delimiter :
-    lassign {} map pins lacking
-    try {
-        while {[chan gets $in line] >= 0} {
-            if {[string index [string trimleft $line] 0] ne "*"} continue
-            lassign [regexp -all -inline {\S+} $line] keyword name more
-            switch -- $keyword {
-                *I - *P - *DRIVER - *RC {
-                    set parts [expr {$keyword eq "*P" ? [list $name] : [parts $name $delimiter]}]
-                    set parts [lmap part $parts {hacoo::value $map $part $part}]
-                    lappend pins [string map $notation [join $parts /]] 1
-                }
-                *D_NET {set lacking [expr {[regexp {^[^eE]*[1-9]} $more] ? "*CAP 1 *RES 1" : ""}]}
-                *CAP - *RES {dict unset lacking $keyword}
-                *END {
-                    if {![dict size $lacking]} {
-                        lappend connected {*}$pins
-                    }
-                    lassign {} pins lacking
-                }
-                *DELIMITER {set delimiter $name}
-                *DIVIDER {lappend notation \\$name $name $name /}
-                *BUS_DELIMITER {
-                    lassign [split $name$more ""] open close
-                    lappend notation \\$open $open $open \[
-                    if {$close ne ""} {
-                        lappend notation \\$close $close $close \]
-                    }
-                }
-                default {
-                    if {[regexp {^\*\d+$} $keyword] && ![dict exists $map $keyword]} {
-                        dict set map $keyword $name
-                    }
-                }
-            }
-        }
-    } finally {
-        chan close $in
-    }
-    return $connected
-}
-
 # By its first driver, each net that has a wire to time.
 proc spef::wired_nets {} {
     set nets {}
@@ -99,7 +40,7 @@ proc spef::is_whole {net connected} {
 # How many nets there are, the drivers of those that a file leaves out, and the others' capacitance.
 proc spef::compare {path corner} {
     hacoo::with_scratch folder {
-        set connected [connections [hacoo::plain_file $path $folder]]
+        set connected [hacoo::design_data spef [hacoo::plain_file $path $folder]]
     }
     sta::find_delays
     set nets [wired_nets]

@@ -112,6 +112,15 @@ def test_a_spef_net_without_its_details_is_left_out(sta, tmp_path, section):
     assert untimed(sta) == {"nets_without_parasitics": ["clk"]}
 
 
+@pytest.mark.parametrize(
+    "line, changed", [("3 clk:1 g:CLK 10\n", ""), ("1 clk:1 0.1\n", "1 clk:1 -0.01\n")]
+)
+def test_a_spef_net_in_pieces_or_below_zero_is_left_out(sta, tmp_path, line, changed):
+    assert line in spef(0.1)
+    read(sta, tmp_path, "spef", spef(0.1).replace(line, changed))
+    assert untimed(sta) == {"nets_without_parasitics": ["clk"]}
+
+
 @pytest.fixture
 def sdf(tmp_path, sta):
     """The delays of the design with long wires."""

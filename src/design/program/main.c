@@ -58,6 +58,7 @@ static const struct {
     {"logic", "LIBERTY...", command_logic},
     {"rtl", "FILE", command_rtl},
     {"limits", "LIBERTY...", command_limits},
+    {"spef", "FILE", command_spef},
     {"unfit", "LIBERTY...", command_unfit},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };
