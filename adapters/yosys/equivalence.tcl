@@ -62,7 +62,7 @@ proc equivalence::prove {netlist timeout in_reset} {
     yosys design -save synthesized
     set lowered [lower::load [hacoo::value $::lower::result asked]]
     if {[llength [dict get $lowered floating]]} {
-        return [list unknown "the prover has no model of the three-state driver of\
+        return [list unknown "the prover has no model of the z that can reach\
                               [lindex [dict get $lowered floating] 0]"]
     }
     hacoo::with_scratch folder {

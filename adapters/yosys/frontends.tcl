@@ -138,7 +138,7 @@ proc frontend::verilog {sources top parameters folder} {
     set rest [list $sources $top $parameters $folder]
     set design [quietly output frontend::elaborate_verilog $plain {*}$rest]
     set heeded [dict get $design rtlil]
-    set latch {attribute \\src [^\n]*\n  cell \$dlatch }
+    set latch {attribute \\src [^\n]*\n  cell \$a?dlatch }
     if {$plain ne [dict get $sources files] && [regexp $latch $heeded]} {
         set files [sources::readable $sources $folder]
         set heeded [dict get [quietly ignored frontend::elaborate_verilog $files {*}$rest] rtlil]

@@ -130,8 +130,11 @@ proc lower::run {asked} {
         expr {$module in $present ? $module : [continue]}
     }]]
     rename_modules $names
-    set floating [lmap ports [dict values [dict get $found floating]] {dict keys $ports}]
-    dict create asked $asked names $names floating [concat {*}$floating] tied $tied \
+    set floating [dict merge {*}[dict values [dict get $found floating]]]
+    foreach port [dict keys [dict filter $floating value stored]] {
+        lappend warnings "A simulator may show z at $port, as a register reads a floating net."
+    }
+    dict create asked $asked names $names floating [dict keys $floating] tied $tied \
         warnings [concat $tied $::lower::gaps $warnings]
 }
 

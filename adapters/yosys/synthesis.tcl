@@ -18,10 +18,14 @@ proc synthesis::sdc_patterns {call} {
 
 # From words to gates.
 proc synthesis::optimize {} {
-    design::replace_cells {a:full_case {t:$dlatch} %i} {
+    design::replace_cells a:full_case {
         module \$dlatch #(parameter WIDTH = 1, EN_POLARITY = 1) (input EN, input [WIDTH-1:0] D,
             output [WIDTH-1:0] Q);
         assign Q = EN == EN_POLARITY ? D : 0;
+        endmodule
+        module \$adlatch #(parameter WIDTH = 1, EN_POLARITY = 1, ARST_POLARITY = 1, ARST_VALUE = 0)
+            (input EN, ARST, input [WIDTH-1:0] D, output [WIDTH-1:0] Q);
+        assign Q = ARST == ARST_POLARITY ? ARST_VALUE : EN == EN_POLARITY ? D : 0;
         endmodule
     }
     design::replace_cells {a:full_case {t:$ff} %i} {

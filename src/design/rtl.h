@@ -8,10 +8,11 @@
 
 #include "base/json.h"
 
-/* Rewrites the design in place, and gives:
+/* Rewrites the design in place. Where it has a z, its assignments must be buffers, so that they
+ * have a direction. Gives:
  *   changed   whether anything was rewritten
- *   faults    by the name of its $anyseq cell: {problem, src, net?, certain?}; one that is
- * `certain` has no cell floating  by module, the ports that got a `$__three_state` cell (pins A, E
- * and Y), each with its direction Where the design has a z, its assignments must be buffers, so
- * that they have a direction. */
+ *   faults    by the name of its $anyseq cell: {problem, src, net?, alias?, certain?}; one that
+ *             is `certain` has no cell
+ *   floating  by module, the ports that got a `$__three_state` cell (pins A, E and Y), each with
+ *             its direction; and as "stored", those that show a z which a register has read */
 json_t *rtl_prepare(json_t *design);

@@ -13,7 +13,11 @@
 
 struct pass {
     struct rtl_module *module;
-    json_t *twins;  /* by net; null for one that is never z */
+    json_t *twins; /* by net; null for one that is never z */
+    /* Set for a search that is to stop at the RTL's own nets. */
+    const bool *is_named;
+    /* If set, a register passes on only what floats in that search. */
+    const struct pass *assigned;
     json_t *shared; /* [bit, net] for each bit that goes onto a net with drivers outside */
 };
 
@@ -66,6 +70,8 @@ static bool lets_go(const struct pass *pass, const json_t *cell, size_t index)
     if (rtl_type_in(cell, DRIVERS) ||
         (json_string_length(reset) == width && json_string_value(reset)[width - 1 - index] == 'z'))
         return true;
+    if (pass->assigned && rtl_type_in(cell, REGISTERS))
+        pass = pass->assigned;
     JSON_EACH_PAIR(pin, bits, json_get(cell, "connections")) {
         size_t count = is_data(cell, pin) ? json_array_size(bits) : 0;
         bool in_line = count % width == 0 && !rtl_type_in(cell, SHIFTERS);
@@ -83,6 +89,8 @@ static void spread_from(struct pass *pass, json_t *cell, const json_t *readers, 
         if (!json_is_integer(bit) || may_float(pass, bit) || !lets_go(pass, cell, bit_index))
             continue;
         size_t net = (size_t)json_integer_value(bit);
+        if (pass->is_named && pass->is_named[net])
+            continue;
         json_array_set_new(pass->twins, net, rtl_new_net(pass->module));
         json_array_extend(pending, json_array_get(readers, net));
     }
@@ -292,16 +300,42 @@ static void drive_outputs(const struct pass *pass)
     }
 }
 
-static json_t *floating_ports(struct rtl_module *module)
+static void list_driven_ports(struct rtl_module *module, json_t *floating)
 {
-    json_t *floating = json_object();
     JSON_EACH_PAIR(name, port, module->ports)
         JSON_EACH(bit, json_get(port, "bits")) {
             const struct rtl_net *net = rtl_net_of(module, bit);
             if (net && net->is_shared && net->driver && !net->drivers)
                 json_object_set(floating, name, json_get(port, "direction"));
         }
-    return floating;
+}
+
+static bool *find_named_nets(const struct rtl_module *module)
+{
+    bool *is_named = xcalloc(module->net_count + 1, sizeof *is_named);
+    JSON_EACH_PAIR(name, wire, module->names)
+        JSON_EACH(bit, json_get_integer(wire, "hide_name", 0) ? NULL : json_get(wire, "bits"))
+            is_named[json_integer_value(bit)] = true;
+    return is_named;
+}
+
+/* A clocked block that assigns z asks for a driver. A register that only reads a floating net holds
+ * z in a simulator alone, so the ports that it reaches are listed and get none. */
+static void choose_floating_nets(struct pass *pass, json_t *floating)
+{
+    AUTO_JSON json_t *in_blocks = json_array(), *anywhere = json_array();
+    AUTO_FREE bool *is_named = find_named_nets(pass->module);
+    struct pass assigned = {pass->module, in_blocks, is_named},
+                simulated = {pass->module, anywhere};
+    find_floating_nets(&assigned);
+    find_floating_nets(&simulated);
+    pass->assigned = &assigned;
+    find_floating_nets(pass);
+    pass->assigned = NULL;
+    JSON_EACH_PAIR(name, port, pass->module->ports)
+        JSON_EACH(bit, json_get(port, "bits"))
+            if (may_float(&simulated, bit) && !may_float(pass, bit))
+                json_put_text(floating, name, "stored");
 }
 
 static bool has_z(const struct rtl_module *module)
@@ -320,18 +354,20 @@ static bool has_z(const struct rtl_module *module)
 
 json_t *rtl_resolve_three_states(struct rtl_module *module)
 {
+    json_t *floating = json_object();
     rtl_index(module);
     if (has_z(module)) {
         AUTO_JSON json_t *twins = json_array(), *shared = json_array();
-        struct pass pass = {module, twins, shared};
+        struct pass pass = {module, twins, .shared = shared};
         split_buses(&pass);
         rtl_index(module);
-        find_floating_nets(&pass);
+        choose_floating_nets(&pass, floating);
         build_twins(&pass);
         JSON_EACH(pair, shared)
             drive(&pass, json_array_get(pair, 0), json_array_get(pair, 1));
         drive_outputs(&pass);
         rtl_index(module);
     }
-    return floating_ports(module);
+    list_driven_ports(module, floating);
+    return floating;
 }

@@ -157,6 +157,7 @@ def test_a_maximum_delay_is_really_checked(load, line):
     [
         (".B(b)", ".B(loose)", ["mix/B"]),
         (".B(b)", ".B()", ["mix/B"]),
+        (".B(b)", ".B(1'bz)", ["mix/B"]),
         (".D(r), .Q(q2)", ".Q(q2)", ["other/D"]),
     ],
 )

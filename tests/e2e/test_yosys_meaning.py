@@ -140,7 +140,7 @@ def test_full_case_saves_the_latch_and_the_proof_checks_the_claim(yosys, tmp_pat
     (tmp_path / "t.v").write_text(
         module(
             f"wire [1:0] s = {state}; reg [3:0] r; assign y = r;\n"
-            "always @* case (s) // synopsys full_case\n1: r = b; 2: r = ~b; endcase"
+            "always @* case (s) // synopsys full_case\n1: r = b; 2: r = {2'b01, ~b[1:0]}; endcase"
         )
     )
     assert synthesize(yosys, "t.v", "t")["latches"] == 0
@@ -196,3 +196,11 @@ def test_a_black_box_with_parameters_goes_by_its_name(yosys, load):
     load(module('pad #(.N("north")) u (a, y);', box + " endmodule"))
     answer = str(yosys.request("api_run_synthesis"))
     assert "black box" in answer and "paramod" not in answer
+
+
+def test_a_register_that_reads_a_floating_bus_gets_no_driver_and_no_pass(yosys, load):
+    bus = "wire [3:0] w = rst ? b : 4'bz;"
+    load(module(f"{bus} reg [3:0] r; always @(posedge clk) r <= w; assign y = r;"))
+    result = yosys("api_run_synthesis")
+    assert "TBUFX1" not in result["cell_types"] and "z at y" in result["warnings"][0]
+    assert yosys("api_check_equivalence")["verdict"] == "unknown"
