@@ -13,6 +13,8 @@ class Generator:
         self.random = random.Random(seed)
         self.signals = {"a": (7, 0), "b": (7, 0)}
         self.lines = []
+        # A port that floats makes any proof unknown, which would hide other faults.
+        self.may_float = seed % 3 == 0
 
     def pick(self, *choices):
         return self.random.choice(choices)
@@ -133,6 +135,7 @@ class Generator:
         name = self.random.choice(list(self.signals)[2:])
         value = self.pick(f"^{name}", f"^({name} + 12'sd0)", f"^({name} ^ {self.expression()})")
         off = self.pick("1'bz", "1'bz", "'bz", "1'bx", "(b[0] ? 1'bz : 0)")
+        off = off if self.may_float else "1'bx"
         switch = f"a[{self.random.randrange(WIDTH)}]"
         ways = [value] * 8 + [f"{switch} ? {value} : {off}", f"{switch} ? {off} : 0"]
         return f"assign y[{bit}] = {self.random.choice(ways)};"

@@ -38,7 +38,8 @@ proc api_load_design {call} {
     hacoo::with_scratch folder {
         set elaborated [frontend::elaborate $sources $top $parameters $folder]
         hierarchy::note [dict get $elaborated rtlil]
-        lower::forget [dict get $elaborated has_z] [sensitivity::gaps $sources $files $folder]
+        lower::forget [dict get $elaborated has_z] \
+            [sensitivity::gaps $sources $files $folder [dict get $elaborated reader]]
     }
     yosys design -save rtl
     set design::top $top

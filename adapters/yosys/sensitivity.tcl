@@ -99,9 +99,11 @@ proc sensitivity::hidden_reads {found uses} {
 }
 
 # A sentence for each block of the design that reads a signal which is not in its list.
-proc sensitivity::gaps {sources files folder} {
+proc sensitivity::gaps {sources files folder reader} {
     set listing [lmap file $files {expr {[has_list $file] ? $file : [continue]}}]
-    if {![llength $listing] && 1 ni [lmap file $files {has_function $file}]} {
+    set drops_sign [expr {$reader ne "slang" &&
+                          1 in [lmap file $files {signed_index::is_possible $file}]}]
+    if {![llength $listing] && !$drops_sign && 1 ni [lmap file $files {has_function $file}]} {
         return
     }
     set readable [sources::readable $sources $folder]
@@ -111,7 +113,7 @@ proc sensitivity::gaps {sources files folder} {
         }]
     }
     set used [lmap module [dict keys $::hierarchy::modules] {hierarchy::stem $module}]
-    set gaps {}
+    set gaps [expr {$drops_sign ? [signed_index::gaps $tree $used] : ""}]
     dict for {module found} [scan $tree] {
         dict for {place uses} [expr {$module in $used ? [hacoo::value $found blocks] : ""}] {
             set missing [lmap name [dict keys [hacoo::value $uses read]] {

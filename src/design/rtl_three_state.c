@@ -115,12 +115,17 @@ static void find_floating_nets(struct pass *pass)
         spread_from(pass, cell, readers, pending);
 }
 
+/* The bit that a net is assigned, or NULL. */
+static const json_t *assigned_to(const struct rtl_module *module, const json_t *net)
+{
+    const json_t *driver = rtl_net_of(module, net)->driver;
+    return rtl_type_in(driver, "$_BUF_ ") ? json_array_get(rtl_pin(driver, "A"), 0) : NULL;
+}
+
 static bool is_always_z(const struct rtl_module *module, const json_t *bit)
 {
-    for (size_t hops = 0; hops < module->indexed && json_is_integer(bit); hops++) {
-        const json_t *driver = rtl_net_of(module, bit)->driver;
-        bit = rtl_type_in(driver, "$_BUF_ ") ? json_array_get(rtl_pin(driver, "A"), 0) : NULL;
-    }
+    for (size_t hops = 0; hops < module->indexed && json_is_integer(bit); hops++)
+        bit = assigned_to(module, bit);
     return rtl_is_constant(bit, "z");
 }
 
@@ -310,12 +315,15 @@ static void list_driven_ports(struct rtl_module *module, json_t *floating)
         }
 }
 
+/* The RTL's own nets, and those that are assigned to them, which Yosys may read in their place. */
 static bool *find_named_nets(const struct rtl_module *module)
 {
     bool *is_named = xcalloc(module->net_count + 1, sizeof *is_named);
     JSON_EACH_PAIR(name, wire, module->names)
         JSON_EACH(bit, json_get_integer(wire, "hide_name", 0) ? NULL : json_get(wire, "bits"))
-            is_named[json_integer_value(bit)] = true;
+            for (const json_t *at = bit; json_is_integer(at) && !is_named[json_integer_value(at)];
+                 at = assigned_to(module, at))
+                is_named[json_integer_value(at)] = true;
     return is_named;
 }
 

@@ -204,3 +204,18 @@ def test_a_register_that_reads_a_floating_bus_gets_no_driver_and_no_pass(yosys, 
     result = yosys("api_run_synthesis")
     assert "TBUFX1" not in result["cell_types"] and "z at y" in result["warnings"][0]
     assert yosys("api_check_equivalence")["verdict"] == "unknown"
+
+
+@pytest.mark.parametrize("address", ["$signed(a[1:0])", "k", "k + 2'sd0"])
+def test_a_write_to_a_negative_address_is_ignored_or_not_proven(yosys, load, tmp_path, address):
+    words = "reg [3:0] m[0:3]; wire signed [1:0] k = a; assign y = m[b[1:0]];"
+    write = (
+        f"always @(posedge clk) if (rst) {{m[0], m[1], m[2], m[3]}} <= 0; else m[{address}] <= b;"
+    )
+    rtl = load(module(f"{words}\n{write}"))
+    synthesize(yosys, rtl, "t")
+    proof = yosys("api_check_equivalence")
+    if differences(rtl, tmp_path / "netlist.v"):
+        assert proof["verdict"] == "unknown" and ":3: the address is signed" in proof["reason"]
+    else:
+        assert proof["verdict"] == "pass"
