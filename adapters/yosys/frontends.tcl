@@ -177,8 +177,7 @@ proc frontend::has_full_case {sources} {
     return 0
 }
 
-# Loads the design by the first reader that takes the sources, and gives what `finish` does and
-# that `reader`.
+# Loads the design by the first reader that takes the sources, and gives what `finish` does.
 proc frontend::elaborate {sources top parameters folder} {
     set files [dict get $sources files]
     set is_systemverilog [expr {[dict get $sources systemverilog] || [lsearch $files *.sv] >= 0}]
@@ -187,7 +186,7 @@ proc frontend::elaborate {sources top parameters folder} {
                        [has_full_case $sources] ? "verilog slang" : "slang verilog"}]
     foreach reader $readers {
         if {![catch {$reader $sources $top $parameters $folder} result options]} {
-            return [dict replace $result reader $reader]
+            return $result
         }
         if {[lindex [dict get $options -errorcode] 0] eq "HACOO"} {
             return -options $options $result

@@ -38,8 +38,7 @@ proc api_load_design {call} {
     hacoo::with_scratch folder {
         set elaborated [frontend::elaborate $sources $top $parameters $folder]
         hierarchy::note [dict get $elaborated rtlil]
-        lower::forget [dict get $elaborated has_z] \
-            [sensitivity::gaps $sources $files $folder [dict get $elaborated reader]]
+        lower::forget [dict get $elaborated has_z] [sensitivity::gaps $sources $files $folder]
     }
     yosys design -save rtl
     set design::top $top

@@ -99,10 +99,9 @@ proc sensitivity::hidden_reads {found uses} {
 }
 
 # A sentence for each block of the design that reads a signal which is not in its list.
-proc sensitivity::gaps {sources files folder reader} {
+proc sensitivity::gaps {sources files folder} {
     set listing [lmap file $files {expr {[has_list $file] ? $file : [continue]}}]
-    set drops_sign [expr {$reader ne "slang" &&
-                          1 in [lmap file $files {signed_index::is_possible $file}]}]
+    set drops_sign [expr {1 in [lmap file $files {signed_index::is_possible $file}]}]
     if {![llength $listing] && !$drops_sign && 1 ni [lmap file $files {has_function $file}]} {
         return
     }

@@ -1,5 +1,5 @@
-# A simulator ignores a write to a negative index. read_verilog drops the sign of a memory's address,
-# and so writes another word.
+# A simulator ignores a write to a negative index. Yosys drops the sign of a memory's address, and
+# so may write another word.
 
 namespace eval signed_index {}
 
@@ -23,7 +23,7 @@ proc signed_index::gaps {tree used} {
         foreach {-> place memory index} [regexp -all -inline $write $module] {
             if {$memory in $memories && ($index eq "" || $index in $signed)} {
                 lappend gaps "$place: the address is signed, and where it is negative the netlist\
-                              writes a word and a simulator none; make it unsigned"
+                              may write a word and a simulator none; make it unsigned"
             }
         }
     }

@@ -206,16 +206,9 @@ def test_a_register_that_reads_a_floating_bus_gets_no_driver_and_no_pass(yosys, 
     assert yosys("api_check_equivalence")["verdict"] == "unknown"
 
 
-@pytest.mark.parametrize("address", ["$signed(a[1:0])", "k", "k + 2'sd0"])
-def test_a_write_to_a_negative_address_is_ignored_or_not_proven(yosys, load, tmp_path, address):
-    words = "reg [3:0] m[0:3]; wire signed [1:0] k = a; assign y = m[b[1:0]];"
-    write = (
-        f"always @(posedge clk) if (rst) {{m[0], m[1], m[2], m[3]}} <= 0; else m[{address}] <= b;"
-    )
-    rtl = load(module(f"{words}\n{write}"))
-    synthesize(yosys, rtl, "t")
+@pytest.mark.parametrize("address", ["$signed(a[2:0])", "k", "k + 3'sd0"])
+def test_a_write_to_a_signed_address_is_not_proven(yosys, load, address):
+    words = "reg [3:0] m[4:5]; wire signed [2:0] k = a; assign y = m[4 + b[0]];"
+    synthesize(yosys, load(module(f"{words}\nalways @(posedge clk) m[{address}] <= b;")), "t")
     proof = yosys("api_check_equivalence")
-    if differences(rtl, tmp_path / "netlist.v"):
-        assert proof["verdict"] == "unknown" and ":3: the address is signed" in proof["reason"]
-    else:
-        assert proof["verdict"] == "pass"
+    assert proof["verdict"] == "unknown" and ":3: the address is signed" in proof["reason"]
