@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from harness import until
 
 BUILD = Path(os.environ.get("HACOO_BUILD", Path(__file__).parents[1] / "build"))
 NOBODY = 65534
@@ -138,6 +139,23 @@ def sandbox_owner(account):
 def owner_fixture(request):
     with sandbox_owner(request.param) as owner:
         yield owner
+
+
+@contextlib.contextmanager
+def small_machine(controller, file, limit):
+    """A v1 cgroup beneath our own, and the words that run a command in it."""
+    lines = Path("/proc/self/cgroup").read_text().split()
+    own = [line.split(":")[2] for line in lines if f":{controller}:" in line]
+    if not own or not IS_ROOT:
+        pytest.skip("needs root and cgroup v1")
+    folder = Path(f"/sys/fs/cgroup/{controller}{own[0]}", f"hacoo-test-{os.getpid()}")
+    folder.mkdir()
+    try:
+        (folder / file).write_text(str(limit))
+        yield ["sh", "-c", f'echo $$ >{folder}/cgroup.procs && exec "$@"', "sh"]
+    finally:
+        until(lambda: not (folder / "cgroup.procs").read_text())
+        folder.rmdir()
 
 
 def cgroups_of(pid):

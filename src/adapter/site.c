@@ -190,7 +190,8 @@ json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *s
     json_t *limits = program ? limits_tighten(granted, wanted, err) : NULL;
     if (!limits)
         return NULL;
-    json_t *spec = json_make("{so s{} s[]}", "limits", limits, "env", "mounts");
+    json_t *spec =
+        json_make("{so sO s{} s[]}", "limits", limits, "granted", granted, "env", "mounts");
     json_copy_members(spec, site, "setup", "license_servers", NULL);
     JSON_EACH_PAIR(variable, value, json_get(site, "env")) {
         AUTO_FREE char *number = json_text(value);

@@ -47,6 +47,11 @@ const char *cell_breach(struct cell *cell)
     return sandbox_breach(cell->sandbox);
 }
 
+bool cell_memory_ran_out(const struct cell *cell)
+{
+    return sandbox_memory_ran_out(cell->sandbox);
+}
+
 void cell_enter(struct cell *cell)
 {
     pthread_mutex_lock(&cell->lock);

@@ -14,6 +14,7 @@ struct process cell_find(struct cell *cell, pid_t inner_pid);
 /* Whether the program that the sandbox started has ended. */
 bool cell_program_ended(struct cell *cell);
 const char *cell_breach(struct cell *cell);
+bool cell_memory_ran_out(const struct cell *cell);
 
 /* Counts one more occupant. */
 void cell_enter(struct cell *cell);

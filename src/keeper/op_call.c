@@ -89,9 +89,10 @@ bool op_call(struct session *session, const json_t *op, json_t *result, struct e
     bool answered = outcome == OUTCOME_OK || outcome == OUTCOME_FAILED;
     /* Some tools end themselves at any error, such as one of syntax. That is no crash. */
     bool gave_up = outcome == OUTCOME_DIED && transcript.errors.length;
+    bool breached = gave_up && tool_breach(session->tool);
     if (guarded && (gave_up || (outcome == OUTCOME_FAILED && !is_eval(op)))) {
         session_drop_tool(session, false);
-        if (gave_up)
+        if (gave_up && !breached)
             error_set(err, E_BACKEND_ERROR, "%s", transcript.errors.data);
     } else if (changes_state && answered) {
         add_step(session, op, outcome == OUTCOME_FAILED, began, result);

@@ -24,7 +24,7 @@ struct tool {
     struct process process; /* not known until it has answered hacoo.start */
     int input, output;
     struct buf unread;
-    bool broken, missed_request;
+    bool broken, missed_request, told_of_breach;
     bool has_worked; /* it has done more than fork, so it may have started processes */
 };
 
@@ -120,9 +120,24 @@ static enum outcome report_death(struct tool *tool, struct transcript *transcrip
     const char *breach = tool_breach(tool), *words = str_trim(last);
     if (breach)
         error_set(err, E_BACKEND_ERROR, "the tool was killed at the sandbox's %s limit", breach);
+    else if (cell_memory_ran_out(tool->cell))
+        error_set(err, E_BACKEND_ERROR,
+                  "the tool's process ended as the machine ran out of memory%s%s",
+                  *words ? ": " : "", words);
     else
         error_set(err, E_BACKEND_ERROR, "the tool's process ended%s%s", *words ? ": " : "", words);
     return OUTCOME_DIED;
+}
+
+/* What was killed may be a helper, of which the tool can say only that it failed. */
+static enum outcome explain_failure(struct tool *tool, enum outcome outcome, struct error *err)
+{
+    if (outcome != OUTCOME_FAILED || tool->told_of_breach || !tool_breach(tool))
+        return outcome;
+    tool->told_of_breach = true;
+    error_set(err, err->code, "%s\nA process was killed at the sandbox's %s limit", err->message,
+              tool_breach(tool));
+    return outcome;
 }
 
 enum outcome tool_request(struct tool *tool, const json_t *request, const json_t *returns,
@@ -143,7 +158,7 @@ enum outcome tool_request(struct tool *tool, const json_t *request, const json_t
             send_some(tool, &framing.unsent);
         if (fds[0].revents && read_output(tool) &&
             framing_scan(&framing, &tool->unread, transcript))
-            return framing_decode(&framing, returns, reply, err);
+            return explain_failure(tool, framing_decode(&framing, returns, reply, err), err);
 
         /* A child may hold the pipe open, and keep writing to it, after the tool has died. */
         double now = clock_steady();

@@ -3,7 +3,6 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/hierarchy.h"
 #include "sandbox/limits.h"
 #include "sandbox/pseudo.h"
 
@@ -76,6 +75,7 @@ struct cgroup {
     struct group groups[CONTROLLER_COUNT];
     size_t count;
     const struct group *holder[CONTROLLER_COUNT];
+    char *outer_events;
 };
 
 static int lock_folder(const char *path)
@@ -128,10 +128,24 @@ bool cgroup_is_wanted(const json_t *limits)
     return false;
 }
 
-struct cgroup *cgroup_create(const json_t *limits)
+static const char *events_file(bool unified)
+{
+    return unified ? "memory.events" : "memory.oom_control";
+}
+
+static double kills_in(int folder, const char *file)
+{
+    AUTO_FREE char *events = pseudo_read(folder, file);
+    return pseudo_number(events, "oom_kill ");
+}
+
+struct cgroup *cgroup_create(const json_t *limits, const json_t *parents)
 {
     struct cgroup *cgroup = NEW(struct cgroup);
-    AUTO_JSON json_t *parents = hierarchy_find();
+    const json_t *outer = json_get(parents, "memory");
+    if (outer)
+        cgroup->outer_events =
+            fs_join(json_get_text(outer, "path"), events_file(json_get_flag(outer, "unified")));
     for (size_t i = 0; i < CONTROLLER_COUNT; i++) {
         const json_t *parent = json_get(parents, CONTROLLERS[i].name);
         if (!parent)
@@ -161,19 +175,25 @@ void cgroup_admit(struct cgroup *cgroup, pid_t pid, json_t *enforced)
 bool cgroup_has_killed_for_memory(const struct cgroup *cgroup)
 {
     const struct group *group = cgroup->holder[MEMORY];
-    if (!group)
-        return false;
-    AUTO_FREE char *events =
-        pseudo_read(group->folder, group->unified ? "memory.events" : "memory.oom_control");
-    return pseudo_number(events, "oom_kill ") > 0;
+    return group && kills_in(group->folder, events_file(group->unified)) > 0;
+}
+
+double cgroup_kills_outside(const struct cgroup *cgroup)
+{
+    return cgroup->outer_events && !cgroup->holder[MEMORY]
+               ? kills_in(AT_FDCWD, cgroup->outer_events)
+               : 0;
 }
 
 void cgroup_remove(struct cgroup *cgroup)
 {
-    for (size_t i = 0; cgroup && i < cgroup->count; i++) {
+    if (!cgroup)
+        return;
+    for (size_t i = 0; i < cgroup->count; i++) {
         rmdir(cgroup->groups[i].path);
         close(cgroup->groups[i].folder);
         free(cgroup->groups[i].path);
     }
+    free(cgroup->outer_events);
     free(cgroup);
 }

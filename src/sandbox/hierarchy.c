@@ -150,7 +150,7 @@ static void move_processes_to_leaf(int folder)
         pseudo_write(folder, LEAF "/cgroup.procs", "%ld", pid);
 }
 
-static bool is_in_batch_job(void)
+bool hierarchy_is_batch_job(void)
 {
     return getenv("SLURM_JOB_ID") || getenv("LSB_JOBID") || getenv("PBS_JOBID") ||
            getenv("SGE_TASK_ID");
@@ -160,7 +160,7 @@ void hierarchy_claim(void)
 {
     AUTO_CLOSE int folder = open_unified();
     /* A batch job's cgroup is the scheduler's, and a scope would take us out of its limits. */
-    if (folder < 0 || pass_controllers_on(folder) || is_in_batch_job())
+    if (folder < 0 || pass_controllers_on(folder) || hierarchy_is_batch_job())
         return;
     if (belongs_to_systemd(folder)) {
         if (!enter_scope())

@@ -9,3 +9,5 @@ json_t *hierarchy_find(void);
 /* Under cgroup v2, does what it takes for our children to get controllers. This may move us, so it
  * comes before hierarchy_find() and before anything is started. */
 void hierarchy_claim(void);
+/* Whether a scheduler started us, so that our cgroup is its job's. */
+bool hierarchy_is_batch_job(void);

@@ -36,16 +36,16 @@ static bool counts_processes_by_namespace(void)
     return uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
 }
 
-void rlimits_apply(pid_t pid, const json_t *limits, bool own_users, json_t *enforced)
+void rlimits_apply(pid_t pid, const json_t *limits, double share, bool own_users, json_t *enforced)
 {
     double cores = json_get_number(limits, "cpu_cores", 0);
     if (cores > 0 && !json_get(enforced, "cpu_cores"))
         keep_to_cores(pid, cores);
 
     /* One more for the stub. */
-    double processes = json_get_number(limits, "max_processes", 0);
-    if (processes > 0 && !json_get(enforced, "max_processes") && own_users &&
-        counts_processes_by_namespace() && set_limit(pid, RLIMIT_NPROC, processes + 1))
+    double processes = json_get_number(limits, "max_processes", share);
+    if (!json_get(enforced, "max_processes") && own_users && counts_processes_by_namespace() &&
+        set_limit(pid, RLIMIT_NPROC, processes + 1))
         json_put_text(enforced, "max_processes", "rlimit");
 
     /* One byte more, so that the watch finds the limit passed. */

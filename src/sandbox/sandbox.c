@@ -141,15 +141,17 @@ static pid_t meet_stub(struct sandbox *sandbox, const json_t *spec)
 static bool start(struct sandbox *sandbox, const json_t *spec, const int streams[3],
                   struct error *err)
 {
-    const json_t *limits = json_get(spec, "limits");
+    AUTO_JSON json_t *limits = json_copy(json_get(spec, "limits"));
     AUTO_CLOSE int complaints = engine_memory_file("", 0);
     if (cgroup_is_wanted(limits))
         hierarchy_claim();
     if (!start_engine(sandbox, spec, complaints, err))
         return false;
 
-    /* These two are made while the engine is at work. */
-    sandbox->cgroup = cgroup_create(limits);
+    /* These are made while the engine is at work. */
+    AUTO_JSON json_t *parents = hierarchy_find();
+    struct machine_share share = machine_share(limits, json_get(spec, "granted"), parents);
+    sandbox->cgroup = cgroup_create(limits, parents);
     AUTO_BUF(filter);
     if (is_isolated(spec) && !filter_compile(&filter, json_get_flag(spec, "no_unix_sockets"), err))
         return false;
@@ -162,9 +164,11 @@ static bool start(struct sandbox *sandbox, const json_t *spec, const int streams
         return false;
     cgroup_admit(sandbox->cgroup, child, sandbox->enforced);
     bool own_users = getuid() != 0 && str_eq(isolation_of(spec), "native");
-    rlimits_apply(child, limits, own_users, sandbox->enforced);
+    rlimits_apply(child, limits, share.processes, own_users, sandbox->enforced);
+    machine_offer_to_kill(child, 0);
     int channel = sandbox->engine.channel;
     sandbox->warden = warden_create(&sandbox->usage, limits, sandbox->enforced, channel);
+    warden_hold_share(sandbox->warden, share, sandbox->cgroup, sandbox->enforced);
     sandbox->started = clock_steady();
     return warden_start(sandbox->warden, err) && plan_launch(channel, spec, &filter, streams, err);
 }
@@ -226,6 +230,11 @@ const char *sandbox_breach(struct sandbox *sandbox)
                ?: (cgroup_has_killed_for_memory(sandbox->cgroup) ? "memory" : NULL);
 }
 
+bool sandbox_memory_ran_out(const struct sandbox *sandbox)
+{
+    return warden_saw_kernel_kill(sandbox->warden);
+}
+
 static double thousandths(double value)
 {
     return round(value * 1000) / 1000;
@@ -254,6 +263,10 @@ json_t *sandbox_end(struct sandbox *sandbox)
     /* A file that is stretched past the rlimit in one step leaves nothing for the watch to find. */
     if (!exited && WTERMSIG(ended.status) == SIGXFSZ && sandbox->usage.disk_limit > 0)
         termination = "disk";
+    /* A shell passes on the signal that killed its command. */
+    bool killed = (exited ? WEXITSTATUS(ended.status) - 128 : WTERMSIG(ended.status)) == SIGKILL;
+    if (killed && !ended.by_owner && sandbox_memory_ran_out(sandbox))
+        termination = "memory";
     json_t *end = json_make("{so?so?ssso}", "exit_code",
                             exited ? json_integer(WEXITSTATUS(ended.status)) : NULL, "signal",
                             exited ? NULL : json_integer(WTERMSIG(ended.status)), "termination",

@@ -25,6 +25,7 @@ struct sandbox;
  *   no_unix_sockets  it can connect to none, in a mount or in the host's network
  *   account   {uid, gid, groups?} to run as; only for an owner that is root
  *   limits    as SANDBOX_LIMITS_SCHEMA describes
+ *   granted   those of them that the site set. Only these can go beyond the machine's share
  *   license_servers  ["host:port"], all that `network: license` reaches
  *
  * Fails with E_SANDBOX_UNAVAILABLE, and the remedy, when the kernel forbids the isolation or a
@@ -37,8 +38,10 @@ pid_t sandbox_stub_pid(const struct sandbox *sandbox);
 /* Becomes readable when the program has ended, or a limit has ended the tree. */
 int sandbox_exit_fd(const struct sandbox *sandbox);
 
-/* "timeout", "memory" or "disk" once that limit has killed something, else NULL. */
+/* "timeout", "memory", "processes" or "disk" once that limit has killed something, else NULL. */
 const char *sandbox_breach(struct sandbox *sandbox);
+/* Whether the kernel has just killed some tool for want of memory, perhaps this one. */
+bool sandbox_memory_ran_out(const struct sandbox *sandbox);
 
 /* Kills what is left, waits until it is gone and frees the sandbox. Returns {exit_code, signal,
  * termination, stats}; a program that was still running ends as "cancelled". `exit_code` is null

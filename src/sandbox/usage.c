@@ -127,7 +127,7 @@ double usage_io_bytes(const struct usage *usage, const json_t *pids)
     return bytes;
 }
 
-static double scratch_bytes(const struct usage *usage)
+double usage_scratch_bytes(const struct usage *usage)
 {
     double bytes = 0;
     for (size_t i = 0; i < COUNT(SCRATCH); i++) {
@@ -174,7 +174,7 @@ static double sum_memory(const json_t *pids, double (*measure)(pid_t), pid_t *la
 double usage_memory_bytes(const struct usage *usage, const json_t *pids, double enough,
                           pid_t *largest)
 {
-    double files = scratch_bytes(usage);
+    double files = usage_scratch_bytes(usage);
     double bytes = files + sum_memory(pids, resident_bytes, largest);
     if (bytes <= enough || json_array_size(pids) < 2)
         return bytes;
@@ -231,7 +231,7 @@ static double deleted_bytes(pid_t pid, json_t *seen)
 double usage_disk_bytes(const struct usage *usage, const json_t *pids)
 {
     AUTO_JSON json_t *seen = json_object();
-    double bytes = scratch_bytes(usage);
+    double bytes = usage_scratch_bytes(usage);
     JSON_EACH(folder, usage->folders)
         bytes += folder_bytes(usage, json_string_value(folder), seen);
     JSON_EACH(pid, pids)

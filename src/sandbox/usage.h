@@ -21,6 +21,8 @@ void usage_close(struct usage *usage);
 double usage_cpu_seconds(const struct usage *usage, const json_t *pids);
 double usage_io_bytes(const struct usage *usage, const json_t *pids);
 
+/* The files in /tmp and /dev/shm. */
+double usage_scratch_bytes(const struct usage *usage);
 /* Memory in use, with files in /tmp. Pages that processes share count once, unless the answer is
  * at most `enough` anyway. `largest` becomes the process that holds most, or 0. */
 double usage_memory_bytes(const struct usage *usage, const json_t *pids, double enough,

@@ -1,5 +1,8 @@
 /* The disk's rate is held here even where there are cgroups. They miss buffered writes (v1) and
- * network file systems, and a throttled journal commit stalls every neighbour's fsync. */
+ * network file systems, and a throttled journal commit stalls every neighbour's fsync.
+ *
+ * So is the machine's share, which every sandbox has: to enter a cgroup can take longer than a
+ * short job runs. It is checked only as often as the tree could reach it. */
 #include "sandbox/warden.h"
 
 #include "base/clock.h"
@@ -19,6 +22,11 @@
 #define REST_PER_WORK 10 /* so that a check takes at most a tenth of a core */
 #define PEAK_REST_PER_WORK 200
 #define SLOWEST_PEAK_SEC 5.0
+#define SLOWEST_SHARE_SEC 1.0
+/* About as fast as a tree grows. One that is faster eats into what the share leaves free. */
+#define BYTES_PER_SEC (4 * LIMITS_GB)
+#define FORKS_PER_SEC 10000
+#define DYING_SEC 5.0 /* how long a large process may take to end */
 
 /* A token bucket. The tree is stopped while `credit` is negative. */
 struct pace {
@@ -30,6 +38,7 @@ enum {
     MEMORY,
     PROCESSES,
     DISK,
+    SHARE,
     PEAK,
     CHECK_COUNT
 };
@@ -43,6 +52,11 @@ struct warden {
     double started, timeout, memory_limit, max_processes, disk_allowed, peak_memory;
     struct pace cpu, io;
     double due[CHECK_COUNT];
+    struct machine_share share;
+    double share_rest, cpu_when_measured, scratch_when_offered;
+    bool was_over_share;
+    const struct cgroup *cgroup;
+    _Atomic double kernel_kills, kernel_killed_at;
 };
 
 static void note_breach(struct warden *warden, const char *limit)
@@ -81,16 +95,21 @@ static void check_pace(struct warden *warden, const json_t *pids)
 }
 
 /* Like the kernel, it kills the largest process and lets the others go on. */
+static void kill_largest(struct warden *warden, pid_t largest, double limit)
+{
+    if (!largest)
+        return;
+    note_breach(warden, "memory");
+    warden->peak_memory = fmax(warden->peak_memory, limit);
+    kill(largest, SIGKILL);
+}
+
 static void check_memory(struct warden *warden, const json_t *pids)
 {
     pid_t largest;
-    if (usage_memory_bytes(warden->usage, pids, warden->memory_limit, &largest) >
-            warden->memory_limit &&
-        largest) {
-        note_breach(warden, "memory");
-        warden->peak_memory = fmax(warden->peak_memory, warden->memory_limit);
-        kill(largest, SIGKILL);
-    }
+    double limit = warden->memory_limit;
+    if (usage_memory_bytes(warden->usage, pids, limit, &largest) > limit)
+        kill_largest(warden, largest, limit);
 }
 
 static void check_processes(struct warden *warden, const json_t *pids)
@@ -109,6 +128,58 @@ static void check_disk(struct warden *warden, const json_t *pids)
         end_tree(warden, "disk");
 }
 
+/* Each of these three gives the seconds in which the tree could reach its share. */
+static double hold_scratch_share(struct warden *warden, const json_t *pids)
+{
+    double bytes = usage_scratch_bytes(warden->usage);
+    /* Only with the tree do its files go. */
+    if (bytes > warden->share.scratch_bytes)
+        end_tree(warden, "memory");
+    JSON_EACH(pid, bytes != warden->scratch_when_offered ? pids : NULL)
+        machine_offer_to_kill((pid_t)json_integer_value(pid), bytes / warden->share.machine_bytes);
+    warden->scratch_when_offered = bytes;
+    return (warden->share.scratch_bytes - bytes) / BYTES_PER_SEC;
+}
+
+static double hold_memory_share(struct warden *warden, const json_t *pids)
+{
+    pid_t largest;
+    double limit = warden->share.memory_bytes;
+    double bytes = usage_memory_bytes(warden->usage, pids, limit, &largest);
+    /* Between vfork and exec a process counts twice, so one look is not enough. */
+    if (bytes > limit && warden->was_over_share)
+        kill_largest(warden, largest, limit);
+    warden->was_over_share = bytes > limit && !warden->was_over_share;
+    return (limit - bytes) / BYTES_PER_SEC;
+}
+
+/* The whole tree ends, since what forks without end would fill each gap. */
+static double hold_process_share(struct warden *warden, const json_t *pids)
+{
+    double threads = 0;
+    JSON_EACH(pid, isfinite(warden->share.processes) ? pids : NULL)
+        threads += usage_threads((pid_t)json_integer_value(pid));
+    if (threads > warden->share.processes)
+        end_tree(warden, "processes");
+    return (warden->share.processes - threads) / FORKS_PER_SEC;
+}
+
+static void check_share(struct warden *warden, const json_t *pids)
+{
+    double kills = cgroup_kills_outside(warden->cgroup);
+    if (kills > warden->kernel_kills)
+        warden->kernel_killed_at = clock_steady();
+    warden->kernel_kills = kills;
+
+    double rest = fmin(hold_scratch_share(warden, pids), hold_process_share(warden, pids));
+    /* Forks of a large tool are slow to measure, and a tree that has not run has not grown. */
+    double cpu = usage_cpu_seconds(warden->usage, pids);
+    if (cpu != warden->cpu_when_measured || warden->was_over_share)
+        rest = fmin(rest, hold_memory_share(warden, pids));
+    warden->cpu_when_measured = cpu;
+    warden->share_rest = fmin(rest, SLOWEST_SHARE_SEC);
+}
+
 static void check_peak(struct warden *warden, const json_t *pids)
 {
     pid_t largest;
@@ -122,7 +193,7 @@ static const struct check {
 } CHECKS[CHECK_COUNT] = {
     [PACE] = {check_pace, 0.005},          [MEMORY] = {check_memory, 0.01},
     [PROCESSES] = {check_processes, 0.02}, [DISK] = {check_disk, 0.02},
-    [PEAK] = {check_peak, 0.05},
+    [SHARE] = {check_share, 0.01},         [PEAK] = {check_peak, 0.05},
 };
 
 static double cpu_spent(void)
@@ -139,6 +210,8 @@ static void run_check(struct warden *warden, int which)
     CHECKS[which].run(warden, pids);
     double work = cpu_spent() - before, now = clock_steady();
     double rest = work * REST_PER_WORK;
+    if (which == SHARE)
+        rest = warden->was_over_share ? 0 : fmax(rest, warden->share_rest);
     if (which == PEAK)
         rest =
             fmax(work * PEAK_REST_PER_WORK, fmin((now - warden->started) / 10, SLOWEST_PEAK_SEC));
@@ -212,6 +285,21 @@ struct warden *warden_create(const struct usage *usage, const json_t *limits, js
     return warden;
 }
 
+void warden_hold_share(struct warden *warden, struct machine_share share,
+                       const struct cgroup *cgroup, json_t *enforced)
+{
+    if (json_get(enforced, "max_processes"))
+        share.processes = INFINITY;
+    else
+        json_put_text(enforced, "max_processes", "watch");
+    if (isfinite(share.memory_bytes))
+        json_put_text(enforced, "memory_gb", "watch");
+    warden->share = share;
+    warden->cgroup = cgroup;
+    warden->kernel_kills = cgroup_kills_outside(cgroup);
+    warden->kernel_killed_at = -INFINITY;
+}
+
 bool warden_start(struct warden *warden, struct error *err)
 {
     warden->started = warden->cpu.updated = warden->io.updated = clock_steady();
@@ -221,6 +309,7 @@ bool warden_start(struct warden *warden, struct error *err)
                                 [MEMORY] = warden->memory_limit > 0,
                                 [PROCESSES] = warden->max_processes > 0,
                                 [DISK] = warden->disk_allowed > 0,
+                                [SHARE] = true,
                                 [PEAK] = true};
     for (int which = 0; which < CHECK_COUNT; which++)
         warden->due[which] = needed[which] ? warden->started + CHECKS[which].interval : INFINITY;
@@ -239,6 +328,12 @@ int warden_exit_fd(const struct warden *warden)
 const char *warden_breach(const struct warden *warden)
 {
     return warden->breach;
+}
+
+bool warden_saw_kernel_kill(const struct warden *warden)
+{
+    return cgroup_kills_outside(warden->cgroup) > warden->kernel_kills ||
+           clock_steady() - warden->kernel_killed_at < DYING_SEC;
 }
 
 void warden_stop(struct warden *warden)

@@ -1,7 +1,7 @@
 /* Takes more than its share, for the tests of limits. Static, so that it runs in any root.
  *
- * Usage: glutton memory MB | spin SECONDS | fork COUNT [KEEP] | write MB | hoard MB | calls |
- *        socketcall */
+ * Usage: glutton memory MB | share MB | spin SECONDS | fork COUNT [KEEP] | write MB | hoard MB |
+ *        calls | socketcall */
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -27,6 +27,22 @@ static int take_memory(long megabytes)
     memset(pages, 1, megabytes * MB);
     puts("holding");
     return getchar() != EOF;
+}
+
+/* Holds it in four processes, beside a far larger reservation, for as long as it takes to be seen.
+ */
+static int share_memory(long megabytes)
+{
+    char *pages = mmap(NULL, 1024 * megabytes * MB, PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    memset(pages, 1, megabytes * MB);
+    fork();
+    fork();
+    usleep(300000);
+    for (int status; wait(&status) > 0;)
+        if (status)
+            return 1;
+    return 0;
 }
 
 static double now(void)
@@ -122,6 +138,8 @@ int main(int argc, char **argv)
     long amount = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     if (strcmp(what, "memory") == 0)
         return take_memory(amount);
+    if (strcmp(what, "share") == 0)
+        return share_memory(amount);
     if (strcmp(what, "spin") == 0)
         return spin(amount);
     if (strcmp(what, "fork") == 0)

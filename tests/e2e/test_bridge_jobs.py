@@ -33,7 +33,7 @@ def test_files_go_in_and_come_out_byte_for_byte(admin):
     assert not os.path.exists("/in/top.def")
     stats = job["sandbox_stats"]
     assert {"wall_sec", "cpu_sec", "peak_memory_mb", "io_read_mb", "io_write_mb"} < set(stats)
-    assert set(stats["enforced"]) == {"isolation", "network", "memory_gb"}
+    assert set(stats["enforced"]) == {"isolation", "network", "memory_gb", "max_processes"}
 
 
 @pytest.mark.parametrize(
