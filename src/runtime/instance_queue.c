@@ -103,6 +103,31 @@ static void advance_by_id(void *id)
     free(id);
 }
 
+static void forget_sending(struct task *task)
+{
+    json_object_del(task->plan, "sent_to");
+    task_set_plan(task, task->plan);
+}
+
+/* The first op has lost its keeper. It goes to the next one only if it `may_repeat`. */
+static void settle_orphan(struct instance *instance, bool may_repeat)
+{
+    struct queued *first = instance->queue;
+    first->on_the_wire = false;
+    if (first->task->stopping) {
+        fail(instance, first, &(struct error){E_CANCELLED, "the command was stopped"});
+    } else if (!may_repeat) {
+        fail(
+            instance, first,
+            &(struct error){E_BACKEND_ERROR,
+                            "the tool's keeper died during the call. The instance goes back to its "
+                            "state before it, so call again; files already written stay"});
+    } else {
+        forget_sending(first->task);
+        advance(instance);
+    }
+}
+
 static void advance(struct instance *instance)
 {
     AUTO_ERROR(err);
@@ -110,6 +135,12 @@ static void advance(struct instance *instance)
     if (!first || first->on_the_wire)
         return;
     struct task *task = first->task;
+    /* The last server ended between storing the loss of a keeper and dealing with its op. */
+    if (sent_to(first) &&
+        !(instance->tether && str_eq(sent_to(first), tether_id(instance->tether)))) {
+        settle_orphan(instance, !task_is_write(task));
+        return;
+    }
     if ((!instance->tether && !start_keeper(instance, &err)) ||
         (!sent_to(first) && !license_instance_may_send(instance, task, &err))) {
         if (err.code)
@@ -190,12 +221,6 @@ void instance_submit(struct instance *instance, struct task *task, json_t *op)
 void instance_submit_first(struct instance *instance, struct task *task, json_t *op)
 {
     submit(instance, task, op, true);
-}
-
-static void forget_sending(struct task *task)
-{
-    json_object_del(task->plan, "sent_to");
-    task_set_plan(task, task->plan);
 }
 
 void instance_resume_task(struct task *task)
@@ -348,6 +373,7 @@ static void end_by_place(struct instance *instance, const json_t *news)
 static void keeper_gone(void *context, bool op_unseen)
 {
     struct instance *instance = context;
+    license_instance_keeper_gone(instance);
     struct queued *first = instance->queue;
     /* One that was gone before this server began is brought back only when it is wanted. */
     bool was_in_use = !str_eq(instance->state, "reconnecting");
@@ -355,7 +381,6 @@ static void keeper_gone(void *context, bool op_unseen)
     const json_t *news = tether_news(instance->tether);
     instance_set_tether(instance, NULL);
     instance_mark_restarted(instance);
-    license_instance_keeper_gone(instance);
     instance->state = "stopped";
     instance->pid = 0;
     if (json_get(news, "error")) {
@@ -370,19 +395,7 @@ static void keeper_gone(void *context, bool op_unseen)
     struct task *task = first->task;
     bool unseen = !sent_to(first) || (op_unseen && first->on_the_wire && !first->repeated &&
                                       !json_get(task->plan, "branch"));
-    first->on_the_wire = false;
-    if (task->stopping) {
-        fail(instance, first, &(struct error){E_CANCELLED, "the command was stopped"});
-    } else if (keeps_dying || (task_is_write(task) && !unseen)) {
-        fail(
-            instance, first,
-            &(struct error){E_BACKEND_ERROR,
-                            "the tool's keeper died during the call. The instance goes back to its "
-                            "state before it, so call again; files already written stay"});
-    } else {
-        forget_sending(task);
-        advance(instance);
-    }
+    settle_orphan(instance, !keeps_dying && (unseen || !task_is_write(task)));
 }
 
 const struct tether_handlers instance_tether_handlers = {

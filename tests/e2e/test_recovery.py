@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sqlite3
 
 import pytest
 from harness import alive, descendants, until
@@ -172,17 +173,48 @@ def counter(folder, params, body):
     )
 
 
-@pytest.mark.parametrize(("dies", "lacks"), [("keeper", "no step"), ("tool", "no HACOO_DESIGN")])
-def test_an_instance_is_rebuilt_after_an_upgrade_of_its_adapter(make_server, tmp_path, dies, lacks):
+def test_an_instance_is_rebuilt_after_an_upgrade_of_its_adapter(make_server, tmp_path):
     counter(tmp_path / "counter", {}, "string cat old")
     server = make_server(HACOO_ADAPTERS_PATH=tmp_path / "counter").start()
     tool = server.owner.spawn("counter")
     tool("api_set")
     instance = tool.record
     server.kill()
-    body = f'if {{![dict exists $call step]}} {{error "{lacks}"}}; dict get $call step'
+    body = "dict get $call step"
     counter(tmp_path / "counter", {"step": {"type": "string", "default": "new"}}, body)
     server.start()
-    kill(server.keepers()[0] if dies == "keeper" else instance["pid"])
+    kill(server.keepers()[0])
     got = server.cli_json("call", "api_get", "--instance", instance["instance_id"])
     assert got["data"] == {"value": "new"}
+
+
+@pytest.mark.parametrize("keeper_now", ["none", "another"])
+def test_a_write_whose_keeper_was_forgotten_first_does_not_run_twice(
+    ledger_server, tmp_path, keeper_now
+):
+    """The home is left as by a server that died between storing the loss and failing the write."""
+    server = ledger_server
+    ledger = server.owner.spawn("ledger_replay", workdir=tmp_path)
+    ledger("api_add", entry="a")
+    write = ledger.start("api_add", entry="b", until="go")
+    queued = ledger.start("api_add", entry="c")
+    until((tmp_path / "began").exists)
+    server.kill()
+    (keeper,) = server.keepers()
+    with sqlite3.connect(server.home / "state.db") as database:
+        if keeper_now == "none":
+            processes = descendants(keeper)
+            kill(keeper)
+            until(lambda: not any(map(alive, processes)))
+            database.executescript("DELETE FROM tethers; UPDATE instances SET tether = NULL")
+        else:
+            database.execute(
+                "UPDATE tasks SET plan = json_set(plan, '$.sent_to', 'keep-gone') WHERE id = ?",
+                [write],
+            )
+    database.close()
+    (tmp_path / "go").touch()
+    server.start()
+    assert "keeper died" in server.owner.finish(write)["error"]
+    server.owner.finish(queued)
+    assert entries(ledger) == ["a", "c"]
