@@ -1,5 +1,7 @@
 #include "store/db.h"
 
+#include "base/config.h"
+#include "base/home.h"
 #include "base/log.h"
 #include "base/loop.h"
 #include "store/migrate.h"
@@ -8,6 +10,8 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -155,10 +159,53 @@ bool db_sync(void)
     return true;
 }
 
+static bool has_content(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && status.st_size > 0;
+}
+
+/* Only a server writes these. A journal that the settings put elsewhere may be older than the home,
+ * so there the owner's token and the index speak for it. */
+static bool home_has_journals(void)
+{
+    static const char *const signs[] = {"logs/hacoo-audit.jsonl", "token", "index.db"};
+    for (size_t i = 0; i < COUNT(signs); i++) {
+        AUTO_FREE char *path = config_in_home(signs[i]);
+        if (has_content(path))
+            return true;
+    }
+    return false;
+}
+
+static bool refuse(const char *path, const char *fault, struct error *err)
+{
+    return FAIL(
+        err, E_GATEWAY_ERROR,
+        "%s, but a server has used this home, so its tokens, tasks and instances would be "
+        "lost. Put %s back, or move %s away and run 'hacoo restore BACKUP'. With no backup, "
+        "move it away to start afresh",
+        fault, basename(path), config_home());
+}
+
+static bool open_state(const char *path, struct error *err)
+{
+    if (!home_has_journals())
+        return (db.sql = sql_open(path, err)) != NULL;
+    /* Before SQLite sees it, which would delete the log of an empty file. */
+    if (!has_content(path))
+        return refuse(path, HOME_DATABASE " is missing or empty", err);
+    if (!(db.sql = sql_open(path, err)))
+        return FAIL(err, err->code,
+                    "%s. If it is damaged, move %s away and run 'hacoo restore BACKUP'",
+                    err->message, config_home());
+    AUTO_JSON json_t *tables = sql_rows(db.sql, "SELECT 1 FROM sqlite_master LIMIT 1", "");
+    return json_array_size(tables) || refuse(path, HOME_DATABASE " holds nothing", err);
+}
+
 bool db_open(const char *path, struct error *err)
 {
-    if (!(db.sql = sql_open(path, err)) || !migrate(db.sql, err) ||
-        !(db.folder = sql_open(path, err)))
+    if (!open_state(path, err) || !migrate(db.sql, err) || !(db.folder = sql_open(path, err)))
         return false;
     AUTO_FREE char *wal_path = xasprintf("%s-wal", path);
     db.wal_fd = open(wal_path, O_WRONLY | O_CLOEXEC);

@@ -7,7 +7,8 @@
 
 #include "base/json.h"
 
-/* Opens the file and applies the migrations in src/store/migrations that it lacks. */
+/* Opens the file and applies the migrations in src/store/migrations that it lacks. One that
+ * has lost its content is refused if the home has journals. */
 bool db_open(const char *path, struct error *err);
 
 void db_exec(const char *statement, const char *format, ...);

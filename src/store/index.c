@@ -6,6 +6,8 @@
 #include "base/str.h"
 #include "store/segments.h"
 
+#include <unistd.h>
+
 #define LINES_PER_COMMIT 50000
 #define SEAL_BYTES 512
 
@@ -20,10 +22,13 @@ struct worker *index_worker(void)
 static struct sql *connection(struct error *err)
 {
     static struct sql *sql;
-    if (sql)
+    if (sql && !sql_is_damaged(sql))
         return sql;
     AUTO_FREE char *path = config_in_home("index.db");
-    sql = sql_open(path, err);
+    if (sql)
+        unlink(path);
+    sql_close(sql);
+    sql = sql_open_or_empty(path, err);
     if (sql && !sql_script(sql,
                            "CREATE TABLE IF NOT EXISTS sources"
                            " (name TEXT PRIMARY KEY, read_to INTEGER, seal TEXT)",
@@ -95,11 +100,17 @@ static bool follow(struct sql *sql, const struct index_source *source, struct er
 
 struct sql *index_catch_up(const struct index_source *source, struct error *err)
 {
-    struct sql *sql = connection(err);
-    if (!sql || follow(sql, source, err))
-        return sql;
-    sql_script(sql, "ROLLBACK", NULL);
-    return NULL;
+    for (int attempt = 1;; attempt++) {
+        struct sql *sql = connection(err);
+        if (!sql || (follow(sql, source, err) && !sql_is_damaged(sql)))
+            return sql;
+        sql_script(sql, "ROLLBACK", NULL);
+        if (!sql_is_damaged(sql))
+            return NULL;
+        if (attempt > 1)
+            return FAIL_NULL(err, E_GATEWAY_ERROR, "index.db is damaged again; check its disk");
+        error_clear(err);
+    }
 }
 
 void index_add_conditions(struct buf *query, json_t *parameters, const json_t *filter,

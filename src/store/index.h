@@ -1,5 +1,6 @@
 /* Makes journals quick to search. The index is a second database, index.db, on a thread of its own.
- * It follows each journal, and is built again when one was replaced or the file is deleted. */
+ * It follows each journal, and is built again when one was replaced, or the file is deleted or
+ * damaged. */
 #pragma once
 
 #include "base/file_lines.h"

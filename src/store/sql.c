@@ -4,6 +4,7 @@
 #include "base/str.h"
 
 #include <sqlite3.h>
+#include <unistd.h>
 #include <uthash.h>
 
 struct prepared {
@@ -15,10 +16,13 @@ struct prepared {
 struct sql {
     sqlite3 *handle;
     struct prepared *prepared;
+    bool damaged;
 };
 
 static void set_error(struct sql *sql, struct error *err)
 {
+    int reason = sqlite3_errcode(sql->handle);
+    sql->damaged = sql->damaged || reason == SQLITE_CORRUPT || reason == SQLITE_NOTADB;
     error_set(err, E_GATEWAY_ERROR, "%s: %s", sqlite3_db_filename(sql->handle, "main"),
               sqlite3_errmsg(sql->handle));
 }
@@ -34,6 +38,23 @@ struct sql *sql_open(const char *path, struct error *err)
         return sql;
     sql_close(sql);
     return NULL;
+}
+
+struct sql *sql_open_or_empty(const char *path, struct error *err)
+{
+    struct sql *sql = sql_open(path, NULL);
+    AUTO_JSON json_t *faults = sql ? sql_query(sql, "PRAGMA quick_check(1)", NULL, NULL) : NULL;
+    if (str_eq(json_get_text(json_array_get(faults, 0), "quick_check"), "ok"))
+        return sql;
+    sql_close(sql);
+    log_line("%s cannot be read, so it is built again", path);
+    unlink(path);
+    return sql_open(path, err);
+}
+
+bool sql_is_damaged(const struct sql *sql)
+{
+    return sql->damaged;
 }
 
 void sql_close(struct sql *sql)

@@ -10,7 +10,11 @@
 struct sql;
 
 struct sql *sql_open(const char *path, struct error *err);
+/* The same for a file that can be made again: it is checked, and emptied if it is damaged. */
+struct sql *sql_open_or_empty(const char *path, struct error *err);
 void sql_close(struct sql *sql);
+/* Whether a statement has found the file corrupt. */
+bool sql_is_damaged(const struct sql *sql);
 struct sqlite3 *sql_handle(struct sql *sql);
 
 /* Runs several statements that take no parameters. */
