@@ -89,7 +89,7 @@ json_t *adapter_test(const char *folder, struct error *err)
         try_folder(client, folder, checks);
         scratch_server_stop(client);
     }
-    fs_remove_tree(scratch);
+    scratch_server_remove(scratch);
     if (!err->code && !json_array_size(checks))
         error_set(err, E_NOT_FOUND, "%s holds no adapter.yaml and no *_adapter.py", folder);
     return err->code ? NULL : TAKE(checks);

@@ -130,7 +130,7 @@ static enum exit_status run_demo(json_t *params, const json_t *options, bool is_
         json_put(summary, "sandboxed", json_false());
         play(&demo);
     }
-    fs_remove_tree(scratch);
+    scratch_server_remove(scratch);
     CLEANUP(error_clear) struct error err = demo.err;
     if (err.code)
         return command_fail(&err);
