@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
@@ -91,9 +92,13 @@ json_t *folders_account(const char *user, struct error *err)
         return json_null();
     const char *name = json_get_text_or(json_get(config(), "accounts"), user,
                                         json_get_text(config(), "unprivileged_account"));
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     if (!json_get(known_accounts, name))
         json_object_set_new(known_accounts, name, look_up(name, err));
-    return json_incref(json_get(known_accounts, name));
+    json_t *account = json_incref(json_get(known_accounts, name));
+    pthread_mutex_unlock(&lock);
+    return account;
 }
 
 char *folders_workspace(const char *user)

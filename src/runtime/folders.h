@@ -10,6 +10,8 @@ void folders_init(void);
 /* As the server starts: keeps one more path from every caller and tool. NULL is ignored. */
 void folders_hide(const char *path);
 
+/* The rest may run on a worker, and what resolves or opens a caller's path must. */
+
 /* {uid, gid, groups} that a user's tools run as, or JSON null for the server's own account. */
 json_t *folders_account(const char *user, struct error *err);
 
@@ -23,8 +25,6 @@ char *folders_workspace(const char *user);
 /* folders_resolve() for each of a call's `inputs`, which must exist. */
 json_t *folders_resolve_inputs(const struct caller *caller, const char *base, const json_t *paths,
                                struct error *err);
-
-/* The next three may run on a worker. */
 
 /* Whether a path that is free of links lies within the caller's roots or workspace, and is not the
  * server's own. */
