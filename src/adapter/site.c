@@ -171,12 +171,9 @@ static json_t *granted_limits(const json_t *site)
  * kit, like one that is gone, is out of view and stops no tool. */
 static void mount_for_pdk(json_t *spec, const json_t *pdk, const char *path)
 {
-    AUTO_FREE char *real = json_get_flag(pdk, "added") ? fs_resolve(path) : NULL;
-    if (!real)
-        site_mount(spec, path);
-    else if (str_eq(real, path))
-        json_object_update_new(site_mount(spec, path),
-                               json_make("{sb sb}", "guarded", true, "optional", true));
+    json_t *mount = site_mount(spec, path);
+    if (json_get_flag(pdk, "added"))
+        json_object_update_new(mount, json_make("{sb sb}", "guarded", true, "optional", true));
 }
 
 json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *site,

@@ -159,7 +159,10 @@ static bool add_mount(struct view *view, const json_t *mount, struct error *err)
     const char *path = json_get_text_or(mount, "path", "");
     const char *named = json_get_text_or(mount, "source", path);
     bool writable = json_get_flag(mount, "writable");
-    if (json_get_flag(mount, "optional") && !fs_exists(named))
+    bool is_optional = json_get_flag(mount, "optional");
+    AUTO_FREE char *real = is_optional ? realpath(named, NULL) : NULL;
+    /* A guarded one that has become a link counts as gone. */
+    if (is_optional && (!real || (json_get_flag(mount, "guarded") && !str_eq(real, named))))
         return true;
     if (path[0] != '/' || str_eq(path, "/"))
         return FAIL(err, E_ARGUMENT_ERROR,
