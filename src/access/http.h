@@ -5,6 +5,8 @@
 
 #include <event2/http.h>
 
+struct connection;
+
 #define HTTP_MAX_HEADER_BYTES (32 << 10)
 
 struct route {
@@ -26,6 +28,8 @@ struct route {
 void http_register(struct route *table, size_t count);
 void http_listen(int fd);
 
+/* NULL once the client has left. */
+struct connection *http_connection(struct evhttp_request *request);
 const char *http_header(struct evhttp_request *request, const char *name);
 /* The bearer token in an Authorization header's value, or in a request. NULL when there is none. */
 const char *http_token_in(const char *header);
@@ -43,4 +47,5 @@ void http_refuse(struct evhttp_request *request, int status, const struct error 
 /* A stream of server-sent events: start it, send any number, and end it in place of a reply. */
 void http_events_start(struct evhttp_request *request);
 void http_events_send(struct evhttp_request *request, const json_t *message);
-void http_events_end(struct evhttp_request *request);
+/* `last` is one more to send first, or NULL. */
+void http_events_end(struct evhttp_request *request, const json_t *last);

@@ -4,6 +4,7 @@
 #include "gateway/gateway.h"
 #include "gateway/tokens.h"
 #include "runtime/metrics.h"
+#include "wire/connection.h"
 
 static void send_response(void *request, json_t *response)
 {
@@ -22,7 +23,7 @@ static void call_parsed(void *request, json_t *body, const struct error *err)
 {
     if (body)
         gateway_call(&(struct origin){"http", http_bearer_token(request), .reply = send_response,
-                                      .context = request},
+                                      .context = request, .connection = http_connection(request)},
                      body);
     else
         http_refuse(request, 400, err);
@@ -45,6 +46,15 @@ static void serve_metrics(struct evhttp_request *request)
     metrics_write(&text);
     http_reply(request, 200, "text/plain; version=0.0.4", text.data, text.length);
 }
+
+static void write_connections(struct buf *out)
+{
+    metrics_declare(out, "hacoo_connections", "gauge", "Open connections, but local keepers'.");
+    metrics_sample(out, "hacoo_connections", NULL, NULL, (double)connection_count());
+    metrics_declare(out, "hacoo_unsent_bytes", "gauge", "Answers that wait to be read.");
+    metrics_sample(out, "hacoo_unsent_bytes", NULL, NULL, (double)connection_unsent_bytes());
+}
+METRICS(write_connections)
 
 static struct route routes[] = {
     {"/api/call", EVHTTP_REQ_POST, .is_open = true, .serve = serve_call},

@@ -49,7 +49,7 @@ static void send_plainly(void *request, json_t *response)
 static void call(struct evhttp_request *request, json_t *body)
 {
     gateway_call(&(struct origin){"http", http_bearer_token(request), .reply = send_plainly,
-                                  .context = request},
+                                  .context = request, .connection = http_connection(request)},
                  body);
     json_decref(body);
 }

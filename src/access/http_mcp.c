@@ -22,12 +22,10 @@ static void notify(void *context, json_t *notification)
 static void finish(void *context, struct mcp_answer answer)
 {
     AUTO_FREE struct post *post = context;
-    if (!post->streaming) {
+    if (post->streaming)
+        http_events_end(post->request, answer.message);
+    else
         http_reply_json(post->request, answer.status, answer.message);
-        return;
-    }
-    http_events_send(post->request, answer.message);
-    http_events_end(post->request);
 }
 
 static void parsed(void *request, json_t *message, const struct error *err)
@@ -45,7 +43,8 @@ static void parsed(void *request, json_t *message, const struct error *err)
                                    .notify = accepted && strstr(accepted, "text/event-stream")
                                                  ? notify
                                                  : NULL,
-                                   .context = post},
+                                   .context = post,
+                                   .connection = http_connection(request)},
               message, err);
 }
 

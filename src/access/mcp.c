@@ -3,8 +3,15 @@
 #include "access/mcp_team.h"
 #include "access/mcp_tools.h"
 #include "base/str.h"
+#include "wire/bulk.h"
+#include "wire/connection.h"
+#include "wire/write_later.h"
 
 #define MAX_BATCH 100
+/* A batch's answers are held until its last is there. Past these, large ones are left out. */
+#define MAX_BATCH_BYTES (16 << 20)
+#define MAX_BYTES_OF_BATCHES (32 << 20)
+#define SMALL_ANSWER_BYTES (16 << 10)
 
 static const char instructions[] =
     "hacoo keeps chip-design tools open for you. hacoo_list_tools shows them. Start one with "
@@ -20,6 +27,7 @@ struct call {
     struct mcp_request request;
     const struct method *method;
     int progress_count;
+    json_t *result; /* NULL if there is nobody left to take it */
 };
 
 static void finish(const struct mcp_origin *origin, struct mcp_answer answer)
@@ -44,12 +52,25 @@ static void call_progressed(void *context, const char *task_id, const char *text
     call->origin.notify(call->origin.context, notification);
 }
 
-static void call_answered(void *context, json_t *response)
+static void make_result(void *context, const json_t *response)
+{
+    struct call *call = context;
+    call->result = mcp_tools_result(call->method, response);
+}
+
+static void send_result(void *context)
 {
     AUTO_FREE struct call *call = context;
-    finish(&call->origin,
-           mcp_result(&call->request, mcp_tools_result(call->method, response), false));
+    finish(&call->origin, call->result ? mcp_result(&call->request, call->result, false)
+                                       : (struct mcp_answer){NULL, 202});
+    connection_release(call->origin.connection);
     json_decref(call->message);
+}
+
+static void call_answered(void *context, json_t *response)
+{
+    struct call *call = context;
+    write_later_work(response, call->origin.connection, make_result, send_result, call);
 }
 
 static void call_tool(const struct mcp_origin *origin, json_t *message,
@@ -75,10 +96,11 @@ static void call_tool(const struct mcp_origin *origin, json_t *message,
 
     struct call *call = NEW(struct call);
     *call = (struct call){*origin, json_incref(message), *request, method};
+    connection_hold(origin->connection);
     gateway_call(
         &(struct origin){origin->via, origin->token, !names_its_id, call_answered,
                          progress_token(request) && origin->notify ? call_progressed : NULL, call,
-                         origin->handle},
+                         origin->handle, .connection = origin->connection},
         body);
 }
 
@@ -132,15 +154,44 @@ static void serve_one(const struct mcp_origin *origin, json_t *message)
 struct batch {
     struct mcp_origin origin;
     json_t *answers;
-    size_t waiting;
+    size_t waiting, bytes;
 };
+
+static size_t bytes_of_batches;
+
+/* An answer has its data twice: as one text, and as it is. */
+static size_t weight_of(const json_t *message)
+{
+    const json_t *result = json_get(message, "result");
+    size_t text =
+        json_string_length(json_get(json_array_get(json_get(result, "content"), 0), "text"));
+    return text + bulk_long_bytes(result);
+}
+
+static void keep_answer(struct batch *batch, json_t *message)
+{
+    size_t bytes = weight_of(message);
+    if (bytes > SMALL_ANSWER_BYTES &&
+        (batch->bytes >= MAX_BATCH_BYTES || bytes_of_batches >= MAX_BYTES_OF_BATCHES)) {
+        struct mcp_answer refusal =
+            mcp_error(&(struct mcp_request){.id = json_get(message, "id")}, MCP_INVALID_REQUEST,
+                      "the call ran, but the batch has no room for its answer; send calls with "
+                      "large answers by themselves");
+        json_array_append_new(batch->answers, refusal.message);
+        return;
+    }
+    batch->bytes += bytes;
+    bytes_of_batches += bytes;
+    json_array_append(batch->answers, message);
+}
 
 static void batch_part_finished(void *context, struct mcp_answer answer)
 {
     struct batch *batch = context;
-    json_array_append(batch->answers, answer.message);
+    keep_answer(batch, answer.message);
     if (--batch->waiting)
         return;
+    bytes_of_batches -= batch->bytes;
     AUTO_JSON json_t *answers = batch->answers;
     batch->origin.finish(batch->origin.context, json_array_size(answers)
                                                     ? (struct mcp_answer){answers, 200}
@@ -156,7 +207,8 @@ static void serve_batch(const struct mcp_origin *origin, json_t *messages)
         AUTO_FREE char *id =
             origin->request_id ? xasprintf("%s.%zu", origin->request_id, message_index) : NULL;
         serve_one(&(struct mcp_origin){origin->via, origin->token, origin->headers,
-                                       origin->metadata, id, batch_part_finished, .context = batch},
+                                       origin->metadata, id, batch_part_finished, .context = batch,
+                                       .connection = origin->connection},
                   message);
     }
 }

@@ -16,7 +16,9 @@ struct mcp_origin {
     void (*finish)(void *context, struct mcp_answer answer);
     void (*notify)(void *context, json_t *notification);
     void *context;
-    struct exchange **handle; /* as in struct origin */
+    /* As in struct origin. */
+    struct exchange **handle;
+    struct connection *connection;
 };
 
 /* `message` is a request, a notification or a batch; or NULL, with `err` saying why. */

@@ -4,6 +4,7 @@
 #include "base/schema.h"
 #include "base/str.h"
 #include "base/yaml.h"
+#include "wire/bulk.h"
 
 #define CALL_TOOL "hacoo_call"
 #define DEFAULT_WAIT_SECONDS 20
@@ -165,7 +166,7 @@ json_t *mcp_tools_result(const struct method *method, const json_t *response)
     AUTO_JSON json_t *whole = shown_part(method, response), *images = json_array();
     AUTO_JSON json_t *shown = mcp_images_take(whole, images);
     AUTO_BUF(text);
-    json_write(&text, shown);
+    bulk_write(&text, shown);
     json_t *result = text_result(json_stringn_nocheck(text.data, text.length));
     json_array_extend(json_get(result, "content"), images);
     if (json_is_object(shown))

@@ -1,6 +1,8 @@
 #include "access/rpc.h"
 
 #include "access/mcp.h"
+#include "gateway/tokens.h"
+#include "wire/connection.h"
 #include "wire/peer.h"
 
 #include <utlist.h>
@@ -15,7 +17,7 @@ struct relayed {
 
 static void send_response(void *peer, json_t *response)
 {
-    peer_send(peer, response);
+    peer_answer(peer, response);
     peer_release(peer);
 }
 
@@ -40,6 +42,12 @@ static void relay_answer(void *context, struct mcp_answer answer)
 
 static void serve_relayed(struct peer *peer, json_t *frame)
 {
+    /* Not every message reaches the gateway, which would do this, and refuses those that do. */
+    const char *token = json_get_text(json_get(frame, "metadata"), "token");
+    const struct caller *caller =
+        *connection_user(peer_connection(peer)) ? NULL : tokens_authenticate(token, NULL);
+    if (caller)
+        connection_admit(peer_connection(peer), CONNECTION_CLIENT, caller->user, NULL);
     struct relayed *relayed = NEW(struct relayed), *waiting = peer_context(peer);
     *relayed = (struct relayed){peer_hold(peer), json_incref(json_get(frame, "request_id"))};
     DL_APPEND(waiting, relayed);
@@ -50,7 +58,8 @@ static void serve_relayed(struct peer *peer, json_t *frame)
                                    .finish = relay_answer,
                                    .notify = relay_notification,
                                    .context = relayed,
-                                   .handle = &relayed->exchange},
+                                   .handle = &relayed->exchange,
+                                   .connection = peer_connection(peer)},
               json_object_get(frame, "mcp"), NULL);
 }
 
@@ -66,7 +75,8 @@ static void cancel_relayed(struct peer *peer, const json_t *request_id)
 
 static void serve_frame(struct peer *peer, json_t *frame, const struct error *err)
 {
-    const struct origin origin = {.via = "rpc", .reply = send_response, .context = peer};
+    const struct origin origin = {
+        .via = "rpc", .reply = send_response, .context = peer, .connection = peer_connection(peer)};
     if (json_object_get(frame, "mcp")) {
         serve_relayed(peer, frame);
     } else if (json_get(frame, "cancel") && json_object_size(frame) == 1) {

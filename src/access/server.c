@@ -121,6 +121,8 @@ static void announce(bool is_private)
 bool server_start(bool is_private, struct error *err)
 {
     prepare_process();
+    if (!workers_open())
+        return FAIL(err, E_GATEWAY_ERROR, "cannot open a descriptor: %m");
     AUTO_FREE char *state = config_in_home(HOME_DATABASE);
     if (!config_load(err) || !take_home(err) || !db_open(state, err) || !tokens_load(err) ||
         !audit_open(err) || !open_listeners(err))

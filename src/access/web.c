@@ -131,7 +131,8 @@ static void call_parsed(void *request, json_t *body, const struct error *err)
     *call = (struct call){request, key_of(http_bearer_token(request), body)};
     gateway_call(&(struct origin){"web", http_bearer_token(request),
                                   .is_audited_read = json_get(audited.keys, call->key.hex) != NULL,
-                                  .reply = send_response, .context = call},
+                                  .reply = send_response, .context = call,
+                                  .connection = http_connection(request)},
                  body);
 }
 

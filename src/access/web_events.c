@@ -93,7 +93,7 @@ static void send_changes(struct stream *stream)
 
 static void end_stream(struct stream *stream)
 {
-    http_events_end(stream->request);
+    http_events_end(stream->request, NULL);
     DL_DELETE(streams, stream);
     caller_release(stream->caller);
     free(stream->task_id);

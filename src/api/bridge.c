@@ -80,23 +80,24 @@ static bool may_choose_args(const struct caller *caller, const json_t *order, st
                 json_get_text(program, "name"), *commands ? commands : "it has none");
 }
 
-static bool resolve_inputs(const struct caller *caller, json_t *order, struct error *err)
+/* What takes the place of the arguments of the same names. */
+static json_t *resolve_inputs(const struct caller *caller, const json_t *arguments,
+                              UNUSED const char *workdir, struct error *err)
 {
     AUTO_FREE char *base = folders_base(caller, err);
-    if (base && place_has_own_tools(order))
-        return true;
+    if (base && place_has_own_tools(arguments))
+        return json_object();
     json_t *inputs =
-        base ? folders_resolve_inputs(caller, base, json_get(order, "inputs"), err) : NULL;
-    json_put(order, "inputs", inputs);
-    return inputs != NULL;
+        base ? folders_resolve_inputs(caller, base, json_get(arguments, "inputs"), err) : NULL;
+    return inputs ? json_make("{so}", "inputs", inputs) : NULL;
 }
 
 static void execute(struct task *task)
 {
     AUTO_ERROR(err);
     AUTO_JSON json_t *order = make_order(task, "run", &err);
+    json_object_update(order, (json_t *)task->prepared);
     bool allowed = order && may_choose_args(task->caller, order, &err) &&
-                   resolve_inputs(task->caller, order, &err) &&
                    license_task_order_for_job(task, order, &err);
     submit(task, allowed ? TAKE(order) : NULL, &err);
 }
@@ -159,6 +160,7 @@ static struct method methods[] = {
         "           description: 'A name, never a URL, for the completion notice'}",
         .returns = "`result` (a ToolResult), `output` (its last lines), `output_files, left_out, "
                    "sandbox_stats, exit_code, signal, termination, warnings, notice`.",
+        .prepare = resolve_inputs,
         .start = execute,
         .resumable = true,
         .mcp = {"bridge.execute", .may_wait = true, .alias = "command", .alias_for = "args"},

@@ -89,6 +89,7 @@ static json_t *get_piece(const struct task *task, const json_t *context, struct 
                      (size_t)(got = whole_lines(bytes, got, offset + got >= file.size)));
     else
         str_add_base64(&content, bytes, (size_t)got);
+    free(TAKE(bytes));
     return json_make("{so so sI sI sb}", "path", json_from_text(file.path), "content",
                      json_stringn_nocheck(buf_text(&content), content.length), "next_offset",
                      (json_int_t)offset + got, "size", (json_int_t)file.size, "eof",
@@ -144,6 +145,7 @@ static struct method methods[] = {
                       "limit: {type: integer, minimum: 1, maximum: 8388608, default: 1048576}",
         .returns = "`path, content` (base64), `next_offset, size, eof`.",
         .start = file_get,
+        .limit_is_bytes = true,
     },
 };
 REGISTER_METHODS(methods)

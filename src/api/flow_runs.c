@@ -267,7 +267,7 @@ static void read_lists_and_launch(struct run *run)
     *reading = (struct reading){run, .lists = json_deep_copy(json_get(ticket, "unread_lists")),
                                 .inputs = json_deep_copy(json_get(ticket, "inputs"))};
     reading->account = folders_account(run->task->owner, &reading->err);
-    worker_run(worker_shared(), read_lists, lists_read, reading);
+    worker_run_for(worker_shared(), run->task->owner, read_lists, lists_read, reading);
 }
 
 static void stop(struct task *task)
@@ -300,14 +300,20 @@ static bool has_room_for(const char *user, struct error *err)
                 count);
 }
 
+json_t *flow_runs_prepare(const struct caller *caller, const json_t *arguments,
+                          UNUSED const char *workdir, struct error *err)
+{
+    AUTO_FREE char *task_id = task_new_id(), *id = flow_runs_id(task_id);
+    json_t *ticket = runs_template_prepare(caller, arguments, id, err);
+    return ticket ? json_make("{ss so}", "task_id", task_id, "ticket", ticket) : NULL;
+}
+
 void flow_runs_start(struct task *task)
 {
     AUTO_ERROR(err);
     AUTO_FREE char *id = flow_runs_id(task->id), *salt = random_id("", 32);
-    AUTO_JSON json_t *ticket = has_room_for(task->owner, &err)
-                                   ? runs_template_prepare(task->caller, task->arguments, id, &err)
-                                   : NULL;
-    if (!ticket) {
+    json_t *ticket = json_get(task->prepared, "ticket");
+    if (!has_room_for(task->owner, &err)) {
         task_finish(task, NULL, &err);
         return;
     }

@@ -90,6 +90,7 @@ static struct method methods[] = {
                    "finished_at, enabled_agents, workdir, stages, not_run, covered, not_covered, "
                    "metrics, artifacts`, "
                    "and after a failure `error` and `error_code`.",
+        .prepare = flow_runs_prepare,
         .start = flow_runs_start,
         .describe_pending = add_run_id,
         .mcp = {"hacoo_flow_start", .may_wait = true, .switched_on = "brief"},

@@ -36,29 +36,29 @@ static bool resolve_folders(const struct caller *caller, json_t *setup, struct e
     return inputs != NULL;
 }
 
-static json_t *make_setup(const struct task *task, struct error *err)
+static json_t *make_setup(const struct caller *caller, const json_t *arguments,
+                          UNUSED const char *workdir, struct error *err)
 {
-    const struct caller *caller = task->caller;
     AUTO_JSON json_t *setup = json_object();
-    json_copy_members(setup, task->arguments, "workdir", "inputs", "sandbox", "place", "version",
-                      NULL);
-    if (!place_check(json_get_text(setup, "place"), caller->user, err) ||
-        (!place_has_own_tools(setup) && !resolve_folders(caller, setup, err)))
-        return NULL;
-    json_put(setup, "license", license_terms(caller, json_get(task->arguments, "license"), err));
-    return json_get(setup, "license") ? TAKE(setup) : NULL;
+    json_copy_members(setup, arguments, "workdir", "inputs", "sandbox", "place", "version", NULL);
+    return adapter_find(json_get_text(arguments, "tool"), err) &&
+                   place_find(json_get_text(setup, "place"), err) &&
+                   (place_has_own_tools(setup) || resolve_folders(caller, setup, err))
+               ? TAKE(setup)
+               : NULL;
 }
 
 static void spawn_instance(struct task *task)
 {
     AUTO_ERROR(err);
-    const char *tool = json_get_text(task->arguments, "tool");
-    AUTO_JSON json_t *setup = adapter_find(tool, &err) ? make_setup(task, &err) : NULL;
-    if (!setup) {
+    AUTO_JSON json_t *setup = json_copy((json_t *)task->prepared);
+    if (place_check(json_get_text(setup, "place"), task->owner, &err))
+        json_put(setup, "license",
+                 license_terms(task->caller, json_get(task->arguments, "license"), &err));
+    if (json_get(setup, "license"))
+        instance_spawn(task, json_get_text(task->arguments, "tool"), setup);
+    else
         task_finish(task, NULL, &err);
-        return;
-    }
-    instance_spawn(task, tool, setup);
 }
 
 static void answer_released(void *context)
@@ -113,6 +113,7 @@ static struct method methods[] = {
                   "version: {type: string, description: One of the site's side-by-side versions}",
         .returns = "The instance: `instance_id, tool, state, alive, owner, pid, uptime_s, idle_s, "
                    "restarted, workdir, inputs, place`.",
+        .prepare = make_setup,
         .start = spawn_instance,
         .resumable = true,
         .mcp = {"hacoo_spawn_instance", .never_joins = true,

@@ -46,7 +46,7 @@ struct worker *isf_worker(void)
 {
     static struct worker *worker;
     if (!worker)
-        worker = worker_new(THREADS);
+        worker = worker_new_for_each_user(THREADS);
     return worker;
 }
 

@@ -43,9 +43,8 @@ static json_t *with_answer(json_t *record, const json_t *answer)
     return record;
 }
 
-static json_t *start_arguments(const struct task *task, struct error *err)
+static json_t *start_arguments(const json_t *given, const char *workdir, struct error *err)
 {
-    const json_t *given = task->arguments;
     json_t *stages = json_get(given, "stages");
     JSON_EACH(stage, stages)
         if (!json_is_object(stage))
@@ -53,8 +52,8 @@ static json_t *start_arguments(const struct task *task, struct error *err)
                              "a name alone is no stage that hacoo can run. Give stages such as "
                              "{name, agent, instance, call, args}; or none, and a template as "
                              "flow_name; or have an admin set isf.flow_service");
-    json_t *arguments = json_make("{sO sO}", "template", json_get(given, "flow_name"), "folder",
-                                  json_get(isf_use_instance(task)->setup, "workdir"));
+    json_t *arguments =
+        json_make("{sO ss*}", "template", json_get(given, "flow_name"), "folder", workdir);
     json_copy_members(arguments, given, "params", NULL);
     if (!json_array_size(stages))
         return arguments;
@@ -80,16 +79,29 @@ static void note_refusal(struct task_waiter *waiter, UNUSED const struct task *t
     json_to_error(json_get(outcome, "error"), ((struct refusal *)waiter)->err);
 }
 
+static json_t *prepare_for_engine(const struct caller *caller, const json_t *given,
+                                  const char *workdir, struct error *err)
+{
+    if (isf_settings(SERVICE))
+        return json_object();
+    AUTO_JSON json_t *own = json_deep_copy(given), *arguments = start_arguments(own, workdir, err);
+    json_t *flow =
+        arguments && gate_check_call(caller, method_find(NULL, "api_flow_start"), arguments, err)
+            ? flow_runs_prepare(caller, arguments, NULL, err)
+            : NULL;
+    return flow ? json_make("{sO so}", "arguments", arguments, "flow", flow) : NULL;
+}
+
 /* The run is a task of api_flow_start with the same caller, as if they had called that. */
 static json_t *submit_to_engine(const struct task *task, struct error *err)
 {
     const struct method *start = method_find(NULL, "api_flow_start");
-    AUTO_JSON json_t *arguments = start_arguments(task, err);
-    if (!arguments || !gate_check_call(task->caller, start, arguments, err))
-        return NULL;
-    json_t *record = json_make("{ss ss}", "method", start->name, "request_id", task->id);
+    const json_t *flow = json_get(task->prepared, "flow");
+    json_t *record = json_make("{sO ss ss}", "id", json_get(flow, "task_id"), "method", start->name,
+                               "request_id", task->id);
     json_copy_members(record, task->record, "owner", "agent", NULL);
-    struct task *run = task_new(record, task->caller, arguments);
+    struct task *run = task_new(record, task->caller, json_get(task->prepared, "arguments"));
+    run->prepared = flow;
     AUTO_FREE char *run_id = flow_runs_id(run->id);
     struct refusal refusal = {{note_refusal}, err};
     run->unattended = true;
@@ -141,14 +153,14 @@ static void flow_posted(void *context)
 static void submit(struct task *task)
 {
     AUTO_ERROR(err);
+    isf_use_instance(task);
     if (!isf_settings(SERVICE)) {
         task_finish(task, submit_to_engine(task, &err), &err);
         return;
     }
-    isf_use_instance(task);
     struct submission *submission = NEW(struct submission);
     submission->task = task;
-    worker_run(isf_worker(), post_flow, flow_posted, submission);
+    task_run_job(task, isf_worker(), post_flow, flow_posted, submission, &submission->err);
 }
 
 static json_t *ask_service(UNUSED const struct task *task, const json_t *row, struct error *err)
@@ -200,6 +212,7 @@ static struct method methods[] = {
                   "instances: {type: object}\n"
                   "params: {type: object}",
         .returns = FLOW ". On hacoo also `run_id` and `workdir`.",
+        .prepare = prepare_for_engine,
         .start = submit,
     },
     {

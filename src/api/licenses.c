@@ -66,7 +66,7 @@ ON_LICENSE_CHANGE(answer_decided)
 static void await_lease(struct task *task)
 {
     license_task_resume(task);
-    task->stop = stop_waiting;
+    task->stop = task->withdraw = stop_waiting;
     json_put(waiting, task->id, json_true());
     answer_if_decided(task);
 }

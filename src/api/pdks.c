@@ -9,13 +9,13 @@
 #include "gateway/method.h"
 #include "runtime/folders.h"
 
-#define READER_THREADS 4
+#define READER_THREADS 2
 
 /* Reading a large kit takes seconds, which the shared worker's jobs must not wait for. */
 static struct worker *reader(void)
 {
     static struct worker *worker;
-    return worker = worker ?: worker_new(READER_THREADS);
+    return worker = worker ?: worker_new_for_each_user(READER_THREADS);
 }
 
 static json_t *spec_for(const struct task *task, json_t *inputs, struct error *err)
@@ -69,13 +69,15 @@ static void finish_adding(void *context)
 }
 
 /* The last part of the path as it was given, since ciel's kits are links; of a file, its stem. */
-static char *name_for(const json_t *arguments, const char *real, struct error *err)
+static char *name_for(const json_t *arguments, const json_t *found, struct error *err)
 {
+    const char *real = json_get_text(found, "path");
     AUTO_FREE char *given = xstrdup(json_get_text(arguments, "path"));
     for (size_t length = strlen(given); length && given[length - 1] == '/';)
         given[--length] = '\0';
     const char *last = *basename(given) == '.' ? basename(real) : basename(given);
-    AUTO_FREE char *stem = xstrndup(last, strcspn(last, fs_is_folder(real) ? "" : "."));
+    AUTO_FREE char *stem =
+        xstrndup(last, strcspn(last, json_get_flag(found, "is_folder") ? "" : "."));
     const char *name = json_get_text_or(arguments, "name", stem);
     const json_t *taken = json_get(adapter_pdks(), name);
     if (!str_is_name(name))
@@ -87,17 +89,24 @@ static char *name_for(const json_t *arguments, const char *real, struct error *e
     return xstrdup(name);
 }
 
+static json_t *find_kit(const struct caller *caller, const json_t *arguments,
+                        UNUSED const char *workdir, struct error *err)
+{
+    AUTO_FREE char *base = folders_base(caller, err);
+    AUTO_FREE char *path =
+        base ? folders_resolve(caller, base, json_get_text(arguments, "path"), err) : NULL;
+    if (!path || !may_show(path, (void *)caller, err))
+        return NULL;
+    if (!fs_exists(path))
+        return FAIL_NULL(err, E_NOT_FOUND, "%s does not exist on the server", path);
+    return json_make("{so sb}", "path", json_from_text(path), "is_folder", fs_is_folder(path));
+}
+
 static void add(struct task *task)
 {
     AUTO_ERROR(err);
-    AUTO_FREE char *base = folders_base(task->caller, &err);
-    AUTO_FREE char *path =
-        base ? folders_resolve(task->caller, base, json_get_text(task->arguments, "path"), &err)
-             : NULL;
-    bool is_sound =
-        path && may_show(path, task->caller, &err) &&
-        (fs_exists(path) || FAIL(&err, E_NOT_FOUND, "%s does not exist on the server", path));
-    AUTO_FREE char *name = is_sound ? name_for(task->arguments, path, &err) : NULL;
+    const char *path = json_get_text(task->prepared, "path");
+    AUTO_FREE char *name = name_for(task->arguments, task->prepared, &err);
     AUTO_JSON json_t *inputs = name ? json_make("[o]", json_from_text(path)) : NULL;
     json_t *spec = name ? spec_for(task, inputs, &err) : NULL;
     if (!spec) {
@@ -105,8 +114,8 @@ static void add(struct task *task)
         return;
     }
     struct addition *addition = NEW(struct addition);
-    *addition = (struct addition){task, TAKE(name), TAKE(path), spec};
-    worker_run(reader(), find_and_store, finish_adding, addition);
+    *addition = (struct addition){task, TAKE(name), xstrdup(path), spec};
+    task_run_job(task, reader(), find_and_store, finish_adding, addition, &addition->err);
 }
 
 static json_t *list(UNUSED struct task *task, UNUSED struct error *err)
@@ -141,16 +150,19 @@ static json_t *folders_of(const struct caller *caller, const json_t *paths)
     return folders;
 }
 
+static json_t *find_libs(const struct caller *caller, const json_t *arguments,
+                         UNUSED const char *workdir, struct error *err)
+{
+    AUTO_FREE char *base = folders_base(caller, err);
+    return base ? folders_resolve_inputs(caller, base, json_get(arguments, "libs"), err) : NULL;
+}
+
 static json_t *check_context(const struct task *task, struct error *err)
 {
     const char *name = json_get_text(task->arguments, "pdk");
-    const json_t *pdk = name ? adapter_find_pdk(name, err) : NULL;
-    AUTO_FREE char *base = pdk || !name ? folders_base(task->caller, err) : NULL;
-    AUTO_JSON json_t *libs =
-        base ? folders_resolve_inputs(task->caller, base, json_get(task->arguments, "libs"), err)
-             : NULL;
+    const json_t *pdk = name ? adapter_find_pdk(name, err) : NULL, *libs = task->prepared;
     AUTO_JSON json_t *inputs = folders_of(task->caller, libs);
-    json_t *spec = libs ? spec_for(task, inputs, err) : NULL;
+    json_t *spec = pdk || !name ? spec_for(task, inputs, err) : NULL;
     return spec ? json_make("{so so* sO}", "spec", spec, "pdk", json_deep_copy(pdk), "libs", libs)
                 : NULL;
 }
@@ -185,6 +197,7 @@ static struct method methods[] = {
                   "variables: {type: array, maxItems: 64, description: NAME=VALUE for config.mk,\n"
                   "            items: {type: string, maxLength: 4096, pattern: '^\\w+='}}",
         .returns = "The PDK's description.",
+        .prepare = find_kit,
         .start = add,
     },
     {
@@ -205,6 +218,7 @@ static struct method methods[] = {
                   "corners: {" WORDS ", minItems: 1, description: Read only these}\n"
                   "libs: {" WORDS ", description: Other Liberty files}",
         .returns = "Nothing.",
+        .prepare = find_libs,
         .start = check,
     },
 };

@@ -139,12 +139,19 @@ static json_t *read_log(const struct task *task, const json_t *context, struct e
     return page;
 }
 
+/* A search keeps a core busy for seconds, so each user has one at a time. */
+static struct worker *searcher(void)
+{
+    static struct worker *worker;
+    return worker = worker ?: worker_new_for_each_user(1);
+}
+
 static void task_log(struct task *task)
 {
     if (!check_owner(task))
         return;
     AUTO_FREE char *path = task_log_path(named_id(task));
-    task_offload(task, worker_shared(), read_log,
+    task_offload(task, json_get(task->arguments, "grep") ? searcher() : worker_shared(), read_log,
                  json_make("{so sb}", "path", json_from_text(path), "running",
                            task_find(named_id(task)) != NULL));
 }
@@ -213,6 +220,7 @@ static struct method methods[] = {
         .returns = "`text, offset, next_offset, size, eof, running`; with `grep` also `matches`, "
                    "the offset of each line.",
         .start = task_log,
+        .limit_is_bytes = true,
         .mcp = {"hacoo_task_log"},
     },
     {

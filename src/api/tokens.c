@@ -1,9 +1,20 @@
 #include "gateway/tokens.h"
+#include "gateway/auth_file.h"
 #include "gateway/method.h"
+#include "gateway/preparation.h"
+
+static json_t *resolve_roots(UNUSED const struct caller *caller, const json_t *arguments,
+                             UNUSED const char *workdir, UNUSED struct error *err)
+{
+    json_t *wish = json_copy((json_t *)arguments);
+    if (json_get(wish, "roots"))
+        json_put(wish, "roots", auth_file_real_roots(json_get(wish, "roots")));
+    return wish;
+}
 
 static json_t *token_create(struct task *task, struct error *err)
 {
-    return tokens_create(task->caller, task->arguments, false, err);
+    return tokens_create(task->caller, task->prepared, false, err);
 }
 
 static json_t *token_list(struct task *task, UNUSED struct error *err)
@@ -15,8 +26,15 @@ static json_t *token_revoke(struct task *task, struct error *err)
 {
     const char *which =
         json_get_text_or(task->arguments, "token_id", json_get_text(task->arguments, "token"));
-    return which ? tokens_revoke(task->caller, which, err)
-                 : FAIL_NULL(err, E_ARGUMENT_ERROR, "api_token_revoke needs token_id or token");
+    if (!which)
+        return FAIL_NULL(err, E_ARGUMENT_ERROR, "api_token_revoke needs token_id or token");
+    json_t *answer = tokens_revoke(task->caller, which, err);
+    if (!answer)
+        return NULL;
+    AUTO_JSON json_t *family = tokens_family(json_get_text(answer, "revoked"));
+    preparation_cancel_of(family);
+    task_withdraw_of(family);
+    return answer;
 }
 
 static struct method methods[] = {
@@ -37,6 +55,7 @@ static struct method methods[] = {
             "        description: The folders that it may name}\n"
             "ttl_sec: {type: number, minimum: 0.001, maximum: 1e10}",
         .returns = "`token, token_id, user, role, agent, roots, expires_at, parent`.",
+        .prepare = resolve_roots,
         .run = token_create,
         .secret_result = "token",
     },
@@ -50,6 +69,7 @@ static struct method methods[] = {
     {
         .name = "api_token_revoke",
         .summary = "Revoke a token and its children, at once",
+        .details = "Their calls that have not begun are cancelled.",
         .capability = CAN_WRITE,
         .params = "token_id: {type: string}\n"
                   "token: {type: string, description: The token itself in place of its id}",

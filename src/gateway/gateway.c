@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "gateway/call_audit.h"
+#include "gateway/preparation.h"
 #include "gateway/reach.h"
 #include "gateway/twin.h"
 #include "runtime/audit.h"
@@ -11,16 +12,23 @@
 #include "store/durable.h"
 #include "team/advice.h"
 #include "team/decision_link.h"
+#include "wire/connection.h"
 
 #include <math.h>
 
 #define PROGRESS_SECONDS 1.0
+/* A read that asks for no more than this need not wait for room. */
+#define SMALL_READ_BYTES (16 << 10)
 
 struct exchange {
     struct task_waiter waiter; /* first, so that a waiter is its exchange */
     struct origin origin;
     struct request request;
     double began;
+    struct digest fingerprint, twin_key; /* empty for a read, and unless it may join a twin */
+    struct preparation *preparation;
+    struct claim *claim;
+    bool awaits_room;
     struct task *task;
     struct timer *timer;
     bool repeat;
@@ -31,6 +39,8 @@ static void send_response(void *context)
 {
     AUTO_FREE struct exchange *exchange = context;
     exchange->origin.reply(exchange->origin.context, exchange->response);
+    connection_end_claim(exchange->claim);
+    connection_release(exchange->origin.connection);
     json_decref(exchange->response);
     request_free(&exchange->request);
 }
@@ -81,7 +91,19 @@ static void refuse(struct exchange *exchange, const struct error *err)
 
 static void task_ended(struct task_waiter *waiter, const struct task *task, json_t *outcome)
 {
-    answer((struct exchange *)waiter, task->stored ? task->id : NULL, outcome);
+    struct exchange *exchange = (struct exchange *)waiter;
+    if (exchange->awaits_room)
+        connection_end_claim(TAKE(exchange->claim));
+    answer(exchange, task->stored ? task->id : NULL, outcome);
+}
+
+static void start_with_room(void *context)
+{
+    struct exchange *exchange = context;
+    struct task *task = exchange->task;
+    exchange->awaits_room = false;
+    task->stop = task->withdraw = NULL;
+    exchange->request.method->start(task);
 }
 
 static void answer_pending(struct exchange *exchange, struct task *task)
@@ -108,6 +130,13 @@ static void timer_due(void *context)
     struct task *task = exchange->task;
     double wait = exchange->request.wait_sec;
     if (wait >= 0 && clock_steady() + 0.005 >= exchange->began + wait) {
+        /* Its result now goes to the database, and so needs no room. */
+        if (exchange->awaits_room) {
+            connection_end_claim(TAKE(exchange->claim));
+            timer_start(exchange->timer, 0);
+            start_with_room(exchange);
+            return;
+        }
         task_leave(task, &exchange->waiter);
         answer_pending(exchange, task);
         return;
@@ -172,16 +201,18 @@ static bool answer_as_before(struct exchange *exchange, const char *fingerprint)
     return true;
 }
 
-static struct task *make_task(const struct request *request, const char *fingerprint,
-                              const char *key)
+static struct task *make_task(const struct exchange *exchange, const char *id)
 {
+    const struct request *request = &exchange->request;
+    const char *fingerprint = exchange->fingerprint.hex;
     json_t *record = json_make("{ss sO ss}", "owner", request->caller->user, "request_id",
                                request->id, "method", request->method->name);
-    const char *const optional[][2] = {{"instance_id", request->instance_id},
+    const char *const optional[][2] = {{"id", id},
+                                       {"instance_id", request->instance_id},
                                        {"agent", request->agent},
                                        {"run_id", request->run_id},
                                        {"fingerprint", fingerprint},
-                                       {"twin_key", key}};
+                                       {"twin_key", exchange->twin_key.hex}};
     for (size_t i = 0; i < COUNT(optional); i++)
         if (!str_empty(optional[i][1]))
             json_put_text(record, optional[i][0], optional[i][1]);
@@ -190,39 +221,99 @@ static struct task *make_task(const struct request *request, const char *fingerp
     if (request->decision)
         decision_link_task(task, json_get_text(request->decision, "id"));
     if (request->timeout > 0)
-        task_set_timeout(task, request->timeout);
-    if (fingerprint)
+        task_set_timeout(task, request->timeout, clock_steady() - exchange->began);
+    if (*fingerprint)
         reach_store_task(task);
     return task;
 }
 
-static void run(struct exchange *exchange, const char *fingerprint)
+static void stop_before_start(struct task *task)
+{
+    task_fail(task, E_CANCELLED, "it had not begun");
+}
+
+/* False when the read need not wait. */
+static bool await_room(struct exchange *exchange, struct task *task)
 {
     const struct request *request = &exchange->request;
-    const struct method *method = request->method;
-    bool joins = fingerprint && exchange->origin.joins_twins && !method->mcp.never_joins;
-    struct digest key = joins ? twin_key(request, fingerprint) : (struct digest){0};
-    struct task *task = joins ? twin_find(request, key.hex) : NULL;
-    if (task) {
-        if (request->has_own_id)
-            task_join(task, json_string_value(request->id));
-        exchange->repeat = true;
-        wait_for(exchange, task);
+    size_t bytes = (size_t)json_get_integer(request->arguments, "limit", 0);
+    if (bytes <= SMALL_READ_BYTES || !exchange->origin.connection)
+        return false;
+    exchange->claim =
+        connection_claim(exchange->origin.connection, bytes / 3 * 4, start_with_room, exchange);
+    exchange->awaits_room = true;
+    task->stop = task->withdraw = stop_before_start;
+    if (!exchange->claim)
+        task_fail(task, E_QUOTA_EXCEEDED,
+                  "too many of your reads wait for you to take earlier answers; take those first");
+    return true;
+}
+
+static void join(struct exchange *exchange, struct task *twin)
+{
+    if (exchange->request.has_own_id)
+        task_join(twin, json_string_value(exchange->request.id));
+    exchange->repeat = true;
+    wait_for(exchange, twin);
+}
+
+static void run(struct exchange *exchange, const struct prepared *prepared)
+{
+    const struct method *method = exchange->request.method;
+    struct task *task = *exchange->twin_key.hex ? twin_find(exchange->twin_key.hex) : NULL;
+    if (task && !str_eq(task->id, prepared->stale_twin)) {
+        join(exchange, task);
         return;
     }
-    task = make_task(request, fingerprint, key.hex);
+    task = make_task(exchange, json_get_text(prepared->data, "task_id"));
+    task->prepared = prepared->data;
+    bool waits_for_room = method->limit_is_bytes && !exchange->request.async;
     wait_for(exchange, task);
 
     AUTO_ERROR(err);
-    if (method->run) {
+    if (prepared->err.code)
+        task_finish(task, NULL, &prepared->err);
+    else if (method->run)
         task_finish(task, method->run(task, &err), &err);
+    /* What may act at once needs its record stored first, or a crash could let it run twice. */
+    else if (task_is_write(task) && !method->resumable && !db_commit() && !method->cancels)
+        task_fail(task, E_GATEWAY_ERROR, "the server cannot store the call, so it was not run");
+    else if (!waits_for_room || !await_room(exchange, task))
+        method->start(task);
+}
+
+/* Meanwhile the same request may have come again, or the instance may have ended. */
+static void run_prepared(void *context, const struct prepared *prepared, const struct error *why)
+{
+    AUTO_ERROR(err);
+    struct exchange *exchange = context;
+    const struct request *request = &exchange->request;
+    exchange->preparation = NULL;
+    if (why)
+        refuse(exchange, why);
+    else if (*exchange->fingerprint.hex && answer_as_before(exchange, exchange->fingerprint.hex))
+        return;
+    else if (*request->instance_id && !instance_find(request->instance_id, &err))
+        refuse(exchange, &err);
+    else
+        run(exchange, prepared);
+}
+
+static void prepare_and_run(struct exchange *exchange)
+{
+    const struct request *request = &exchange->request;
+    if (*exchange->fingerprint.hex && exchange->origin.joins_twins &&
+        !request->method->mcp.never_joins)
+        exchange->twin_key = twin_key(request, exchange->fingerprint.hex);
+    const struct task *twin = *exchange->twin_key.hex ? twin_find(exchange->twin_key.hex) : NULL;
+    json_t *question = twin ? twin_question(twin) : NULL;
+    if (twin ? !question : !request->method->prepare) {
+        run(exchange, &(struct prepared){0});
         return;
     }
-    /* What may act at once needs its record stored first, or a crash could let it run twice. */
-    if (fingerprint && !method->resumable && !db_commit() && !method->cancels)
-        task_fail(task, E_GATEWAY_ERROR, "the server cannot store the call, so it was not run");
-    else
-        method->start(task);
+    exchange->preparation = preparation_start(request, question, run_prepared, exchange);
+    if (exchange->origin.handle)
+        *exchange->origin.handle = exchange;
 }
 
 static bool may_write(const struct request *request)
@@ -249,6 +340,7 @@ static struct exchange *exchange_new(const struct origin *origin)
 {
     struct exchange *exchange = NEW(struct exchange);
     exchange->origin = *origin;
+    connection_hold(origin->connection);
     exchange->began = clock_steady();
     return exchange;
 }
@@ -258,17 +350,19 @@ void gateway_call(const struct origin *origin, json_t *body)
     AUTO_ERROR(err);
     struct exchange *exchange = exchange_new(origin);
     struct request *request = &exchange->request;
-    if (!request_read(request, body, &err) || !request_authenticate(request, origin->token, &err)) {
+    if (!request_read(request, body, &err) || !request_authenticate(request, origin->token, &err) ||
+        !connection_admit(origin->connection, CONNECTION_CLIENT, request->caller->user, &err)) {
         refuse(exchange, &err);
         return;
     }
     /* A repeat is known before it is checked, for its instance may have ended since. */
     bool writes = may_write(request);
-    struct digest fingerprint = writes ? request_fingerprint(request) : (struct digest){0};
-    if (writes && answer_as_before(exchange, fingerprint.hex))
+    if (writes)
+        exchange->fingerprint = request_fingerprint(request);
+    if (writes && answer_as_before(exchange, exchange->fingerprint.hex))
         return;
     if (request_admit(request, &err) && check_room(request, writes, &err))
-        run(exchange, writes ? fingerprint.hex : NULL);
+        prepare_and_run(exchange);
     else
         refuse(exchange, &err);
 }
@@ -284,6 +378,10 @@ void gateway_refuse(const struct origin *origin, const struct error *err)
 
 void gateway_cancel(struct exchange *exchange)
 {
+    if (exchange->preparation) {
+        preparation_cancel(exchange->preparation);
+        return;
+    }
     struct task *task = exchange->task;
     AUTO_ERROR(err);
     /* A repeat has not been checked, for it only reads an answer. */

@@ -6,6 +6,7 @@
 
 /* A call that waits for its answer. */
 struct exchange;
+struct connection;
 
 struct origin {
     const char *via;   /* the transport, for the audit log; a constant */
@@ -20,6 +21,7 @@ struct origin {
     struct exchange **handle;
     /* It repeats a read that has its audit line, and gets another only if it fails or is stored. */
     bool is_audited_read;
+    struct connection *connection; /* where the answer goes, or NULL */
 };
 
 /* The response is {request_id, status, data, text, artifacts, error, elapsed_ms}. When the task

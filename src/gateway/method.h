@@ -14,6 +14,12 @@ struct method {
     const char *params;
     const char *returns; /* in words */
 
+    /* If set, it runs first, on a worker: all that looks at the caller's files belongs here. It may
+     * read only what never changes while the server runs. What it gives is `task->prepared`, and a
+     * `task_id` in that becomes the task's. Its failure is the task's. `workdir` is that of the
+     * call's instance, or NULL. */
+    json_t *(*prepare)(const struct caller *caller, const json_t *arguments, const char *workdir,
+                       struct error *err);
     /* One of the two. `run` gives the data at once; `start` ends the task itself, now or later. */
     json_t *(*run)(struct task *task, struct error *err);
     void (*start)(struct task *task);
@@ -27,6 +33,8 @@ struct method {
     bool instance_may_have_ended; /* its `instance_id` only filters, and is not looked up */
     /* A write's `tool` argument is held to the agent's whitelist, unless this is set. */
     bool tool_is_label;
+    /* A read whose answer has up to `limit` bytes. It starts only when there is room for them. */
+    bool limit_is_bytes;
     bool winds_down; /* it only ends something, so a disabled agent may call it */
     bool cancels;    /* it acts even when the disk is full, and does no harm if it runs twice */
 

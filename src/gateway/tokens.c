@@ -165,11 +165,9 @@ static json_t *rights_for(const struct caller *maker, const json_t *wish, struct
         return NULL;
     json_t *rights = json_make("{ss ss ss sO}", "token_id", id, "user", user, "role", role,
                                "capabilities", json_get(roles, role));
-    json_copy_members(rights, wish, "agent", NULL);
+    json_copy_members(rights, wish, "agent", "roots", NULL);
     if (json_get_flag(wish, "for_agent"))
         json_put(rights, "for_agent", json_true());
-    if (json_get(wish, "roots"))
-        json_put(rights, "roots", auth_file_real_roots(json_get(wish, "roots")));
     if (json_get(wish, "ttl_sec"))
         json_put(rights, "expires_at",
                  json_real(clock_wall() + json_get_number(wish, "ttl_sec", 0)));
@@ -303,6 +301,22 @@ json_t *tokens_revoke(const struct caller *caller, const char *which, struct err
         return FAIL_NULL(err, E_UNAUTHORIZED, "an agent may not revoke its user's tokens");
     tokens_end(token->caller->token_id);
     return json_make("{ss}", "revoked", token->caller->token_id);
+}
+
+json_t *tokens_family(const char *id)
+{
+    json_t *family = json_make("{sb}", id, true);
+    AUTO_JSON json_t *rows =
+        db_rows("WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT tokens.id FROM tokens, family"
+                " WHERE parent = family.id) SELECT id FROM family",
+                "s", id);
+    JSON_EACH(row, rows)
+        json_put(family, json_get_text(row, "id"), json_true());
+    /* Sessions are not stored. A parent comes before its children. */
+    for (const struct token *token = ids; token; token = token->by_id.next)
+        if (token->parent && json_get(family, token->parent->caller->token_id))
+            json_put(family, token->caller->token_id, json_true());
+    return family;
 }
 
 json_t *tokens_list(const struct caller *caller)

@@ -14,8 +14,9 @@ bool tokens_load(struct error *err);
 /* Borrowed: hold it to keep it. */
 struct caller *tokens_authenticate(const char *token, struct error *err);
 
-/* {token, token_id, ...}. `wish` has user, role, and maybe agent, roots and ttl_sec. Unless `maker`
- * is an admin and `as_child` is false, the token is a child of the maker's and has no more. */
+/* {token, token_id, ...}. `wish` has user, role, and maybe agent, real roots and ttl_sec. Unless
+ * `maker` is an admin and `as_child` is false, the token is a child of the maker's and has no more.
+ */
 json_t *tokens_create(const struct caller *maker, const json_t *wish, bool as_child,
                       struct error *err);
 /* A child for a program that works for `maker`: the same rights, however narrowed, but never an
@@ -32,4 +33,6 @@ json_t *tokens_lasting_rights(const struct caller *caller);
 void tokens_end(const char *id);
 /* `which` is a token's id, or the token. */
 json_t *tokens_revoke(const struct caller *caller, const char *which, struct error *err);
+/* An object whose keys are `id` and the ids of all its descendants, even those that have ended. */
+json_t *tokens_family(const char *id);
 json_t *tokens_list(const struct caller *caller);

@@ -3,13 +3,12 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "runtime/folders.h"
-#include "runtime/instance.h"
 #include "store/db.h"
 
 #include <limits.h>
 #include <sys/stat.h>
 
-/* This runs on the loop. What is too large to look through counts as changed. */
+/* What is too large to look through counts as changed. */
 #define MAX_FILES 2000
 /* Of clock_wall(), by which a task is timed. */
 #define CLOCK_STEP_SEC 0.001
@@ -68,16 +67,24 @@ static bool names_a_change(struct search *search, const json_t *schema, const js
     return path && has_changed(search, path);
 }
 
-static bool inputs_have_changed(const struct request *request, const struct task *task)
+json_t *twin_question(const struct task *twin)
 {
-    const struct instance *instance = instance_find(request->instance_id, NULL);
-    AUTO_FREE char *base = instance ? xstrdup(json_get_text(instance->setup, "workdir"))
-                                    : folders_base(request->caller, NULL);
+    if (!twin->unattended)
+        return NULL;
+    return json_make("{ss sf}", "twin", twin->id, "since",
+                     json_get_number(twin->record, "submitted_at", 0) + CLOCK_STEP_SEC);
+}
+
+char *twin_answer(const json_t *question, const struct caller *caller, const char *workdir,
+                  const json_t *schema, const json_t *arguments)
+{
+    AUTO_FREE char *base = xstrdup(workdir) ?: folders_base(caller, NULL);
     AUTO_FREE char *folder =
-        base ? fs_join(base, json_get_text_or(request->arguments, "folder", ".")) : NULL;
-    struct search search = {request->caller, folder,
-                            json_get_number(task->record, "submitted_at", 0) + CLOCK_STEP_SEC};
-    return folder && names_a_change(&search, request->method->schema, request->arguments);
+        base ? fs_join(base, json_get_text_or(arguments, "folder", ".")) : NULL;
+    struct search search = {caller, folder, json_get_number(question, "since", 0)};
+    return folder && names_a_change(&search, schema, arguments)
+               ? xstrdup(json_get_text(question, "twin"))
+               : NULL;
 }
 
 static bool is_followed_by_a_write(const struct task *task)
@@ -89,13 +96,11 @@ static bool is_followed_by_a_write(const struct task *task)
     return later != NULL;
 }
 
-struct task *twin_find(const struct request *request, const char *key)
+struct task *twin_find(const char *key)
 {
     struct task *task = task_find_twin(key);
     if (!task || task->stopping)
         return NULL;
     /* A caller who has had no answer can only be sending the same call again. */
-    bool is_outdated =
-        task->unattended && (is_followed_by_a_write(task) || inputs_have_changed(request, task));
-    return is_outdated ? NULL : task;
+    return task->unattended && is_followed_by_a_write(task) ? NULL : task;
 }

@@ -4,5 +4,12 @@
 #include "gateway/request.h"
 
 struct digest twin_key(const struct request *request, const char *fingerprint);
-/* The running task whose result answers the request too, or NULL. */
-struct task *twin_find(const struct request *request, const char *key);
+/* The running task whose result may answer the request too, or NULL. */
+struct task *twin_find(const char *key);
+/* NULL when it does answer it. Otherwise it does only if the files that the request names are as
+ * they were, and this is the question for twin_answer(). */
+json_t *twin_question(const struct task *twin);
+/* For a worker. The twin's id, which the caller frees, if they have changed; else NULL. `workdir`
+ * is that of the request's instance, or NULL. */
+char *twin_answer(const json_t *question, const struct caller *caller, const char *workdir,
+                  const json_t *schema, const json_t *arguments);

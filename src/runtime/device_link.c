@@ -12,6 +12,7 @@
 #include "runtime/news.h"
 #include "store/db.h"
 #include "store/durable.h"
+#include "wire/connection.h"
 #include "wire/device.h"
 #include "wire/device_key.h"
 #include "wire/url.h"
@@ -118,6 +119,8 @@ static bool take_proof(struct connection *connection, const json_t *proof, struc
     if (!device)
         return false;
     device_link_drop(device, &(struct error){E_CANCELLED, "the device has connected again"});
+    if (!connection_admit(peer_connection(connection->peer), CONNECTION_DEVICE, device->user, err))
+        return false;
     AUTO_JSON json_t *claim = TAKE(connection->claim), *about = json_object();
     json_copy_members(about, claim, "name", "shares", NULL);
     device_note_seen(device, about);

@@ -181,6 +181,12 @@ static void stop_task(struct task *task)
     device_order_cancel(task->id);
 }
 
+static void withdraw_task(struct task *task)
+{
+    if (!str_eq(device_order_status(task->id), "running"))
+        task_stop(task, E_CANCELLED);
+}
+
 static void attach_task(struct task *task)
 {
     struct order *order = find(task->id);
@@ -191,6 +197,7 @@ static void attach_task(struct task *task)
     }
     order->task = task;
     task->stop = stop_task;
+    task->withdraw = withdraw_task;
     show_progress(order);
     if (task->stopping)
         stop_task(task);

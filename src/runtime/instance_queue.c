@@ -180,12 +180,19 @@ static void stop_task(struct task *task)
         fail(instance, queued, &(struct error){E_CANCELLED, "it had not begun"});
 }
 
+static void withdraw_task(struct task *task)
+{
+    if (!json_get(task->plan, "sent_to"))
+        task_stop(task, E_CANCELLED);
+}
+
 static void enqueue(struct instance *instance, struct task *task, bool first)
 {
     struct queued *queued = NEW(struct queued);
     queued->task = task;
     task->executor = instance;
     task->stop = stop_task;
+    task->withdraw = withdraw_task;
     if (instance->queue)
         str_set(&task->progress, "waiting for earlier calls on the instance");
     if (first)

@@ -235,12 +235,19 @@ static void stop_task(struct task *task)
         fail(job, &(struct error){E_CANCELLED, job->sent ? "it was stopped" : "it had not begun"});
 }
 
+static void withdraw_task(struct task *task)
+{
+    if (!((const struct job *)task->executor)->sent)
+        task_stop(task, E_CANCELLED);
+}
+
 static struct job *add(struct task *task)
 {
     struct job *job = NEW(struct job);
     *job = (struct job){task, .folder = job_folder(task->id)};
     task->executor = job;
     task->stop = stop_task;
+    task->withdraw = withdraw_task;
     DL_APPEND(jobs, job);
     return job;
 }

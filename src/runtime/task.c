@@ -37,9 +37,14 @@ static struct task *make(char *id, json_t *record)
     return task;
 }
 
+char *task_new_id(void)
+{
+    return random_id("task-", 12);
+}
+
 struct task *task_new(json_t *record, struct caller *caller, json_t *arguments)
 {
-    struct task *task = make(random_id("task-", 12), record);
+    struct task *task = make(xstrdup(json_get_text(record, "id")) ?: task_new_id(), record);
     json_put(record, "submitted_at", json_real(clock_wall()));
     task->caller = caller_hold(caller);
     task->arguments = json_incref(arguments);
@@ -51,16 +56,31 @@ bool task_is_write(const struct task *task)
     return json_get(task->record, "fingerprint") != NULL;
 }
 
+static const char *token_of(const struct task *task)
+{
+    return task->caller ? task->caller->token_id : json_get_text(task->record, "token_id");
+}
+
+/* The token's id is stored with the plan, so that it can still be revoked after a restart. */
+static json_t *stored_plan(const struct task *task)
+{
+    json_t *plan = json_copy(task->plan);
+    if (plan)
+        json_put_text(plan, "asked_with", token_of(task));
+    return plan;
+}
+
 void task_store(struct task *task)
 {
     const json_t *record = task->record;
+    AUTO_JSON json_t *plan = task->stored ? NULL : stored_plan(task);
     if (!task->stored)
         db_exec("INSERT INTO tasks (id, owner, request_id, fingerprint, method, instance_id, agent,"
                 " run_id, submitted_at, deadline, plan, twin_key) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
                 "ssOO?Os?s?O?OO?O?s?", task->id, task->owner, json_get(record, "request_id"),
                 json_get(record, "fingerprint"), json_get(record, "method"), task->instance_id,
                 task->agent, json_get(record, "run_id"), json_get(record, "submitted_at"),
-                json_get(record, "deadline"), task->plan, task->twin_key);
+                json_get(record, "deadline"), plan, task->twin_key);
     task->stored = true;
     news_tell(task->owner, "task_began");
 }
@@ -76,9 +96,10 @@ static void arm_deadline(struct task *task)
     timer_start(task->deadline, json_get_number(task->record, "deadline", 0) - clock_wall());
 }
 
-void task_set_timeout(struct task *task, double seconds)
+void task_set_timeout(struct task *task, double seconds, double spent)
 {
-    json_put(task->record, "deadline", json_real(clock_wall() + seconds));
+    json_put(task->record, "timeout", json_real(seconds));
+    json_put(task->record, "deadline", json_real(clock_wall() + seconds - spent));
     arm_deadline(task);
 }
 
@@ -87,8 +108,9 @@ void task_set_plan(struct task *task, json_t *plan)
     json_incref(plan);
     json_decref(task->plan);
     task->plan = plan;
-    if (task->stored)
-        db_exec("UPDATE tasks SET plan = ? WHERE id = ?", "Os", plan, task->id);
+    AUTO_JSON json_t *stored = task->stored ? stored_plan(task) : NULL;
+    if (stored)
+        db_exec("UPDATE tasks SET plan = ? WHERE id = ?", "Os", stored, task->id);
 }
 
 void task_set_text(struct task *task, const char *format, ...)
@@ -130,8 +152,9 @@ static void explain_stop(const struct task *task, json_t *error)
 {
     if (task->stopping != E_TIMEOUT || !str_eq(json_get_text(error, "code"), "CANCELLED"))
         return;
-    double allowed = json_get_number(task->record, "deadline", 0) -
-                     json_get_number(task->record, "submitted_at", 0);
+    double allowed = json_get_number(task->record, "timeout",
+                                     json_get_number(task->record, "deadline", 0) -
+                                         json_get_number(task->record, "submitted_at", 0));
     json_put_text(error, "code", error_code_name(E_TIMEOUT));
     json_put(error, "message",
              json_format("the call's timeout of %.3g s ran out and %s; call again with a longer "
@@ -187,6 +210,45 @@ void task_fail(struct task *task, enum error_code code, const char *format, ...)
     task_finish(task, NULL, &(struct error){code, message});
 }
 
+struct task_job {
+    void (*work)(void *context);
+    void (*done)(void *context);
+    void *context;
+    struct error *err;
+    struct worker_job *queued;
+};
+
+static void job_work(void *context)
+{
+    const struct task_job *job = context;
+    job->work(job->context);
+}
+
+static void job_done(void *context)
+{
+    AUTO_FREE struct task_job *job = context;
+    job->done(job->context);
+}
+
+static void withdraw_job(struct task *task)
+{
+    struct task_job *job = task->executor;
+    if (!worker_withdraw(job->queued))
+        return;
+    error_set(job->err, E_CANCELLED, "it had not begun");
+    job_done(job);
+}
+
+void task_run_job(struct task *task, struct worker *worker, void (*work)(void *context),
+                  void (*done)(void *context), void *context, struct error *err)
+{
+    struct task_job *job = NEW(struct task_job);
+    *job = (struct task_job){work, done, context, err};
+    task->executor = job;
+    task->stop = task->withdraw = task->plan ? NULL : withdraw_job;
+    job->queued = worker_run_for(worker, task->owner, job_work, job_done, job);
+}
+
 struct offload {
     struct task *task;
     task_work_fn *work;
@@ -212,7 +274,7 @@ void task_offload(struct task *task, struct worker *worker, task_work_fn *work, 
 {
     struct offload *offload = NEW(struct offload);
     *offload = (struct offload){task, work, context};
-    worker_run(worker, offload_work, offload_done, offload);
+    task_run_job(task, worker, offload_work, offload_done, offload, &offload->err);
 }
 
 bool task_stop(struct task *task, enum error_code reason)
@@ -236,6 +298,20 @@ void task_stop_all(void)
     JSON_EACH(id, ids)
         if (task_find(json_string_value(id)))
             task_stop(task_find(json_string_value(id)), E_CANCELLED);
+}
+
+void task_withdraw_of(const json_t *token_ids)
+{
+    AUTO_JSON json_t *ids = json_array();
+    for (const struct task *task = running; task; task = task->by_id.next)
+        if (token_of(task) && json_get(token_ids, token_of(task)))
+            json_array_append_new(ids, json_string(task->id));
+    /* The latest first, since the end of a task lets the one behind it begin. */
+    for (size_t i = json_array_size(ids); i--;) {
+        struct task *task = task_find(json_string_value(json_array_get(ids, i)));
+        if (task && task->withdraw)
+            task->withdraw(task);
+    }
 }
 
 void task_observe_ends(void (*observe)(const struct task *task, const json_t *outcome))
@@ -290,6 +366,8 @@ static void resume(json_t *row)
     struct task *task = make(xstrdup(json_get_text(row, "id")), json_incref(row));
     task->stored = task->unattended = true;
     task->plan = json_incref(json_get(row, "plan"));
+    json_object_set(row, "token_id", json_get(task->plan, "asked_with"));
+    json_object_del(task->plan, "asked_with");
     if (json_get(row, "stopping"))
         task->stopping = error_code_parse(json_get_text(row, "stopping"));
     if (json_get(row, "deadline"))

@@ -19,16 +19,20 @@ struct task_waiter {
 
 struct task {
     char *id;
-    /* The call: `owner`, `request_id`, `method`, and maybe `instance_id`, `agent`, `run_id` and,
-     * for a write, `fingerprint`. It is the task's row, so it is there again after a restart. */
+    /* The call: `owner`, `request_id`, `method`, and maybe `instance_id`, `agent`, `run_id`,
+     * `token_id` and, for a write, `fingerprint`. It is the task's row, so it is there again after
+     * a restart. */
     json_t *record;
     const char *owner, *instance_id, *agent;
     /* These two are NULL after a restart. */
     struct caller *caller;
     json_t *arguments;
+    const json_t *prepared; /* from the method's `prepare`, until its `start` or `run` returns */
 
     /* Set by whoever runs it. `stop` must end the task soon, with E_CANCELLED. */
     void (*stop)(struct task *task);
+    /* If set, cancels it when nothing of it has run yet, and otherwise does nothing. */
+    void (*withdraw)(struct task *task);
     void *executor;
     json_t *plan;             /* see task_set_plan() */
     enum error_code stopping; /* E_CANCELLED or E_TIMEOUT, once it was asked to stop */
@@ -44,11 +48,14 @@ struct task {
     UT_hash_handle by_id, by_twin;
 };
 
-/* Takes over `record`. */
+/* The caller frees it. Any thread may ask. */
+char *task_new_id(void);
+/* Takes over `record`, whose `id`, if it has one, becomes the task's. */
 struct task *task_new(json_t *record, struct caller *caller, json_t *arguments);
 bool task_is_write(const struct task *task);
 void task_store(struct task *task);
-void task_set_timeout(struct task *task, double seconds);
+/* `spent` of those seconds have passed already. */
+void task_set_timeout(struct task *task, double seconds, double spent);
 /* What a restarted server needs in order to take the task up again. `plan.executor` names who. */
 void task_set_plan(struct task *task, json_t *plan);
 /* The one-line summary that goes with the data. */
@@ -60,13 +67,20 @@ void task_fail(struct task *task, enum error_code code, const char *format, ...)
 void task_end(struct task *task, json_t *outcome);
 
 /* Runs `work` on a worker and finishes the task with what it gives. It may read the task's caller,
- * arguments and `context`, which is taken over, and nothing else of the server's. */
+ * arguments and `context`, which is taken over, and nothing else of the server's. Until the work
+ * begins the task can be stopped, unless it has a plan and so has begun already. */
 typedef json_t *task_work_fn(const struct task *task, const json_t *context, struct error *err);
 void task_offload(struct task *task, struct worker *worker, task_work_fn *work, json_t *context);
+/* The same for work that leaves more to do on the loop: `done` must end the task. If the task is
+ * stopped before `work` begins, only `done` is called, and `err` says why. */
+void task_run_job(struct task *task, struct worker *worker, void (*work)(void *context),
+                  void (*done)(void *context), void *context, struct error *err);
 
 /* False when the task cannot be stopped. It may have ended by the time that this returns. */
 bool task_stop(struct task *task, enum error_code reason);
 void task_stop_all(void);
+/* Cancels the tasks that have not begun of the tokens whose ids are the keys of `token_ids`. */
+void task_withdraw_of(const json_t *token_ids);
 
 /* Has `observe` called for every task as it ends, before its waiters. There is one observer. */
 void task_observe_ends(void (*observe)(const struct task *task, const json_t *outcome));

@@ -68,6 +68,16 @@ json_t *bulk_parse(const char *text, size_t length, bulk_parser *parse, struct e
     return value ? json_incref(put_back(value, taken)) : parse(text, length, err);
 }
 
+size_t bulk_long_bytes(const json_t *value)
+{
+    size_t bytes = json_string_length(value) >= LONG_BYTES ? json_string_length(value) : 0;
+    JSON_EACH(item, value)
+        bytes += bulk_long_bytes(item);
+    JSON_EACH_PAIR(key, member, value)
+        bytes += bulk_long_bytes(member);
+    return bytes;
+}
+
 static bool holds_long_string(json_t *value)
 {
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))

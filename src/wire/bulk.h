@@ -8,5 +8,7 @@ typedef json_t *bulk_parser(const char *text, size_t length, struct error *err);
 
 /* Gives what `parse` would give for `text`. */
 json_t *bulk_parse(const char *text, size_t length, bulk_parser *parse, struct error *err);
+/* The bytes in its long strings, whatever they hold. */
+size_t bulk_long_bytes(const json_t *value);
 /* Writes what json_write() would. */
 void bulk_write(struct buf *out, const json_t *value);

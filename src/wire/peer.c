@@ -2,11 +2,13 @@
 
 #include "base/clock.h"
 #include "base/loop.h"
+#include "wire/connection.h"
 #include "wire/frame.h"
 #include "wire/listener.h"
 #include "wire/parse_later.h"
 #include "wire/tls.h"
 #include "wire/websocket.h"
+#include "wire/write_later.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -26,7 +28,9 @@ struct peer {
     struct bufferevent *stream;
     const struct peer_handlers *handlers;
     void *context;
+    struct connection *counted; /* NULL for a trusted peer */
     int holds;
+    int writing;       /* answers that are being turned into bytes */
     size_t budgeted;   /* its part of the large frames' budget */
     size_t discarding; /* what is left of a refused frame */
     size_t parsing;    /* the length of the frame that is being parsed, with its header */
@@ -66,6 +70,7 @@ static void destroy(UNUSED struct bufferevent *stream, void *context)
 {
     AUTO_FREE struct peer *peer = context;
     if (!peer->connection) {
+        connection_close(peer->counted);
         bufferevent_free(peer->stream);
         return;
     }
@@ -96,17 +101,19 @@ static void let_go(struct peer *peer)
     bufferevent_enable(peer->stream, EV_WRITE);
 }
 
-static void send_bytes(struct peer *peer, const struct buf *bytes)
+static void send_bytes(struct peer *peer, struct buf *bytes)
 {
+    if (!bytes->length || !connection_make_room(peer->counted))
+        return;
     /* Sending at once saves two epoll calls and a turn of the loop. */
-    ssize_t sent = unsent(peer) || peer->encrypted || !bytes->length
+    ssize_t sent = unsent(peer) || peer->encrypted
                        ? 0
                        : send(bufferevent_getfd(peer->stream), bytes->data, bytes->length,
                               MSG_NOSIGNAL | MSG_DONTWAIT);
     peer->reset = peer->reset || (sent < 0 && errno == EPIPE);
     size_t done = sent > 0 ? (size_t)sent : 0;
     if (done < bytes->length)
-        bufferevent_write(peer->stream, bytes->data + done, bytes->length - done);
+        write_later_hand_over(bytes, done, bufferevent_get_output(peer->stream));
 }
 
 void peer_release(struct peer *peer)
@@ -132,8 +139,10 @@ void peer_close(struct peer *peer)
     timer_free(TAKE(peer->stranger));
     bufferevent_setcb(peer->stream, NULL, NULL, NULL, NULL);
     bufferevent_disable(peer->stream, EV_READ | EV_WRITE);
-    if (!has_last_words(peer))
+    if (!has_last_words(peer)) {
         shutdown(bufferevent_getfd(peer->stream), SHUT_RDWR);
+        connection_abandon(peer->counted);
+    }
     peer_hold(peer);
     if (peer->handlers->closed)
         peer->handlers->closed(peer);
@@ -170,6 +179,30 @@ void peer_send(struct peer *peer, const json_t *message)
     else
         frame_write(&bytes, message);
     send_bytes(peer, &bytes);
+}
+
+static void answer_written(void *context, struct buf *bytes)
+{
+    struct peer *peer = context;
+    if (!peer->closed)
+        send_bytes(peer, bytes);
+    if (--peer->writing == 0 && !peer->closed && !peer->reading &&
+        !(bufferevent_get_enabled(peer->stream) & EV_READ))
+        bufferevent_trigger(peer->stream, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+    peer_release(peer);
+}
+
+void peer_answer(struct peer *peer, const json_t *message)
+{
+    if (peer->closed)
+        return;
+    peer->writing++;
+    write_later(message, peer->counted, frame_write, answer_written, peer_hold(peer));
+}
+
+struct connection *peer_connection(const struct peer *peer)
+{
+    return peer->counted;
 }
 
 static struct evbuffer *frames_of(const struct peer *peer)
@@ -262,7 +295,7 @@ static void set_timed(struct peer *peer, bool timed)
 
 static bool is_paused(const struct peer *peer)
 {
-    return peer->parsing || peer->holds >= MAX_HOLDS ||
+    return peer->parsing || peer->writing || peer->holds >= MAX_HOLDS ||
            (unsent(peer) > MAX_UNSENT_BYTES && !peer->handlers->trusted);
 }
 
@@ -314,7 +347,10 @@ static void stream_ended(UNUSED struct bufferevent *stream, short events, void *
 static struct peer *add(struct bufferevent *stream, const struct peer_handlers *handlers)
 {
     struct peer *peer = NEW(struct peer);
-    *peer = (struct peer){stream, handlers, .last_heard = clock_steady(),
+    *peer = (struct peer){stream,
+                          handlers,
+                          .counted = connection_of(stream),
+                          .last_heard = clock_steady(),
                           .encrypted = bufferevent_openssl_get_ssl(stream),
                           .limit = handlers->trusted ? FRAME_MAX_BYTES : MESSAGE_MAX_BYTES};
     bufferevent_setcb(stream, bytes_arrived, stream_ready, stream_ended, peer);
@@ -327,13 +363,15 @@ struct reception {
     const struct peer_handlers *handlers;
 };
 
-static void accepted(UNUSED struct evconnlistener *listener, int fd,
-                     UNUSED struct sockaddr *address, UNUSED int length, void *context)
+static void accepted(struct evconnlistener *listener, int fd, UNUSED struct sockaddr *address,
+                     UNUSED int length, void *context)
 {
     const struct reception *reception = context;
     struct bufferevent *stream =
         reception->tls ? tls_server_stream(reception->tls, fd)
                        : mem_check(bufferevent_socket_new(loop_base(), fd, BEV_OPT_CLOSE_ON_FREE));
+    if (!reception->handlers->trusted)
+        connection_open(stream, listener);
     set_timed(add(stream, reception->handlers), true);
 }
 
@@ -371,6 +409,8 @@ struct peer *peer_upgrade(struct evhttp_request *request, const struct peer_hand
 void peer_admit(struct peer *peer, size_t max_message_bytes)
 {
     timer_free(TAKE(peer->stranger));
+    if (!*connection_user(peer->counted))
+        connection_admit(peer->counted, CONNECTION_KEEPER, "", NULL);
     peer->limit = max_message_bytes;
     if (peer->websocket)
         websocket_set_limit(peer->websocket, max_message_bytes);

@@ -5,6 +5,7 @@
 #include "base/json.h"
 
 struct peer;
+struct connection;
 struct evhttp_request;
 struct tls_server;
 
@@ -28,7 +29,8 @@ void peer_listen(int fd, struct tls_server *tls, const struct peer_handlers *han
  * The peer is a stranger: it is dropped after 30 seconds, or for a message of over 64 KB. It is
  * also dropped whenever it reads nothing of what it is sent for 30 seconds. */
 struct peer *peer_upgrade(struct evhttp_request *request, const struct peer_handlers *handlers);
-/* It has proved who it is, so it may stay, and send messages of up to `max_message_bytes`. */
+/* It has proved who it is, so it may stay, and send messages of up to `max_message_bytes`. Unless
+ * its connection has been counted to a user, it counts as a keeper's. */
 void peer_admit(struct peer *peer, size_t max_message_bytes);
 
 /* A held peer stays valid after it has closed, and stays open for its answers after the other end
@@ -47,3 +49,9 @@ bool peer_was_reset(const struct peer *peer);
 /* Both do nothing once the peer has closed. A short last message still goes out after a close. */
 void peer_send(struct peer *peer, const json_t *message);
 void peer_close(struct peer *peer);
+/* peer_send() for a client's answer: a large one is made ready off the loop, and may be overtaken.
+ */
+void peer_answer(struct peer *peer, const json_t *message);
+
+/* NULL for a trusted peer. */
+struct connection *peer_connection(const struct peer *peer);
