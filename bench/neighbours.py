@@ -59,7 +59,9 @@ def searches(server: Server, token: str) -> list[Any]:
 
 def full_tmp(server: Server, token: str) -> list[Any]:
     rpc = Rpc(server, token)
-    start(rpc, "head -c 4G /dev/zero > /tmp/full", sandbox={"memory_gb": 1})
+    # A limit of its own keeps the load the same on machines of any size.
+    job = start(rpc, "head -c 2G /dev/zero > /tmp/full", sandbox={"memory_gb": 1})
+    assert rpc.finish(job)["result"]["data"]["exit_code"] != 0
     return [rpc]
 
 
