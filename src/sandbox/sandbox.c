@@ -10,6 +10,7 @@
 #include "sandbox/hierarchy.h"
 #include "sandbox/limits.h"
 #include "sandbox/message.h"
+#include "sandbox/placeholders.h"
 #include "sandbox/plan.h"
 #include "sandbox/pseudo.h"
 #include "sandbox/relay.h"
@@ -30,7 +31,7 @@ struct sandbox {
     struct cgroup *cgroup;
     struct relay *relay;
     struct warden *warden;
-    json_t *enforced;
+    json_t *enforced, *placeholders;
     double started;
 };
 
@@ -145,6 +146,8 @@ static bool start(struct sandbox *sandbox, const json_t *spec, const int streams
     AUTO_CLOSE int complaints = engine_memory_file("", 0);
     if (cgroup_is_wanted(limits))
         hierarchy_claim();
+    if (is_isolated(spec))
+        sandbox->placeholders = placeholders_hold(spec);
     if (!start_engine(sandbox, spec, complaints, err))
         return false;
 
@@ -195,6 +198,7 @@ static void free_sandbox(struct sandbox *sandbox)
     warden_free(sandbox->warden);
     relay_free(sandbox->relay);
     cgroup_remove(sandbox->cgroup);
+    placeholders_release(sandbox->placeholders);
     usage_close(&sandbox->usage);
     json_decref(sandbox->enforced);
     free(sandbox);

@@ -265,3 +265,27 @@ def test_where_the_kernel_forbids_namespaces_the_remedy_is_given():
         with pytest.raises(Refused, match="SANDBOX_UNAVAILABLE.*user namespaces.*isolation: none"):
             owner.start("true")
         assert owner.output("echo ran", isolation="none") == ["ran"]
+
+
+def test_settings_that_the_workdir_lacks_cannot_be_created(owner):
+    folders = [".git/hooks", ".hg/x", ".claude/x", ".codex/x", ".opencode/plugin", ".vscode/x"]
+    files = [".mcp.json", "opencode.json", "opencode.jsonc"]
+    tops = " ".join(name.split("/")[0] for name in folders + files)
+    owner.run(
+        f"for p in {tops}; do rm -rf $p; mv $p moved; done; mkdir -p {' '.join(folders)};"
+        f"for p in {' '.join(files)}; do echo run >$p; echo run >new; mv new $p; done"
+    )
+    assert os.listdir(owner.work) == ["new"]
+
+
+def test_placeholders_go_with_the_last_sandbox_unless_their_user_filled_them(owner):
+    killed, last = (owner.start("echo up; read go; mkdir .codex/x") for _ in range(2))
+    assert killed.read_line() == last.read_line() == "up"
+    (owner.work / ".claude/settings.json").write_text("{}")
+    (owner.work / ".mcp.json").write_text("{}")
+    tree = killed.tree()
+    killed.driver.kill()
+    assert have_ended(tree, timeout=30)
+    owner.run("true")
+    assert "Read-only" in last.finish()["output"]
+    assert sorted(os.listdir(owner.work)) == [".claude", ".mcp.json"]
