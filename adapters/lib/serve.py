@@ -153,6 +153,9 @@ def _encode(value: Any) -> bytes:
 
 
 def _start(call: Json) -> Json:
+    # The server knows these words, and replaces that keeper.
+    if "HACOO_STATE" in os.environ and "HACOO_DESIGN" not in os.environ:
+        raise RuntimeError("hacoo was upgraded after this keeper began; run 'hacoo restart'")
     _loop.start = call
     os.chdir(os.environ.get("HACOO_WORKDIR", "."))
     path = os.environ["HACOO_SCRIPT"]

@@ -216,6 +216,10 @@ proc ::hacoo::Fork {primitive} {
 }
 
 proc ::hacoo.start {call} {
+    # The server knows these words, and replaces that keeper.
+    if {[info exists ::env(HACOO_STATE)] && ![info exists ::env(HACOO_DESIGN)]} {
+        error "hacoo was upgraded after this keeper began; run 'hacoo restart'"
+    }
     cd [::hacoo::value [array get ::env] HACOO_WORKDIR .]
     set ::hacoo::settings [::hacoo::value $call settings]
     set ::hacoo::pdks [::hacoo::value $call pdks]

@@ -29,6 +29,7 @@ methods:
     summary: Run one stage; place also buffers the clock and wide nets, and lays the power stripes
     details: Placing again drops the routes. A route with failed nets has the verdict fail.
     effect: state
+    revision: 2
     long: true
     params:
       stage: {type: string, enum: [place, route], required: true}

@@ -49,6 +49,7 @@ methods:
     summary: Map the RTL to a netlist of library cells
     details: Each run starts from the RTL. Every effort buffers wide fanouts; medium also restructures the logic, and high sizes cells.
     effect: state
+    revision: 2
     long: true
     params:
       effort: {type: string, enum: [low, medium, high], default: medium}

@@ -24,6 +24,7 @@
     "        needs: {enum: [script, admin]}\n"                       \
     "        long: {type: boolean, default: false}\n"                \
     "        replay: {type: boolean, default: true}\n"               \
+    "        revision: {type: integer, minimum: 1}\n"                \
     "        params: {type: object, default: {}}\n"                  \
     "        returns: {type: object, default: {}}\n"                 \
     "        errors: " STRINGS "\n"

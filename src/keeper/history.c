@@ -138,6 +138,12 @@ static bool check_step(const struct history *history, const json_t *step, struct
     const char *method = json_get_text_or(step, "method", "a call");
     if (!json_get_flag(step, "replay"))
         return FAIL(err, E_INSTANCE_LOST, "%s was not marked safe to replay", method);
+    if (json_get_integer(step, "revision", 1) !=
+        json_get_integer(call_method(history->spec, step), "revision", 1))
+        return FAIL(
+            err, E_INSTANCE_LOST,
+            "%s was run by another version of its adapter, and would now give another result",
+            method);
     const char *changed =
         inputs_changed(json_get(history->spec, "sight"), json_get(step, "inputs"));
     return !changed ||

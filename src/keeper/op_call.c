@@ -25,6 +25,7 @@ static void add_step(struct session *session, const json_t *op, bool failed, dou
     json_array_extend(paths, json_get(result, "searched"));
     json_put(step, "inputs",
              inputs_record(json_get(session->spec, "sight"), paths, workdir, began));
+    json_copy_members(step, call_method(session->spec, op), "revision", NULL);
     json_copy_members(step, op, "id", "method", "arguments", NULL);
     history_add_step(session->history, step);
     str_set(&session->head, json_get_text(op, "id"));

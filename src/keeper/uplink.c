@@ -81,6 +81,7 @@ static void say_hello(struct uplink *uplink)
 {
     AUTO_JSON json_t *hello = json_make("{ss si sb}", "type", "hello", "version", LINK_VERSION,
                                         "fresh", uplink->wants_spec && !uplink->spec);
+    json_put(hello, "edition", json_integer(LINK_EDITION));
     json_copy_members(hello, uplink->ticket, "id", "secret", "credential", NULL);
     char host[HOST_NAME_MAX + 1] = "";
     if (uplink->courier && gethostname(host, sizeof host - 1) == 0)

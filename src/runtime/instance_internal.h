@@ -34,3 +34,8 @@ void instance_suspend(struct instance *instance, void (*ended)(void *context), v
  * task, and may release the instance. */
 bool instance_op_prepare(struct instance *instance, json_t *op, struct error *err);
 void instance_op_conclude(struct instance *instance, struct task *task, json_t *result);
+
+/* Refuses an op that a keeper from before an upgrade would carry out wrongly. */
+bool instance_keeper_admits(const struct instance *instance, const json_t *op, struct error *err);
+/* Whether the reason for a loss is only that the keeper cannot start today's adapters. */
+bool instance_blames_old_keeper(const char *reason);

@@ -151,7 +151,8 @@ static void advance(struct instance *instance)
         return;
     first->repeated = sent_to(first) != NULL;
     if (!first->repeated) {
-        if (!instance_op_prepare(instance, task->plan, &err)) {
+        if (!instance_keeper_admits(instance, task->plan, &err) ||
+            !instance_op_prepare(instance, task->plan, &err)) {
             fail(instance, first, &err);
             return;
         }
@@ -321,31 +322,31 @@ static void take_state(struct instance *instance, const json_t *message)
     if (!str_eq(before, "restoring") || before == instance->state)
         return;
     instance->last_used = clock_steady();
-    if (lost)
+    if (lost && !instance_blames_old_keeper(instance->reason))
         audit_event("instance_lost", instance->owner,
                     json_make("{ss ss?}", "instance_id", instance->id, "reason", instance->reason));
 }
 
-/* A keeper that outlived the upgrade which brought hacoo-design starts today's adapters in a
- * sandbox that lacks it. Only a new keeper can rebuild its instance, and the op has not begun. */
-static bool needs_new_keeper(const struct instance *instance, const json_t *result)
+/* Its tool is gone and it can start no other, so a new keeper rebuilds the state. */
+static void replace_old_keeper(struct instance *instance)
 {
-    const json_t *error = json_get(result, "error");
-    const struct task *task = instance->queue->task;
-    return !instance->keepers_lost && !task->stopping && !json_get(task->plan, "branch") &&
-           str_eq(json_get_text(error, "code"), error_code_name(E_INSTANCE_LOST)) &&
-           strstr(json_get_text_or(error, "message", ""), "HACOO_DESIGN");
-}
-
-static void replace_keeper(struct instance *instance)
-{
+    license_instance_keeper_gone(instance);
     tether_dismiss(instance->tether, NULL, NULL);
     instance_set_tether(instance, NULL);
-    instance->keepers_lost++;
+    instance_mark_restarted(instance);
     instance->state = "stopped";
-    instance->queue->on_the_wire = false;
-    forget_sending(instance->queue->task);
-    advance(instance);
+    instance->keepers_lost++;
+    str_set(&instance->reason, NULL);
+    if (instance->queue && sent_to(instance->queue))
+        settle_orphan(instance, !json_get(instance->queue->task->plan, "branch"));
+    else
+        instance_wake(instance, true);
+}
+
+static bool has_old_keeper(const struct instance *instance)
+{
+    return instance_blames_old_keeper(instance->reason) &&
+           instance->keepers_lost < MAX_KEEPERS_LOST;
 }
 
 static void keeper_message(void *context, json_t *message)
@@ -354,8 +355,9 @@ static void keeper_message(void *context, json_t *message)
     struct queued *first = instance->queue;
     const char *type = json_get_text(message, "type");
     bool is_ours = first && str_eq(json_get_text(message, "id"), first->task->id);
-    if (str_eq(type, "result") && is_ours && needs_new_keeper(instance, message)) {
-        replace_keeper(instance);
+    const char *failure = json_get_text(json_get(message, "error"), "message");
+    if (is_ours && has_old_keeper(instance) && instance_blames_old_keeper(failure)) {
+        replace_old_keeper(instance);
     } else if (str_eq(type, "result") && is_ours) {
         instance->keepers_lost = 0;
         conclude(instance, first, message);
@@ -365,6 +367,9 @@ static void keeper_message(void *context, json_t *message)
             str_set(&first->task->progress, json_get_text(message, "text"));
     } else if (str_eq(type, "state")) {
         take_state(instance, message);
+        /* Of an op that it has, only the result can say whether it ran. */
+        if (has_old_keeper(instance) && !instance_is_at_work(instance))
+            replace_old_keeper(instance);
     }
 }
 

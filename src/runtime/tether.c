@@ -263,6 +263,11 @@ const json_t *tether_news(const struct tether *tether)
     return tether->news;
 }
 
+int tether_edition(const struct tether *tether)
+{
+    return tether->edition;
+}
+
 bool tether_is_connected(const struct tether *tether)
 {
     return tether->peer != NULL;

@@ -49,6 +49,8 @@ size_t tether_count(void);
 const char *tether_id(const struct tether *tether);
 /* The latest `place` message, or NULL. */
 const json_t *tether_news(const struct tether *tether);
+/* The LINK_EDITION of a connected keeper. */
+int tether_edition(const struct tether *tether);
 bool tether_is_connected(const struct tether *tether);
 /* Whether a remote keeper has yet to start or is cut off, so that only its place can end it. */
 bool tether_is_out_of_reach(const struct tether *tether);

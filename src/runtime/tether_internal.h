@@ -17,6 +17,7 @@ struct tether {
     const struct tether_handlers *handlers;
     void *context;
     struct peer *peer;
+    int edition;
     struct timer *check;
     double check_delay, last_heard;
     char *op_id; /* of the latest op sent */

@@ -84,6 +84,7 @@ static void greet(struct peer *peer, const json_t *hello, bool remote)
     }
     tether_disconnect(tether);
     tether->peer = peer;
+    tether->edition = (int)json_get_integer(hello, "edition", 1);
     peer_set_context(peer, tether);
     if (tether->dismissed_at)
         return;

@@ -34,6 +34,9 @@
 
 /* Keepers outlive upgrades, so a server must still speak every version that was released. */
 #define LINK_VERSION 1
+/* Of the adapters that a keeper was installed with. Its hello has it as `edition`, except the
+ * first. */
+#define LINK_EDITION 2
 
 #define LINK_PATH "/keeper"
 #define LINK_PIECE_BYTES (512 << 10)

@@ -22,6 +22,7 @@ class Server:
     def __init__(self, folder, config=None, **env):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
+        self.program = HACOO
         self.home = self.folder / "home"
         self.process, self.port, self.http_port = None, 0, 0
         self.connections, self.relays = [], []
@@ -47,7 +48,7 @@ class Server:
             connection.close()
         with open(self.folder / "stderr", "ab") as log:
             self.process = subprocess.Popen(
-                [*wrapper, HACOO, "serve", "--port", "0", "--http-port", "0"],
+                [*wrapper, self.program, "serve", "--port", "0", "--http-port", "0"],
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -84,7 +85,7 @@ class Server:
 
     def cli(self, *args, env=None, **options):
         return subprocess.run(
-            [HACOO, *map(str, args)],
+            [self.program, *map(str, args)],
             env={**self.env, **(env or {})},
             capture_output=True,
             text=True,
@@ -97,7 +98,7 @@ class Server:
         return json.loads(done.stdout)
 
     def mcp(self, cwd, *args, **env):
-        self.relays.append(McpStdio([HACOO, "mcp", *args], cwd=cwd, env={**self.env, **env}))
+        self.relays.append(McpStdio([self.program, "mcp", *args], cwd=cwd, env={**self.env, **env}))
         return self.relays[-1]
 
     def http(self, path, body=None, verb=None, **headers):
