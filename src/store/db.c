@@ -166,10 +166,10 @@ static bool has_content(const char *path)
 }
 
 /* Only a server writes these. A journal that the settings put elsewhere may be older than the home,
- * so there the owner's token and the index speak for it. */
+ * so there the index speaks for it. */
 static bool home_has_journals(void)
 {
-    static const char *const signs[] = {"logs/hacoo-audit.jsonl", "token", "index.db"};
+    static const char *const signs[] = {"logs/hacoo-audit.jsonl", "index.db"};
     for (size_t i = 0; i < COUNT(signs); i++) {
         AUTO_FREE char *path = config_in_home(signs[i]);
         if (has_content(path))
