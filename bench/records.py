@@ -78,6 +78,8 @@ def write_journal(path: Path, records: Iterator[Record], count: int) -> None:
 
 
 def start(folder: Path, size: int) -> Server:
+    # A server refuses a home that has journals and no state.
+    Server(folder).start().close()
     server = Server(folder)
     write_journal(server.home / "logs/decisions.jsonl", decision_lines(), size)
     write_journal(server.home / "logs/hacoo-audit.jsonl", audit_lines(), size)

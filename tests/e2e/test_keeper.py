@@ -95,11 +95,12 @@ def test_a_tool_sees_only_its_folders_and_a_clean_environment(make_server, tmp_p
 
 
 def test_a_method_cannot_make_an_agents_settings(ledger_server, tmp_path):
-    ledger = ledger_server.owner.spawn("ledger_fork", workdir=tmp_path)
     (tmp_path / "link").symlink_to(".claude")
     (tmp_path / ".claude").mkdir()
+    ledger = ledger_server.owner.spawn("ledger_fork", workdir=tmp_path)
     for path in ".mcp.json", "sub/AGENTS.md", ".git/hooks/pre-commit", "link/settings.json":
         assert ledger.refusal("api_note", entry="x", path=path).code == "DENIED"
+    ledger("api_release_instance")
     assert sorted(path.name for path in tmp_path.rglob("*")) == [".claude", "link"]
 
 
