@@ -161,7 +161,8 @@ def test_hidden_paths_stay_hidden_but_for_mounts_inside_them(owner):
             {"path": "/alias", "source": owner.work},
         ],
     }
-    script = "mv state moved; cat auth.json /alias/auth.json; grep -rh -e secret -e mine /alias state; true"
+    script = "mv state moved; cat auth.json /alias/auth.json"
+    script += "; grep -rh -e secret -e mine /alias state; true"
     assert owner.output(f"({script}) 2>/dev/null", **options) == ["mine"]
     paths = ["state/home/new", "state/home/users/a/new", "state/new"]
     assert writable(owner, paths, **options) == paths[1:]
