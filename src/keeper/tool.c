@@ -24,7 +24,7 @@ struct tool {
     struct process process; /* not known until it has answered hacoo.start */
     int input, output;
     struct buf unread;
-    bool broken, missed_request, told_of_breach;
+    bool broken, missed_request, told_of_kill;
     bool has_worked; /* it has done more than fork, so it may have started processes */
 };
 
@@ -132,11 +132,15 @@ static enum outcome report_death(struct tool *tool, struct transcript *transcrip
 /* What was killed may be a helper, of which the tool can say only that it failed. */
 static enum outcome explain_failure(struct tool *tool, enum outcome outcome, struct error *err)
 {
-    if (outcome != OUTCOME_FAILED || tool->told_of_breach || !tool_breach(tool))
+    if (outcome != OUTCOME_FAILED || tool->told_of_kill)
         return outcome;
-    tool->told_of_breach = true;
-    error_set(err, err->code, "%s\nA process was killed at the sandbox's %s limit", err->message,
-              tool_breach(tool));
+    const char *breach = tool_breach(tool);
+    tool->told_of_kill = breach || cell_memory_ran_out(tool->cell);
+    if (breach)
+        error_set(err, err->code, "%s\nA process was killed at the sandbox's %s limit",
+                  err->message, breach);
+    else if (tool->told_of_kill)
+        error_set(err, err->code, "%s\nThe machine has just run out of memory", err->message);
     return outcome;
 }
 

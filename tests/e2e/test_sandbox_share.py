@@ -70,15 +70,15 @@ def test_a_tool_that_fills_tmp_costs_only_itself(small_server):
 def test_the_error_says_memory_when_a_helper_was_killed(small_server):
     shell = small_server.owner.spawn("tclsh")
     refusal = shell.refusal("api_eval", script=f"exec {BUILD}/glutton memory 350")
-    assert "memory limit" in refusal.message
+    assert "memory" in refusal.message
     assert "memory" not in shell.refusal("api_eval", script="error other").message
 
 
 def test_the_kernel_kills_a_tool_when_several_use_up_the_memory(small_server):
     first, second = (small_server.owner.spawn("tclsh") for _ in range(2))
-    first.eval(f"string length [set held [string repeat x {150 * MB}]]; list", replay=False)
+    first.eval(f"string length [set held [string repeat x {100 * MB}]]; list", replay=False)
     spared = [small_server.process.pid, *small_server.keepers(), first.record["pid"]]
-    script = f"for {{set i 0}} {{$i < 300}} {{incr i}} {{lappend held [string repeat x {MB}]}}"
+    script = f"for {{set i 0}} {{$i < 310}} {{incr i}} {{lappend held [string repeat x {MB}]}}"
     assert "ran out of memory" in second.refusal("api_eval", script=f"{script}; list").message
     assert all(map(alive, spared))
 
