@@ -1,10 +1,13 @@
 """A home of the released version, with tools at work, meets this version in the same prefix."""
 
+import contextlib
+import os
+import signal
 from types import SimpleNamespace
 
 import pytest
 import released
-from harness import BUILD, Server, until
+from harness import BUILD, Server, alive, descendants, until
 from open_tools import DEMO, figures, kill_tool, spawn, synthesize
 
 TOP = "pulse_meter"
@@ -99,6 +102,16 @@ def site(tmp_path_factory):
         yield old
 
 
+def kill_with_forks(site, instance):
+    """A slow call leaves a fork, which would spare the replay."""
+    tool = instance.record["pid"]
+    (sandbox,) = [tree for tree in map(descendants, site.server.keepers()) if tool in tree]
+    for pid in sorted(sandbox, key=lambda pid: pid == tool):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    until(lambda: not any(map(alive, sandbox)))
+
+
 def holds(new, old):
     """Whether all that was there still is. A newer version may add members."""
     if isinstance(old, dict):
@@ -134,7 +147,7 @@ def test_the_old_backup_is_restored(site, make_server):
 def test_a_shell_answers_and_is_replayed(site):
     shell = site.shell
     assert (shell.eval("incr kept"), shell.record["pid"]) == ("43", site.pids[shell.id])
-    kill_tool(shell)
+    kill_with_forks(site, shell)
     assert shell.eval("set kept") == "43"
 
 
@@ -147,14 +160,14 @@ def test_an_eco_answers_and_is_replayed_exactly(site):
     sta = site.sta
     assert figures(sta("api_report_timing")) == site.timing
     assert sta.record["pid"] == site.pids[sta.id]
-    kill_tool(sta)
+    kill_with_forks(site, sta)
     assert figures(sta("api_report_timing")) == site.timing
     assert netlist_of(sta, site.work) == site.netlists[sta.id]
     assert sta("api_signoff_timing")["verdict"] == "fail"
 
 
 def test_an_instance_whose_tool_dies_while_idle_is_ready_again(site):
-    kill_tool(site.orphan)
+    kill_with_forks(site, site.orphan)
     until(lambda: site.orphan.record["pid"] not in (None, 0, site.pids[site.orphan.id]))
     assert figures(site.orphan("api_report_timing")) == site.timing
 
@@ -168,17 +181,17 @@ def test_a_loaded_design_answers_and_is_replayed(site):
     yosys = site.loaded
     assert yosys("api_get_design_state")["design"]["top"] == TOP
     assert yosys.record["pid"] == site.pids[yosys.id]
-    kill_tool(yosys)
+    kill_with_forks(site, yosys)
     assert yosys("api_run_synthesis")["cell_count"] > 0
     made = netlist_of(yosys, site.work)
-    kill_tool(yosys)
+    kill_with_forks(site, yosys)
     assert netlist_of(yosys, site.work) == made
 
 
 def test_an_old_synthesis_answers_but_is_not_replayed_into_another_netlist(site):
     yosys = site.mapped
     assert netlist_of(yosys, site.work) == site.netlists[yosys.id]
-    kill_tool(yosys)
+    kill_with_forks(site, yosys)
     refusal = yosys.refusal("api_write_netlist", path="never.v")
     assert refusal.code == "INSTANCE_LOST"
     assert "api_run_synthesis" in refusal.message and "another version" in refusal.message
