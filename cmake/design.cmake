@@ -3,8 +3,10 @@
 file(GLOB_RECURSE design_sources CONFIGURE_DEPENDS src/design/*.c)
 set(design_base buf error fs json mem str tcl_data)
 list(TRANSFORM design_base REPLACE ".+" "src/base/\\0.c")
-add_executable(hacoo-design ${design_sources} ${design_base})
+add_executable(hacoo-design ${design_sources} ${design_base} src/keeper/preload/ask.c
+               src/keeper/preload/static/wrappers.c)
 target_compile_options(hacoo-design PRIVATE -ffunction-sections -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
-target_link_options(hacoo-design PRIVATE -static -s -Wl,--gc-sections)
+target_link_options(hacoo-design PRIVATE -static -s -Wl,--gc-sections
+                    -Wl,--wrap=open,--wrap=open64,--wrap=stat,--wrap=access)
 target_link_libraries(hacoo-design jansson z m)
 add_dependencies(hacoo hacoo-design)

@@ -94,6 +94,9 @@ proc ::filelist::Find {name bases place} {
             set path [hacoo::absolute $spelling $base]
             if {[file exists $path]} {
                 dict set found [file normalize $path] $path
+                if {[file isdirectory $path]} {
+                    hacoo::searched $path
+                }
             } else {
                 hacoo::searched $path
             }

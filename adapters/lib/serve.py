@@ -152,12 +152,20 @@ def _encode(value: Any) -> bytes:
     return json.dumps(_plain(value), ensure_ascii=False).encode(errors="replace")
 
 
+def _enter_workdir() -> None:
+    # It may be gone for a while, or be a new folder of the same name.
+    try:
+        os.chdir(os.environ.get("HACOO_WORKDIR", "."))
+    except OSError:
+        os.chdir("/")
+
+
 def _start(call: Json) -> Json:
     # The server knows these words, and replaces that keeper.
     if "HACOO_STATE" in os.environ and "HACOO_DESIGN" not in os.environ:
         raise RuntimeError("hacoo was upgraded after this keeper began; run 'hacoo restart'")
     _loop.start = call
-    os.chdir(os.environ.get("HACOO_WORKDIR", "."))
+    _enter_workdir()
     path = os.environ["HACOO_SCRIPT"]
     sys.path.insert(0, os.path.dirname(path))
     # A module of its own, because dataclasses and pickle look a class's module up by name.
@@ -231,6 +239,10 @@ def _prepare_files(request: Json) -> None:
 
 
 def _run(request: Json) -> Any:
+    if "hatch" in request:
+        os.environ["HACOO_HATCH"] = request["hatch"]
+    if "enter" in request:
+        _enter_workdir()
     _prepare_files(request)
     method, call = request["method"], request.get("arguments") or {}
     if method == "hacoo.start":
@@ -254,10 +266,8 @@ def _answer(request: Json) -> None:
     except (Exception, SystemExit) as error:
         traceback.print_exc()
         message = f"{type(error).__name__}: {error}"
-        kind, payload = (
-            "error",
-            _encode({"message": message, "reads": _loop.extras.get("reads", [])}),
-        )
+        files = {key: _loop.extras.get(key, []) for key in ("reads", "searched")}
+        kind, payload = "error", _encode({"message": message, **files})
     if _loop.marker:
         _loop.send(kind, payload)
 

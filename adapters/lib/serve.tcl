@@ -215,12 +215,21 @@ proc ::hacoo::Fork {primitive} {
     return $pid
 }
 
+# The workdir may be gone for a while, or be a new folder of the same name.
+proc ::hacoo::Enter_workdir {} {
+    set workdir [value [array get ::env] HACOO_WORKDIR]
+    if {$workdir ne ""} {
+        cd /
+        catch {cd $workdir}
+    }
+}
+
 proc ::hacoo.start {call} {
     # The server knows these words, and replaces that keeper.
     if {[info exists ::env(HACOO_STATE)] && ![info exists ::env(HACOO_DESIGN)]} {
         error "hacoo was upgraded after this keeper began; run 'hacoo restart'"
     }
-    cd [::hacoo::value [array get ::env] HACOO_WORKDIR .]
+    ::hacoo::Enter_workdir
     set ::hacoo::settings [::hacoo::value $call settings]
     set ::hacoo::pdks [::hacoo::value $call pdks]
     if {[::hacoo::value [array get ::env] HACOO_FORK] ne ""} {
@@ -280,6 +289,12 @@ proc ::hacoo::Prepare_files {request} {
 
 proc ::hacoo::Run {hex} {
     set request [encoding convertfrom utf-8 [binary format H* $hex]]
+    if {[dict exists $request hatch]} {
+        set ::env(HACOO_HATCH) [dict get $request hatch]
+    }
+    if {[dict exists $request enter]} {
+        Enter_workdir
+    }
     Prepare_files $request
     set method [dict get $request method]
     if {[namespace which ::$method] eq ""} {
@@ -300,7 +315,7 @@ proc ::hacoo::Answer {hex} {
     if {$origin eq "HACOO"} {
         Send refused [list code $code message $result]
     } else {
-        Send error [list message $result reads [value $extras reads]]
+        Send error [list message $result reads [value $extras reads] searched [dict keys $searches]]
     }
 }
 

@@ -26,6 +26,8 @@ methods:
   api_load_design:
     summary: Read and link a gate-level netlist, dropping any earlier design and its constraints
     effect: state
+    replaces: [api_load_design, api_read_sdc, api_set_clock, api_propagate_clocks, api_read_spef,
+               api_read_sdf, api_read_activity, api_size_cell, api_insert_buffer]
     long: true
     params:
       path: {type: string, file: read}

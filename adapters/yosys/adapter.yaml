@@ -25,6 +25,7 @@ methods:
     summary: Read and elaborate RTL, in place of any earlier design
     details: Give path, paths or filelist. SystemVerilog is read whole where Yosys has read_slang, and otherwise in part.
     effect: state
+    replaces: [api_load_design, api_run_synthesis]
     long: true
     params:
       path: {type: string, file: read}

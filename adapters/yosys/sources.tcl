@@ -36,6 +36,7 @@ proc sources::of_call {call} {
             hacoo::refuse "the include folder $folder does not exist for the tool, which sees only\
                            its workdir and its inputs" NOT_FOUND
         }
+        hacoo::searched $folder
     }
     return $sources
 }

@@ -25,6 +25,7 @@
     "        long: {type: boolean, default: false}\n"                \
     "        replay: {type: boolean, default: true}\n"               \
     "        revision: {type: integer, minimum: 1}\n"                \
+    "        replaces: " STRINGS "\n"                                \
     "        params: {type: object, default: {}}\n"                  \
     "        returns: {type: object, default: {}}\n"                 \
     "        errors: " STRINGS "\n"

@@ -72,6 +72,24 @@ json_t *site_mount(json_t *spec, const char *path)
     return mount;
 }
 
+void site_link(json_t *spec, const char *base, const char *name, const char *real)
+{
+    AUTO_FREE char *joined = fs_join(base, name);
+    AUTO_BUF(path);
+    for (char *rest = joined, *part; (part = strsep(&rest, "/"));) {
+        if (str_eq(part, "..") && path.length)
+            buf_truncate(&path, (size_t)(strrchr(path.data, '/') - path.data));
+        else if (*part && !str_eq(part, ".") && !str_eq(part, ".."))
+            buf_printf(&path, "/%s", part);
+    }
+    AUTO_FREE char *reached = path.length ? fs_resolve(path.data) : NULL;
+    if (str_eq(buf_text(&path), real) || !str_eq(reached, real))
+        return;
+    if (!json_get(spec, "links"))
+        json_put(spec, "links", json_object());
+    json_put_text(json_get(spec, "links"), path.data, real);
+}
+
 static void mount_parts(json_t *spec, const char *prefix, const char *const *parts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

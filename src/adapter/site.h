@@ -22,6 +22,8 @@ json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *s
 
 /* Adds a read-only mount to a spec, and gives the entry so that more can be set. */
 json_t *site_mount(json_t *spec, const char *path);
+/* Adds to `links`, if a caller's name for a mount, which starts at `base`, leads through one. */
+void site_link(json_t *spec, const char *base, const char *name, const char *real);
 
 /* Makes a spec start the adapter's request loop, with `state_folder` for its own files. */
 void site_add_adapter(json_t *spec, const json_t *adapter, const char *state_folder);

@@ -1,6 +1,7 @@
 /* Starting, listing and ending instances. */
 #include "adapter/adapter.h"
 #include "adapter/license_schema.h"
+#include "adapter/site.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "gateway/gate.h"
@@ -31,6 +32,12 @@ static bool resolve_folders(const struct caller *caller, json_t *setup, struct e
         base ? make_workdir(caller, base, json_get_text_or(setup, "workdir", "."), err) : NULL;
     json_t *inputs =
         workdir ? folders_resolve_inputs(caller, base, json_get(setup, "inputs"), err) : NULL;
+    if (inputs)
+        site_link(setup, base, json_get_text_or(setup, "workdir", "."), workdir);
+    JSON_EACH(input, inputs)
+        site_link(setup, base,
+                  json_string_value(json_array_get(json_get(setup, "inputs"), input_index)),
+                  json_string_value(input));
     json_put_text(setup, "workdir", workdir);
     json_put(setup, "inputs", inputs);
     return inputs != NULL;

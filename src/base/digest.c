@@ -39,19 +39,29 @@ bool digest_of_file(const char *path, struct digest *digest)
     return digest_of_fd(fd, digest);
 }
 
+bool digest_of_stream(ssize_t (*next)(void *context, void *block, size_t size), void *context,
+                      struct digest *digest)
+{
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    char block[65536];
+    ssize_t got;
+    while ((got = next(context, block, sizeof block)) > 0)
+        SHA256_Update(&state, block, (size_t)got);
+    *digest = finish(&state);
+    return got == 0;
+}
+
+static ssize_t read_fd(void *fd, void *block, size_t size)
+{
+    return read(*(int *)fd, block, size);
+}
+
 bool digest_of_fd(int fd, struct digest *digest)
 {
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    SHA256_CTX context;
-    SHA256_Init(&context);
-    char block[65536];
-    ssize_t got;
-    while ((got = read(fd, block, sizeof block)) > 0)
-        SHA256_Update(&context, block, (size_t)got);
-    *digest = finish(&context);
-    return got == 0;
+    return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+           digest_of_stream(read_fd, &fd, digest);
 }
 
 char *random_id(const char *prefix, size_t digits)

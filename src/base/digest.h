@@ -3,6 +3,8 @@
 
 #include "base/mem.h"
 
+#include <sys/types.h>
+
 struct digest {
     char hex[65];
 };
@@ -12,6 +14,9 @@ struct digest digest_of_text(const char *text);
 /* False when the path is not a readable regular file. */
 bool digest_of_file(const char *path, struct digest *digest);
 bool digest_of_fd(int fd, struct digest *digest);
+/* Of all that `next` gives, which works like read(). */
+bool digest_of_stream(ssize_t (*next)(void *context, void *block, size_t size), void *context,
+                      struct digest *digest);
 
 /* `prefix` and an even number, at most 64, of unguessable hex digits. The caller frees it. */
 char *random_id(const char *prefix, size_t digits);

@@ -3,6 +3,7 @@
 
 #define HOME_SOCKET "hacoo.sock"
 #define HOME_DATABASE "state.db"
+#define HOME_KEPT "kept" /* copies of what tools have read */
 #define HOME_PDKS "pdks" /* the kits that were added */
 #define HOME_SNAPSHOTS "snapshots"
 #define HOME_SERVER_LOG "logs/server.log" /* of a private server */

@@ -36,7 +36,7 @@ static json_t *packing_words(const json_t *snapshot)
 {
     static const char *const left_out[] = {
         HOME_DATABASE "*",   "index.db*", "*.sock", HOME_LOCK, HOME_SERVER_RECORD,
-        HOME_SNAPSHOTS "/*", "keepers",   "jobs",   "cache"};
+        HOME_SNAPSHOTS "/*", "keepers",   "jobs",   "cache",   HOME_KEPT "/*/passing-*"};
     json_t *words = json_make("[ssssssso]", "-czf", "-", "--absolute-names", "--anchored",
                               "--no-wildcards-match-slash", "--warning=no-file-changed",
                               "--warning=no-file-removed", json_format("-C%s", config_home()));

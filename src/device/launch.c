@@ -53,11 +53,13 @@ static const char LAUNCH_SCHEMA[] =
 static bool add_folders(json_t *order, json_t *sandbox, const json_t *message, const json_t *shares,
                         struct error *err)
 {
+    const char *base = json_string_value(json_array_get(shares, 0));
     JSON_EACH(input, json_get(message, "inputs")) {
         AUTO_FREE char *real = shares_resolve(shares, json_string_value(input), err);
         if (!real)
             return false;
         shares_mount(sandbox, real, false);
+        site_link(sandbox, base, json_string_value(input), real);
         json_array_append_new(json_get(order, "readable"), json_from_text(real));
     }
     if (str_eq(json_get_text(message, "kind"), "job"))
@@ -67,6 +69,7 @@ static bool add_folders(json_t *order, json_t *sandbox, const json_t *message, c
     if (!workdir)
         return false;
     shares_mount(sandbox, workdir, true);
+    site_link(sandbox, base, json_get_text_or(message, "workdir", "."), workdir);
     json_put_text(sandbox, "cwd", workdir);
     json_put_text(order, "folder", workdir);
     json_put(order, "writable", json_make("[o]", json_from_text(workdir)));

@@ -61,6 +61,38 @@ static bool check_writes(const json_t *spec, const json_t *request, struct error
     return true;
 }
 
+/* A sandbox's link leads where it did at the spawn, as only that was checked. */
+static bool check_links(const json_t *spec, const json_t *paths, struct error *err)
+{
+    JSON_EACH_PAIR(link, target, json_get(json_get(spec, "sandbox"), "links")) {
+        JSON_EACH(path, paths) {
+            AUTO_FREE char *named = fs_join(call_workdir(spec), json_string_value(path));
+            AUTO_FREE char *real = fs_is_within(named, link) ? fs_resolve(link) : NULL;
+            if (real && !sight_shows(json_get(spec, "sight"), link) &&
+                !str_eq(real, json_string_value(target)))
+                return FAIL(err, E_DENIED,
+                            "%s no longer leads to %s, which is what the instance was given; "
+                            "spawn another for the new place",
+                            link, json_string_value(target));
+        }
+    }
+    return true;
+}
+
+bool call_check_paths(const json_t *spec, const json_t *call, bool sees_present, struct error *err)
+{
+    AUTO_JSON json_t *request = make_request(call_method(spec, call), call);
+    const json_t *reads = json_get(request, "reads"), *writes = json_get(request, "writes");
+    if (json_array_size(writes) && !fs_is_folder(call_workdir(spec)))
+        return FAIL(err, E_NOT_FOUND, "the workdir %s is gone; make it again", call_workdir(spec));
+    if (!sees_present && json_array_size(reads) + json_array_size(writes))
+        return FAIL(err, E_BACKEND_ERROR,
+                    "the workdir or an input has been replaced, and this sandbox can show that "
+                    "only to a new tool, which raw script rules out; roll back to before the "
+                    "script, or spawn another instance");
+    return check_links(spec, reads, err) && check_links(spec, writes, err);
+}
+
 static void fill_answer(json_t *answer, const json_t *call, const json_t *returns,
                         const json_t *reply, const struct transcript *transcript)
 {

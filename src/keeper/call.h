@@ -8,6 +8,9 @@ const json_t *call_method(const json_t *spec, const json_t *call);
 /* Where relative paths start. */
 const char *call_workdir(const json_t *spec);
 
+/* Whether the paths that a new call names can be read and written as the caller sees them. */
+bool call_check_paths(const json_t *spec, const json_t *call, bool sees_present, struct error *err);
+
 /* Runs the call and checks the tool's own signs of failure. `answer` gains `reads` and
  * `searched`, the paths that it depended on, and on success `data`, `text` and `artifacts`.
  * `transcript` must be unused. */

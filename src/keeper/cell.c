@@ -1,6 +1,6 @@
 #include "keeper/cell.h"
 
-#include "sandbox/sandbox.h"
+#include "keeper/layout.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -16,15 +16,17 @@ struct cell {
     pthread_mutex_t lock;
     int occupants;
     json_t *registered; /* process ids */
+    json_t *layout;
 };
 
 struct cell *cell_start(const json_t *spec, const int streams[3], struct error *err)
 {
-    struct sandbox *sandbox = sandbox_start(spec, streams, err);
+    json_t *layout = NULL;
+    struct sandbox *sandbox = layout_start(spec, streams, &layout, err);
     if (!sandbox)
         return NULL;
     struct cell *cell = NEW(struct cell);
-    *cell = (struct cell){sandbox, PTHREAD_MUTEX_INITIALIZER, 1, json_array()};
+    *cell = (struct cell){sandbox, PTHREAD_MUTEX_INITIALIZER, 1, json_array(), layout};
     return cell;
 }
 
@@ -50,6 +52,15 @@ const char *cell_breach(struct cell *cell)
 bool cell_memory_ran_out(const struct cell *cell)
 {
     return sandbox_memory_ran_out(cell->sandbox);
+}
+
+bool cell_show(struct cell *cell, const json_t *spec, const json_t *layout)
+{
+    pthread_mutex_lock(&cell->lock);
+    bool shown =
+        json_equal(layout, cell->layout) || layout_renew(cell->sandbox, spec, cell->layout);
+    pthread_mutex_unlock(&cell->lock);
+    return shown;
 }
 
 void cell_enter(struct cell *cell)
@@ -127,5 +138,6 @@ void cell_leave(struct cell *cell, struct process process, bool sweep)
         return;
     json_decref(sandbox_end(cell->sandbox));
     json_decref(cell->registered);
+    json_decref(cell->layout);
     free(cell);
 }

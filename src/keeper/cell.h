@@ -16,6 +16,9 @@ bool cell_program_ended(struct cell *cell);
 const char *cell_breach(struct cell *cell);
 bool cell_memory_ran_out(const struct cell *cell);
 
+/* Makes sure that the sandbox shows the present `layout` (see layout.h). False if it cannot. */
+bool cell_show(struct cell *cell, const json_t *spec, const json_t *layout);
+
 /* Counts one more occupant. */
 void cell_enter(struct cell *cell);
 /* Names an occupant's process, so that it and its descendants are spared when another leaves. */

@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/archive.h"
+#include "keeper/kept.h"
 #include "keeper/outpost.h"
 #include "sandbox/limits.h"
 #include "wire/frame.h"
@@ -21,12 +22,13 @@
 #define SIGNAL_SECONDS 0.25
 
 struct parcel {
-    const char *kind; /* "log", "saved" or "kept"; NULL for a saved state that is fetched */
+    const char *kind; /* "log", "saved", "input" or "kept"; NULL for what is fetched */
     char *name, *path;
     off_t offset;
     bool growing, is_last_piece;
     struct archive *archive; /* while it is packed or unpacked */
     json_t *entry;           /* the history's step, or the member of `left_out`, that names it */
+    const char *destination; /* of an input that is fetched */
     struct error *failure;
     struct parcel *next;
 };
@@ -153,6 +155,22 @@ static void add_saved_state(struct courier *courier, json_t *step)
     LL_APPEND(courier->parcels, parcel);
 }
 
+/* The server ends the sending of one that it has at its first piece. */
+static void add_inputs(struct courier *courier, const json_t *step)
+{
+    AUTO_FREE char *folder = outpost_path(courier->ticket, "inputs", "own");
+    JSON_EACH_PAIR(path, node, json_get(step, "files")) {
+        const char *hash = json_get_text(node, "hash");
+        if (!kept_is_hash(hash) || json_get_flag(node, "stays"))
+            continue;
+        AUTO_FREE char *copy = fs_join(folder, hash), *outgoing = transit_path(courier);
+        if (link(copy, outgoing) != 0)
+            continue;
+        struct parcel *parcel = new_parcel("input", hash, TAKE(outgoing));
+        LL_APPEND(courier->parcels, parcel);
+    }
+}
+
 static void add_kept_files(struct courier *courier)
 {
     JSON_EACH(entry, json_get(json_get(courier->result, "data"), "left_out")) {
@@ -192,6 +210,8 @@ json_t *courier_end_op(struct courier *courier, json_t *result, size_t max_bytes
     courier->rest_until = maybe_signalled ? clock_steady() + SIGNAL_SECONDS : 0;
     if (courier->parcels)
         courier->parcels->growing = false;
+    if (json_get(result, "head"))
+        add_inputs(courier, json_get(result, "step"));
     add_saved_state(courier, json_get(result, "step"));
     if (json_get(json_get(courier->result, "data"), "output_files"))
         add_kept_files(courier);
@@ -209,9 +229,11 @@ bool courier_holds(const char *saved)
     return lstat(saved, &(struct stat){0}) == 0;
 }
 
-void courier_fetch(struct courier *courier, const char *saved, struct error *err)
+void courier_fetch(struct courier *courier, const char *name, const char *destination,
+                   struct error *err)
 {
-    struct parcel *parcel = new_parcel(NULL, basename(saved), transit_path(courier));
+    struct parcel *parcel = new_parcel(NULL, name, transit_path(courier));
+    parcel->destination = destination;
     parcel->failure = err;
     AUTO_FREE char *into = unpacking_folder(parcel);
     fs_make_folders(into, 0700, NULL);
@@ -322,8 +344,14 @@ static void take_piece(struct courier *courier, const json_t *moved)
     const json_t *limits = archive_limits(courier);
     if ((double)parcel->offset > json_get_number(limits, "disk_gb", INFINITY) * LIMITS_GB)
         fail_first(courier, ARCHIVE_TOO_LARGE);
-    else if (json_get_flag(moved, "last"))
+    else if (!json_get_flag(moved, "last"))
+        return;
+    else if (!parcel->destination)
         parcel->archive = archive_unpack(archive, into, parcel->name, limits);
+    else if (rename(archive, parcel->destination) == 0)
+        drop_first(courier);
+    else
+        fail_first(courier, "it cannot be put in place");
 }
 
 void courier_take_answer(struct courier *courier, const json_t *moved)

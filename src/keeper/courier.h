@@ -19,8 +19,10 @@ bool courier_is_busy(const struct courier *courier);
 
 /* Whether a saved state is on this machine. */
 bool courier_holds(const char *saved);
-/* Starts bringing back a saved state. `err`, which must last, is set if that fails. */
-void courier_fetch(struct courier *courier, const char *saved, struct error *err);
+/* Starts bringing back a saved state, or with a `destination` the input whose hash is `name`. That
+ * must last, and so must `err`, which is set if it fails. */
+void courier_fetch(struct courier *courier, const char *name, const char *destination,
+                   struct error *err);
 bool courier_is_fetching(const struct courier *courier);
 void courier_stop_fetching(struct courier *courier);
 

@@ -4,6 +4,8 @@
 #include "keeper/call.h"
 #include "keeper/inputs.h"
 #include "keeper/known_answers.h"
+#include "keeper/layout.h"
+#include "keeper/lookup.h"
 
 #include <utlist.h>
 
@@ -128,9 +130,42 @@ bool history_is_near(const struct history *history, const char *state)
         if (count == NEAR_STEPS || seconds > NEAR_SECONDS || !json_get_flag(step, "replay") ||
             inputs_touched(json_get(step, "inputs")))
             return false;
-        state = json_get_text_or(step, "parent", "");
+        state = json_get(step, "base") ? "" : json_get_text_or(step, "parent", "");
+        JSON_EACH(id, json_get(step, "base"))
+            seconds += json_get_number(history_step(history, json_string_value(id)), "seconds", 0);
     }
-    return true;
+    return seconds <= NEAR_SECONDS;
+}
+
+static void add_base(const struct history *history, const json_t *base, json_t *steps)
+{
+    JSON_EACH(id, base)
+        json_array_append(steps, history_step(history, json_string_value(id) ?: "") ?: json_null());
+}
+
+json_t *history_steps_to(const struct history *history, const char *state)
+{
+    json_t *steps = json_array();
+    for (json_t *step; json_array_size(steps) < json_object_size(history->steps) &&
+                       (step = history_step(history, state));) {
+        json_array_append(steps, step);
+        add_base(history, json_get(step, "base"), steps);
+        state = json_get(step, "base") ? "" : json_get_text_or(step, "parent", "");
+    }
+    return steps;
+}
+
+json_t *history_base_for(const struct history *history, const char *state, const json_t *replaced)
+{
+    AUTO_JSON json_t *steps = history_steps_to(history, state), *base = json_array();
+    JSON_EACH(step, steps) {
+        const char *method = json_get_text_or(step, "method", "api_eval");
+        if (str_eq(method, "api_eval"))
+            return NULL;
+        if (!json_has_text(replaced, method))
+            json_array_append(base, json_get(step, "id"));
+    }
+    return json_array_size(base) < json_array_size(steps) ? TAKE(base) : NULL;
 }
 
 static bool check_step(const struct history *history, const json_t *step, struct error *err)
@@ -150,6 +185,16 @@ static bool check_step(const struct history *history, const json_t *step, struct
            FAIL(err, E_INSTANCE_LOST, "%s has changed since %s read it", changed, method);
 }
 
+static bool plan_base(const struct history *history, const json_t *base, struct route *route,
+                      struct error *err)
+{
+    JSON_EACH(id, base)
+        if (!check_step(history, history_step(history, json_string_value(id) ?: ""), err))
+            return false;
+    add_base(history, base, route->steps);
+    return true;
+}
+
 static bool plan_route(const struct history *history, const char *state, bool with_copies,
                        struct route *route, struct error *err)
 {
@@ -162,6 +207,8 @@ static bool plan_route(const struct history *history, const char *state, bool wi
         if (json_array_size(route->steps) == json_object_size(history->steps))
             return FAIL(err, E_INSTANCE_LOST, "its history runs in a circle");
         json_array_append(route->steps, step);
+        if (json_get(step, "base"))
+            return plan_base(history, json_get(step, "base"), route, err);
         state = json_get_text_or(step, "parent", "");
     }
     return true;
@@ -177,8 +224,17 @@ static bool replay(const struct history *history, struct tool *tool, const json_
                    struct watch *watch, struct error *err)
 {
     AUTO_JSON json_t *answer = json_object();
+    const json_t *files = json_get(step, "files");
+    AUTO_LOOKUP lookup = replaying_new(history->spec, watch, files);
+    tool_sees_present(tool);
+    watch->lookup = files ? &lookup : NULL;
     enum outcome outcome = call_run_quietly(history->spec, tool, step, watch, answer, err);
+    watch->lookup = NULL;
     if (outcome == OUTCOME_DIED || outcome == OUTCOME_STOPPED)
+        return false;
+    if (watch->stopped)
+        return FAIL(err, E_CANCELLED, "the command was stopped");
+    if (!replaying_check(&lookup, json_get_text(step, "method"), err))
         return false;
     if (outcome != (json_get_flag(step, "failed") ? OUTCOME_FAILED : OUTCOME_OK))
         return FAIL(err, E_INSTANCE_LOST, "%s ended differently when it was replayed: %s",
@@ -217,11 +273,24 @@ struct tool *history_rebuild(struct history *history, const char *state, struct 
         error_clear(err);
         if (!plan_route(history, state, true, &route, err))
             return NULL;
+        AUTO_JSON json_t *before = layout_of(json_get(history->spec, "sandbox"));
         struct tool *tool = follow_route(history, &route, watch, err);
+        AUTO_JSON json_t *after = tool ? NULL : layout_of(json_get(history->spec, "sandbox"));
         bool is_first_start = !*state && !route.copy;
-        if (tool || err->code != E_BACKEND_ERROR || is_first_start)
+        bool was_disturbed = err->code == E_INSTANCE_LOST && !json_equal(before, after);
+        if (tool || (err->code != E_BACKEND_ERROR && !was_disturbed) || is_first_start)
             return tool;
         if (attempt == REBUILD_ATTEMPTS)
             return FAIL_NULL(err, E_INSTANCE_LOST, "%s", err->message);
     }
+}
+
+struct tool *history_rebuild_base(const struct history *history, const json_t *base,
+                                  struct watch *watch)
+{
+    AUTO_ERROR(err);
+    AUTO_JSON json_t *steps = json_array();
+    struct route route = {.steps = steps};
+    return plan_base(history, base, &route, &err) ? follow_route(history, &route, watch, &err)
+                                                  : NULL;
 }

@@ -1,9 +1,13 @@
 /* Every state that an instance has been in, and the ways back to one.
  *
  * A state is named by the step that led to it, and "" is a fresh tool. A step is {id, parent,
- * method, arguments, inputs, seconds, replay, failed?, saved?}. Recovery, cancel, rollback, branch
- * and trial are all history_rebuild(): start from the nearest copy, saved folder or fresh tool, and
- * replay the steps from there. */
+ * method, arguments, files, seconds, replay, failed?, saved?, base?}. Recovery, cancel, rollback,
+ * branch and trial are all history_rebuild(): start from the nearest copy, saved folder or fresh
+ * tool, and replay the steps from there.
+ *
+ * `files` is described in files.h; older steps have `inputs` (see inputs.h). A step with a `base`
+ * replaced the design: it ran on a fresh tool after only those steps, whose ids are latest first.
+ */
 #pragma once
 
 #include "keeper/tool.h"
@@ -23,6 +27,14 @@ json_t *history_step(const struct history *history, const char *id);
  * done exactly. */
 struct tool *history_rebuild(struct history *history, const char *state, struct watch *watch,
                              struct error *err);
+/* The steps that make a fresh tool into that state, latest first. */
+json_t *history_steps_to(const struct history *history, const char *state);
+/* Their ids but for those of the `replaced` methods. NULL if that leaves none out, or there is raw
+ * script among them, which may depend on anything. */
+json_t *history_base_for(const struct history *history, const char *state, const json_t *replaced);
+/* A new process after only those steps, or NULL. */
+struct tool *history_rebuild_base(const struct history *history, const json_t *base,
+                                  struct watch *watch);
 /* Whether a replay to that state would be safe and take only a moment. */
 bool history_is_near(const struct history *history, const char *state);
 /* Whether the state could be rebuilt without any copy. */

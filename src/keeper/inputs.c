@@ -1,6 +1,5 @@
 #include "keeper/inputs.h"
 
-#include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/sight.h"
@@ -20,13 +19,13 @@ static void add_listing(struct buf *stamp, const json_t *sight, const char *path
     }
 }
 
-static double add_stamp(struct buf *stamp, const json_t *sight, const char *path, int depth)
+static void add_stamp(struct buf *stamp, const json_t *sight, const char *path, int depth)
 {
     struct stat status;
     AUTO_CLOSE int fd = sight_open(sight, path);
     if (fstat(fd, &status) != 0) {
         add_listing(stamp, sight, path);
-        return 0;
+        return;
     }
     buf_printf(stamp, "%lu:%ld:%ld.%ld ", status.st_ino, status.st_size, status.st_ctim.tv_sec,
                status.st_ctim.tv_nsec);
@@ -35,19 +34,18 @@ static double add_stamp(struct buf *stamp, const json_t *sight, const char *path
         AUTO_FREE char *inner = fs_join(path, json_string_value(name));
         add_stamp(stamp, sight, inner, depth - 1);
     }
-    return (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9;
 }
 
-static struct digest stamp_of(const json_t *sight, const char *path, double *changed_at)
+static struct digest stamp_of(const json_t *sight, const char *path)
 {
     AUTO_BUF(stamp);
-    *changed_at = add_stamp(&stamp, sight, path, FOLDER_DEPTH);
+    add_stamp(&stamp, sight, path, FOLDER_DEPTH);
     return digest_of(buf_text(&stamp), stamp.length);
 }
 
 struct digest inputs_stamp(const char *path)
 {
-    return stamp_of(NULL, path, &(double){0});
+    return stamp_of(NULL, path);
 }
 
 /* What is not a plain file is known by its stamp. */
@@ -56,27 +54,7 @@ static struct digest hash_of(const json_t *sight, const char *path)
     struct digest hash;
     AUTO_CLOSE int fd = sight_open(sight, path);
     AUTO_FREE char *opened = xasprintf("/proc/self/fd/%d", fd);
-    return digest_of_file(opened, &hash) ? hash : stamp_of(sight, path, &(double){0});
-}
-
-json_t *inputs_record(const json_t *sight, const json_t *paths, const char *folder, double began)
-{
-    json_t *record = json_object();
-    JSON_EACH(given, paths) {
-        AUTO_FREE char *path =
-            fs_join(folder, json_is_string(given) ? json_string_value(given) : "");
-        if (json_get(record, path))
-            continue;
-        double changed_at;
-        struct digest hash = hash_of(sight, path), stamp = stamp_of(sight, path, &changed_at);
-        /* If it changed during the call, nobody knows what the tool saw. A time in the future is
-         * only a file server's clock. */
-        bool unsure = changed_at > began + 0.001 && changed_at <= clock_wall() + 0.001;
-        json_put(
-            record, path,
-            json_make("{ss ss}", "hash", unsure ? "" : hash.hex, "stamp", unsure ? "" : stamp.hex));
-    }
-    return record;
+    return digest_of_file(opened, &hash) ? hash : stamp_of(sight, path);
 }
 
 const char *inputs_changed(const json_t *sight, const json_t *record)

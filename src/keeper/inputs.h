@@ -1,13 +1,9 @@
-/* The files that a call read, so that a replay can tell whether it would read the same. One that
- * is out of `sight` (see sight.h) counts as missing. */
+/* The `inputs` of a step that was stored without copies, {absolute path: {hash, stamp}}: it can be
+ * replayed while its files are as they were. One that is out of `sight` counts as missing. */
 #pragma once
 
 #include "base/digest.h"
 #include "base/json.h"
-
-/* {absolute path: {hash, stamp}} for a call that began at `began` on clock_wall(). Relative paths
- * start at `folder`. */
-json_t *inputs_record(const json_t *sight, const json_t *paths, const char *folder, double began);
 
 /* Changes whenever the file does, or one in the folder. */
 struct digest inputs_stamp(const char *path);

@@ -3,7 +3,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/call.h"
-#include "keeper/inputs.h"
+#include "keeper/lookup.h"
 #include "keeper/session.h"
 
 #define LOG_TAIL_BYTES 1500
@@ -13,18 +13,18 @@ static bool is_eval(const json_t *op)
     return str_eq(json_get_text(op, "method"), "api_eval");
 }
 
-static void add_step(struct session *session, const json_t *op, bool failed, double began,
-                     json_t *result)
+static bool is_replayable(const json_t *spec, const json_t *op)
 {
-    const json_t *says = is_eval(op) ? json_get(op, "arguments") : call_method(session->spec, op);
-    const char *workdir = call_workdir(session->spec);
-    json_t *step =
-        json_make("{ss sb sb sf}", "parent", session->head, "replay", json_get_flag(says, "replay"),
-                  "failed", failed, "seconds", clock_wall() - began);
-    AUTO_JSON json_t *paths = json_copy(json_get(result, "reads"));
-    json_array_extend(paths, json_get(result, "searched"));
-    json_put(step, "inputs",
-             inputs_record(json_get(session->spec, "sight"), paths, workdir, began));
+    return json_get_flag(is_eval(op) ? json_get(op, "arguments") : call_method(spec, op), "replay");
+}
+
+static void add_step(struct session *session, const json_t *op, bool failed, struct lookup *lookup,
+                     json_t *base, json_t *result)
+{
+    json_t *step = json_make("{ss sb sb sf sO*}", "parent", session->head, "replay",
+                             is_replayable(session->spec, op), "failed", failed, "seconds",
+                             clock_wall() - lookup->began, "base", base);
+    json_put(step, "files", recording_finish(lookup, result, is_eval(op)));
     json_copy_members(step, call_method(session->spec, op), "revision", NULL);
     json_copy_members(step, op, "id", "method", "arguments", NULL);
     history_add_step(session->history, step);
@@ -69,35 +69,63 @@ static void list_files(const struct session *session, json_t *result)
     json_put(result, "files", files);
 }
 
+/* A load that replaces the design runs on a new tool that has had only the steps that outlast it.
+ * The others are then never needed again, and no trace of them can make a replay differ. */
+static struct tool *tool_for_replacing(struct session *session, const json_t *method, json_t **base)
+{
+    const json_t *replaced = json_get(method, "replaces");
+    if (!replaced || session->must_stay_lost || json_get_flag(session->spec, "licensed"))
+        return NULL;
+    AUTO_JSON json_t *steps = history_base_for(session->history, session->head, replaced);
+    struct tool *tool =
+        steps ? history_rebuild_base(session->history, steps, &session->watch) : NULL;
+    *base = tool ? TAKE(steps) : NULL;
+    return tool;
+}
+
 bool op_call(struct session *session, const json_t *op, json_t *result, struct error *err)
 {
     const json_t *method = call_method(session->spec, op);
     bool changes_state = str_eq(json_get_text(method, "effect"), "state");
     bool is_long_write = changes_state && json_get_flag(method, "long");
-    if (!session_ensure_tool(session, err) || !session_guard(session, is_long_write, err))
+    AUTO_JSON json_t *base = NULL;
+    struct tool *fresh = tool_for_replacing(session, method, &base);
+    if (!fresh && !session_ensure_tool(session, err))
         return false;
+    bool sees_present = fresh ? tool_sees_present(fresh) : session_see_present(session);
+    if (!call_check_paths(session->spec, op, sees_present, err) ||
+        (!fresh && !session_guard(session, is_long_write, err))) {
+        tool_end(fresh);
+        return false;
+    }
 
     AUTO_FREE char *log =
         xasprintf("%s/%s.log", json_get_text(session->spec, "logs"), json_get_text(op, "id"));
     AUTO_TRANSCRIPT(transcript, log, json_get_number(session->spec, "max_log_bytes", 0),
                     json_get_flag(op, "stored"));
-    double began = clock_wall();
-    enum outcome outcome =
-        call_run(session->spec, session->tool, op, &session->watch, &transcript, result, err);
+    AUTO_LOOKUP lookup = recording_new(session->spec, &session->watch);
+    if (changes_state && (!is_eval(op) || is_replayable(session->spec, op)))
+        session->watch.lookup = &lookup;
+    enum outcome outcome = call_run(session->spec, fresh ?: session->tool, op, &session->watch,
+                                    &transcript, result, err);
+    session->watch.lookup = NULL;
     point_to_log(op, &transcript, outcome != OUTCOME_OK, result);
 
-    bool guarded = is_long_write && session_forks(session);
+    bool guarded = fresh || (is_long_write && session_forks(session));
     bool answered = outcome == OUTCOME_OK || outcome == OUTCOME_FAILED;
     /* Some tools end themselves at any error, such as one of syntax. That is no crash. */
     bool gave_up = outcome == OUTCOME_DIED && transcript.errors.length;
-    bool breached = gave_up && tool_breach(session->tool);
-    if (guarded && (gave_up || (outcome == OUTCOME_FAILED && !is_eval(op)))) {
+    if (guarded && gave_up && !tool_breach(fresh ?: session->tool))
+        error_set(err, E_BACKEND_ERROR, "%s", transcript.errors.data);
+    if (fresh && outcome != OUTCOME_OK) {
+        tool_end(fresh);
+    } else if (guarded && (gave_up || (outcome == OUTCOME_FAILED && !is_eval(op)))) {
         session_drop_tool(session, false);
-        if (gave_up && !breached)
-            error_set(err, E_BACKEND_ERROR, "%s", transcript.errors.data);
     } else if (changes_state && answered) {
-        add_step(session, op, outcome == OUTCOME_FAILED, began, result);
-        if (guarded)
+        add_step(session, op, outcome == OUTCOME_FAILED, &lookup, base, result);
+        if (fresh)
+            session_adopt_tool(session, fresh);
+        else if (guarded)
             history_drop_copy(session->history, GUARD);
     }
     if (json_get_flag(op, "list_files"))

@@ -112,11 +112,7 @@ bool op_rollback(struct session *session, const json_t *op, json_t *result, stru
         return FAIL(err, err->code == E_INSTANCE_LOST ? E_BACKEND_ERROR : err->code,
                     "the checkpoint cannot be brought back, and the instance is unchanged: %s",
                     err->message);
-    tool_end(session->tool);
-    session->tool = tool;
-    session->wants_rebuild = session->must_stay_lost = false;
-    error_clear(&session->lost);
-    history_drop_copy(session->history, GUARD);
+    session_adopt_tool(session, tool);
     str_set(&session->head, state);
     json_put_text(result, "head", state);
     return true;

@@ -46,6 +46,8 @@ static json_t *measure_candidate(struct trials *trials, const json_t *candidate,
 
     AUTO_JSON json_t *answer = json_object();
     bool ok = tool != NULL;
+    if (tool)
+        tool_sees_present(tool);
     JSON_EACH(call, json_get(candidate, "calls"))
         ok = ok && call_run_quietly(spec, tool, call, &watch, answer, err) == OUTCOME_OK;
     ok = ok && call_run_quietly(spec, tool, json_get(trials->op, "measure"), &watch, answer, err) ==
@@ -136,10 +138,20 @@ static json_t *measure_baseline(struct session *session, const json_t *op, struc
     return outcome == OUTCOME_OK ? json_incref(json_get(answer, "data")) : json_null();
 }
 
+static bool check_paths(struct session *session, const json_t *op, struct error *err)
+{
+    bool sees_present = session_see_present(session);
+    JSON_EACH(candidate, json_get(op, "candidates"))
+        JSON_EACH(call, json_get(candidate, "calls"))
+            if (!call_check_paths(session->spec, call, sees_present, err))
+                return false;
+    return call_check_paths(session->spec, json_get(op, "measure"), sees_present, err);
+}
+
 bool op_try(struct session *session, const json_t *op, json_t *result, struct error *err)
 {
-    if (!session_ensure_tool(session, err) || !session_guard(session, false, err) ||
-        !session_save(session, result, err))
+    if (!session_ensure_tool(session, err) || !check_paths(session, op, err) ||
+        !session_guard(session, false, err) || !session_save(session, result, err))
         return false;
     AUTO_JSON json_t *baseline = measure_baseline(session, op, err);
     json_t *results = baseline ? run_trials(session, op, err) : NULL;

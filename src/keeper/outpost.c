@@ -136,8 +136,10 @@ json_t *outpost_adapt_spec(json_t *ticket, const json_t *from_server)
     relocate(ticket, spec, from_server, "log", "logs", "job.log");
     relocate(ticket, spec, from_server, "workspace", "kept", NULL);
     relocate(ticket, spec, NULL, "folder", "job", NULL);
+    relocate(ticket, spec, NULL, "kept_folder", "inputs", "own");
     relocate_saved_states(ticket, spec);
-    check_folders(spec);
+    if (str_empty(json_get_text(spec, "head")))
+        check_folders(spec);
     return spec;
 }
 

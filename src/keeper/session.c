@@ -1,7 +1,10 @@
 #include "keeper/session.h"
 
 #include "base/clock.h"
+#include "base/fs.h"
 #include "base/str.h"
+#include "keeper/hatch.h"
+#include "keeper/loaded.h"
 #include "keeper/probe.h"
 #include "keeper/sight.h"
 
@@ -78,6 +81,31 @@ bool session_ensure_tool(struct session *session, struct error *err)
                 session->lost.message);
 }
 
+void session_adopt_tool(struct session *session, struct tool *tool)
+{
+    tool_end(session->tool);
+    session->tool = tool;
+    session->wants_rebuild = session->must_stay_lost = false;
+    error_clear(&session->lost);
+    history_drop_copy(session->history, GUARD);
+}
+
+bool session_see_present(struct session *session)
+{
+    if (tool_sees_present(session->tool))
+        return true;
+    AUTO_ERROR(err);
+    /* The copies are in the same sandbox, so it takes a history without them. */
+    struct history *bare = history_clone(session->history);
+    struct tool *tool = history_rebuild(bare, session->head, &session->watch, &err);
+    history_free(bare);
+    if (!tool)
+        return false;
+    session_adopt_tool(session, tool);
+    announce(session, false);
+    return tool_sees_present(tool);
+}
+
 static bool op_start(struct session *session, UNUSED const json_t *op, UNUSED json_t *result,
                      struct error *err)
 {
@@ -129,6 +157,8 @@ static void run_op(struct session *session, const json_t *op)
     AUTO_JSON json_t *warnings = json_array();
     bool ok = probe_admits_op(session->spec, op, warnings, &err) &&
               dispatch_until_seen(session, op, result, &err);
+    if (ok)
+        loaded_warn(session->spec, session->history, session->head, &session->loaded, warnings);
     JSON_EACH(warning, warnings) {
         const char *text = json_get_text_or(result, "text", "");
         json_put(
@@ -179,6 +209,7 @@ static void serve(struct session *session)
     tool_end(session->tool);
     history_free(session->history);
     error_clear(&session->lost);
+    json_decref(session->loaded);
     free(session->head);
 }
 
@@ -226,6 +257,20 @@ bool session_branch(const struct session *parent, const json_t *ticket, struct t
     return FAIL(err, E_BACKEND_ERROR, "the keeper cannot start another thread");
 }
 
+/* Under both their names, if a link leads to them. */
+static json_t *kit_folders(const json_t *spec)
+{
+    json_t *folders = json_array();
+    JSON_EACH_PAIR(name, pdk, json_get(json_get(spec, "start"), "pdks")) {
+        JSON_EACH(path, json_get(pdk, "mounts")) {
+            AUTO_FREE char *real = fs_resolve(json_string_value(path));
+            json_array_append(folders, path);
+            json_array_append_new(folders, json_from_text(real));
+        }
+    }
+    return folders;
+}
+
 void session_main(struct uplink *uplink, const json_t *spec)
 {
     AUTO_JSON json_t *own_spec = json_deep_copy(spec);
@@ -234,6 +279,8 @@ void session_main(struct uplink *uplink, const json_t *spec)
                               xstrdup(json_get_text_or(spec, "head", ""))};
     json_object_del(own_spec, "steps");
     json_object_set_new(own_spec, "sight", sight_of(json_get(spec, "sandbox")));
+    json_put(own_spec, "kit_folders", kit_folders(spec));
+    hatch_add_to_sandbox(own_spec);
     if (json_get(spec, "probe"))
         json_put(own_spec, "version",
                  probe_version(json_get(spec, "probe"), false, &(struct watch){uplink}, NULL));

@@ -16,6 +16,7 @@ struct session {
     bool wants_rebuild;
     bool restarted;
     int deaths_while_idle;
+    json_t *loaded; /* see loaded.h */
 };
 
 /* Serves the instance that `spec` describes, and returns when it and its branches have ended. */
@@ -29,6 +30,11 @@ bool session_branch(const struct session *parent, const json_t *ticket, struct t
 bool session_ensure_tool(struct session *session, struct error *err);
 /* Ends the tool. Unless another is set, one is rebuilt after the present op. */
 void session_drop_tool(struct session *session, bool crashed);
+
+/* Puts a tool in place of the present one. The caller sets `head` to its state. */
+void session_adopt_tool(struct session *session, struct tool *tool);
+/* tool_sees_present(), or else a rebuild in a new sandbox. */
+bool session_see_present(struct session *session);
 
 /* Ops. Each fills in `result`, or fails. */
 typedef bool op_fn(struct session *session, const json_t *op, json_t *result, struct error *err);

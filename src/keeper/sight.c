@@ -3,25 +3,46 @@
 #include "base/fs.h"
 #include "base/str.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-static void add_folder(json_t *folders, const char *path, bool follow_links)
+static void add_shown(json_t *sight, const char *path, bool follow_links)
 {
     AUTO_FREE char *real = follow_links ? fs_resolve(path) : xstrdup(path);
-    json_array_append_new(folders, json_string_nocheck(real));
+    json_array_append_new(json_get(sight, "shown"), json_string_nocheck(real));
+    if (!str_eq(path, real))
+        json_object_set_new(json_get(sight, "aliases"), path, json_string_nocheck(real));
+}
+
+static void add_hidden(json_t *sight, const char *path)
+{
+    AUTO_FREE char *real = fs_resolve(path);
+    json_array_append_new(json_get(sight, "hidden"), json_string_nocheck(real));
 }
 
 json_t *sight_of(const json_t *sandbox)
 {
-    if (str_eq(json_get_text(json_get(sandbox, "limits"), "isolation"), "none"))
-        return NULL;
-    json_t *sight = json_make("{s[s] s[]}", "shown", "/usr", "hidden");
+    json_t *sight = json_make("{s[] s[] s{}}", "shown", "hidden", "aliases");
+    json_copy_members(sight, sandbox, "account", NULL);
+    if (str_eq(json_get_text(json_get(sandbox, "limits"), "isolation"), "none")) {
+        add_shown(sight, "/", false);
+        add_hidden(sight, "/proc");
+        return sight;
+    }
+    json_copy_members(sight, sandbox, "links", NULL);
+    add_shown(sight, "/usr", false);
     /* The sandbox refuses a guarded folder that has become a link. */
-    JSON_EACH(mount, json_get(sandbox, "mounts"))
-        add_folder(json_get(sight, "shown"), json_get_text_or(mount, "path", ""),
-                   !json_get_flag(mount, "guarded"));
+    JSON_EACH(mount, json_get(sandbox, "mounts")) {
+        const char *path = json_get_text_or(mount, "path", "");
+        add_shown(sight, path, !json_get_flag(mount, "guarded"));
+    }
     JSON_EACH(path, json_get(sandbox, "hidden"))
-        add_folder(json_get(sight, "hidden"), json_string_value(path) ?: "", true);
+        add_hidden(sight, json_string_value(path) ?: "");
     return sight;
 }
 
@@ -46,4 +67,104 @@ int sight_open(const json_t *sight, const char *path)
     AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
     AUTO_FREE char *real = sight && fd >= 0 ? fs_path_of(fd) : NULL;
     return sight_shows(sight, real ?: "") ? TAKE_FD(fd) : -1;
+}
+
+/* For this thread alone. A tool of root's has no capabilities either, so they are put aside. */
+static void act_as_tool(const json_t *sight, bool acting)
+{
+    if (geteuid() != 0)
+        return;
+    const json_t *account = json_get(sight, "account"), *groups = json_get(account, "groups");
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct held[2] = {0};
+    int before = errno;
+    if (account) {
+        AUTO_FREE gid_t *ids = xcalloc(json_array_size(groups) + 1, sizeof *ids);
+        JSON_EACH(group, groups)
+            ids[group_index] = (gid_t)json_integer_value(group);
+        syscall(SYS_setgroups, acting ? json_array_size(groups) : 0, ids);
+        setfsgid(acting ? (gid_t)json_get_integer(account, "gid", 0) : getegid());
+        setfsuid(acting ? (uid_t)json_get_integer(account, "uid", 0) : 0);
+    } else if (syscall(SYS_capget, &header, held) == 0) {
+        held[0].effective = acting ? 0 : held[0].permitted;
+        syscall(SYS_capset, &header, held);
+    }
+    errno = before;
+}
+
+/* Takes over `at`, and goes down from it one name at a time. */
+static int descend(int at, const char *path, size_t length)
+{
+    AUTO_FREE char *names = xstrndup(path, length);
+    for (char *rest = names, *name; at >= 0 && (name = strsep(&rest, "/"));) {
+        if (!*name)
+            continue;
+        int next = openat(at, name, O_PATH | O_NOFOLLOW | O_CLOEXEC), reason = errno;
+        close(at);
+        at = next;
+        errno = reason;
+    }
+    return at;
+}
+
+static int reopen(int fd)
+{
+    struct stat status;
+    AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+    if (fstat(fd, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    errno = EINVAL;
+    return -1;
+}
+
+/* A folder that the site names through a link is mounted under that name. */
+static char *on_host(const json_t *sight, const char *path)
+{
+    if (!depth_in(json_get(sight, "shown"), path))
+        JSON_EACH_PAIR(alias, real, json_get(sight, "aliases"))
+            if (fs_is_within(path, alias))
+                return xasprintf("%s%s", json_string_value(real), path + strlen(alias));
+    return xstrdup(path);
+}
+
+int sight_reach(const json_t *sight, const char *path, bool for_reading)
+{
+    AUTO_FREE char *real = on_host(sight, path);
+    if (!sight_shows(sight, real) || strstr(real, "/../") || str_ends(real, "/..")) {
+        errno = EXDEV;
+        return -1;
+    }
+    /* An account need not be able to get to a mount by itself. */
+    size_t top = depth_in(json_get(sight, "shown"), real);
+    int fd = descend(open("/", O_PATH | O_CLOEXEC), real, top);
+    act_as_tool(sight, true);
+    fd = descend(fd, real + top, strlen(real + top));
+    int result = fd >= 0 && for_reading ? reopen(fd) : fd, reason = errno;
+    act_as_tool(sight, false);
+    if (result != fd)
+        close(fd);
+    errno = reason;
+    return result;
+}
+
+const char *sight_link(const json_t *sight, const char *path)
+{
+    return json_get_text(json_get(sight, "links"), path);
+}
+
+static bool holds_a_key(const char *folder, const json_t *paths)
+{
+    JSON_EACH_PAIR(path, unused, paths)
+        if (fs_is_within(path, folder))
+            return true;
+    return false;
+}
+
+bool sight_leads_on(const json_t *sight, const char *path)
+{
+    JSON_EACH(shown, json_get(sight, "shown"))
+        if (fs_is_within(json_string_value(shown), path))
+            return true;
+    return holds_a_key(path, json_get(sight, "aliases")) ||
+           holds_a_key(path, json_get(sight, "links"));
 }

@@ -4,10 +4,20 @@
 
 #include "base/json.h"
 
-/* The host's folders that a sandbox's spec shows. NULL, without isolation, stands for all. */
+/* What a sandbox's spec shows of the host, and to which account. NULL stands for all. */
 json_t *sight_of(const json_t *sandbox);
 
 /* `real` must be free of links. */
 bool sight_shows(const json_t *sight, const char *real);
 /* Opens a path with O_PATH, or gives -1. A link that is swapped meanwhile gains nothing. */
 int sight_open(const json_t *sight, const char *path);
+
+/* The rest take a path as the tool has it, with no link before its last name. */
+
+/* Opens it with the tool's own rights and follows no link: with O_PATH, or for reading if it is a
+ * plain file or a folder. Where the host's files are not what the tool sees, errno is EXDEV. */
+int sight_reach(const json_t *sight, const char *path, bool for_reading);
+/* Where it leads, if it is a link that only the sandbox has. */
+const char *sight_link(const json_t *sight, const char *path);
+/* Whether it is a folder on the way to something that is shown. */
+bool sight_leads_on(const json_t *sight, const char *path);

@@ -1,9 +1,12 @@
 #include "keeper/tool.h"
 
 #include "base/clock.h"
+#include "base/fs.h"
 #include "base/str.h"
 #include "keeper/cell.h"
 #include "keeper/framing.h"
+#include "keeper/layout.h"
+#include "keeper/lookup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,12 +29,17 @@ struct tool {
     struct buf unread;
     bool broken, missed_request, told_of_kill;
     bool has_worked; /* it has done more than fork, so it may have started processes */
+    struct hatch *hatch;
+    json_t *layout;  /* as it last saw its mounts */
+    bool must_enter; /* the folder that it is in may no longer be its workdir */
 };
 
 static struct tool *tool_new(const json_t *spec, struct cell *cell, int input, int output)
 {
     struct tool *tool = NEW(struct tool);
     *tool = (struct tool){.spec = spec, .cell = cell, .input = input, .output = output};
+    if (json_get(spec, "kept_folder"))
+        tool->hatch = hatch_new(json_get_text(spec, "kept_folder"));
     fcntl(output, F_SETFL, O_NONBLOCK);
     return tool;
 }
@@ -44,6 +52,8 @@ void tool_end(struct tool *tool)
     close(tool->input);
     close(tool->output);
     buf_free(&tool->unread);
+    hatch_free(tool->hatch);
+    json_decref(tool->layout);
     free(tool);
 }
 
@@ -66,6 +76,22 @@ pid_t tool_pid(const struct tool *tool)
 const char *tool_breach(struct tool *tool)
 {
     return cell_breach(tool->cell);
+}
+
+bool tool_sees_present(struct tool *tool)
+{
+    const json_t *sandbox = json_get(tool->spec, "sandbox");
+    const char *workdir = json_get_text_or(sandbox, "cwd", "");
+    AUTO_JSON json_t *layout = layout_of(sandbox);
+    if (!cell_show(tool->cell, sandbox, layout))
+        return false;
+    JSON_EACH_PAIR(path, identity, layout)
+        if (fs_is_within(workdir, path) &&
+            (layout_lacks(layout, path) || !json_equal(identity, json_get(tool->layout, path))))
+            tool->must_enter = true;
+    json_decref(tool->layout);
+    tool->layout = TAKE(layout);
+    return true;
 }
 
 int tool_output_fd(const struct tool *tool)
@@ -144,10 +170,11 @@ static enum outcome explain_failure(struct tool *tool, enum outcome outcome, str
     return outcome;
 }
 
-enum outcome tool_request(struct tool *tool, const json_t *request, const json_t *returns,
-                          struct watch *watch, struct transcript *transcript, json_t **reply,
-                          struct error *err)
+static enum outcome exchange(struct tool *tool, const json_t *request, const json_t *returns,
+                             struct watch *watch, struct transcript *transcript, json_t **reply,
+                             struct error *err)
 {
+    int questions = watch->lookup ? lookup_begin(watch->lookup, tool->hatch, request) : -1;
     AUTO_FRAMING(framing, json_get_text(tool->spec, "language"), request);
     bool is_fork = str_eq(json_get_text(request, "method"), "hacoo.fork");
     tool->has_worked = tool->has_worked || !is_fork;
@@ -156,8 +183,11 @@ enum outcome tool_request(struct tool *tool, const json_t *request, const json_t
     for (double checked = clock_steady();;) {
         struct pollfd fds[] = {{tool->output, POLLIN},
                                {watch_fd(watch), POLLIN},
-                               {framing.unsent.length ? tool->input : -1, POLLOUT}};
+                               {framing.unsent.length ? tool->input : -1, POLLOUT},
+                               {questions, POLLIN}};
         poll(fds, COUNT(fds), UPLINK_TICK_MS);
+        if (fds[3].revents)
+            lookup_serve(watch->lookup);
         if (fds[2].revents)
             send_some(tool, &framing.unsent);
         if (fds[0].revents && read_output(tool) &&
@@ -179,6 +209,22 @@ enum outcome tool_request(struct tool *tool, const json_t *request, const json_t
             return OUTCOME_STOPPED;
         }
     }
+}
+
+enum outcome tool_request(struct tool *tool, json_t *request, const json_t *returns,
+                          struct watch *watch, struct transcript *transcript, json_t **reply,
+                          struct error *err)
+{
+    /* Once is enough, but for a copy, which has a hatch of its own. */
+    if (tool->hatch && !tool->has_worked)
+        json_put_text(request, "hatch", hatch_folder(tool->hatch));
+    if (tool->must_enter)
+        json_put(request, "enter", json_true());
+    tool->must_enter = false;
+    enum outcome outcome = exchange(tool, request, returns, watch, transcript, reply, err);
+    if (watch->lookup)
+        lookup_end(watch->lookup);
+    return outcome;
 }
 
 static json_t *command(struct tool *tool, const char *method, json_t *arguments,
@@ -221,9 +267,11 @@ static struct tool *launch(const json_t *spec, struct error *err)
 
 struct tool *tool_start(const json_t *spec, struct watch *watch, struct error *err)
 {
+    AUTO_JSON json_t *layout = layout_of(json_get(spec, "sandbox"));
     struct tool *tool = launch(spec, err);
     if (!tool)
         return NULL;
+    tool->layout = TAKE(layout);
     AUTO_JSON json_t *reply = command(tool, "hacoo.start", json_get(spec, "start"), watch, err);
     if (reply)
         tool->process =
@@ -270,6 +318,7 @@ struct tool *tool_fork(struct tool *tool, struct watch *watch, struct error *err
     getsockopt(streams[0], SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker});
     cell_enter(tool->cell);
     struct tool *copy = tool_new(tool->spec, tool->cell, streams[0], streams[1]);
+    copy->layout = json_deep_copy(tool->layout);
     copy->process = process_find(maker.pid);
     cell_register(copy->cell, copy->process);
     return copy;

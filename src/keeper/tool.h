@@ -25,12 +25,15 @@ void tool_end(struct tool *tool);
 
 /* Sends {method, arguments, reads, writes} and waits. `returns` has a schema for each member of the
  * data. `*reply` is set, also for a failure that the tool reported. */
-enum outcome tool_request(struct tool *tool, const json_t *request, const json_t *returns,
+enum outcome tool_request(struct tool *tool, json_t *request, const json_t *returns,
                           struct watch *watch, struct transcript *transcript, json_t **reply,
                           struct error *err);
 /* One of hacoo's own requests, whose output matters only if it fails. */
 bool tool_command(struct tool *tool, const char *method, json_t *arguments, struct watch *watch,
                   struct error *err);
+
+/* Shows it the workdir and inputs that are at their paths now. False if its sandbox cannot. */
+bool tool_sees_present(struct tool *tool);
 
 bool tool_alive(struct tool *tool);
 /* Whether a dead tool never saw its last request, or that was only a fork: all can be tried again.

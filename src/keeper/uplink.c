@@ -334,18 +334,27 @@ void uplink_announce(struct uplink *uplink, json_t *state)
     tell(uplink, state);
 }
 
-bool uplink_fetch(struct uplink *uplink, const char *saved, struct error *err)
+static bool fetch(struct uplink *uplink, const char *name, const char *destination,
+                  struct error *err)
 {
-    if (!uplink->courier || courier_holds(saved))
-        return true;
     AUTO_ERROR(failure);
-    courier_fetch(uplink->courier, saved, &failure);
+    courier_fetch(uplink->courier, name, destination, &failure);
     while (courier_is_fetching(uplink->courier) && !uplink_cancelled(uplink))
         uplink_wait(uplink, -1);
     if (courier_is_fetching(uplink->courier))
         error_set(&failure, E_CANCELLED, "its saved state was still being fetched");
     courier_stop_fetching(uplink->courier);
     return !failure.code || FAIL(err, failure.code, "%s", failure.message);
+}
+
+bool uplink_fetch(struct uplink *uplink, const char *saved, struct error *err)
+{
+    return !uplink->courier || courier_holds(saved) || fetch(uplink, basename(saved), NULL, err);
+}
+
+bool uplink_fetch_input(struct uplink *uplink, const char *hash, const char *destination)
+{
+    return uplink->courier && fetch(uplink, hash, destination, NULL);
 }
 
 void uplink_leave(struct uplink *uplink)

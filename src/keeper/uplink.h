@@ -44,6 +44,9 @@ void uplink_announce(struct uplink *uplink, json_t *state);
 /* Waits until a saved state is on this machine, fetching it from the server if need be. */
 bool uplink_fetch(struct uplink *uplink, const char *saved, struct error *err);
 
+/* For a remote keeper: gets the server's copy of an input. */
+bool uplink_fetch_input(struct uplink *uplink, const char *hash, const char *destination);
+
 /* The running op is to stop, because it was cancelled or the keeper was dismissed. */
 bool uplink_cancelled(const struct uplink *uplink);
 /* The server has dismissed the keeper, or has stayed away too long. */

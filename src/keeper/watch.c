@@ -2,11 +2,18 @@
 
 #include "base/clock.h"
 
+#include <poll.h>
+
 #define PROGRESS_SECONDS 0.2
 
 int watch_fd(const struct watch *watch)
 {
     return watch->uplink ? uplink_fd(watch->uplink) : watch->stopped ? -1 : watch->stop_fd;
+}
+
+bool watch_is_readable(const struct watch *watch)
+{
+    return poll(&(struct pollfd){watch_fd(watch), POLLIN}, 1, 0) > 0;
 }
 
 static void pass_progress_on(struct watch *watch, struct transcript *transcript, double now)

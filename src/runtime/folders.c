@@ -268,6 +268,7 @@ bool folders_add_to_sandbox(json_t *spec, const char *user, const json_t *setup,
     if (json_is_object(account))
         json_object_set(spec, "account", account);
     json_object_set(spec, "hidden", hidden);
+    json_copy_members(spec, setup, "links", NULL);
     const char *workdir = json_get_text(setup, "workdir");
     JSON_EACH(input, json_get(setup, "inputs"))
         if (!str_eq(json_string_value(input), workdir))

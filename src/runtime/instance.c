@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "runtime/audit.h"
 #include "runtime/instance_internal.h"
+#include "runtime/kept_files.h"
 #include "runtime/license.h"
 #include "runtime/license_instance.h"
 #include "runtime/news.h"
@@ -167,6 +168,7 @@ void instance_release(struct instance *instance, const char *reason, void (*ende
     struct release *release = NEW(struct release);
     *release = (struct release){NULL, ended, context, license_instance_detach(instance)};
     license_forget_preemptions(instance->id);
+    kept_files_review(instance->family);
     if (!family_size(instance->family)) {
         db_exec("DELETE FROM steps WHERE family = ?", "s", instance->family);
         release->folder = instance_state_folder(instance);

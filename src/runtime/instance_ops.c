@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "runtime/instance_internal.h"
+#include "runtime/kept_files.h"
 #include "runtime/license_instance.h"
 #include "store/db.h"
 
@@ -111,6 +112,9 @@ void instance_op_conclude(struct instance *instance, struct task *task, json_t *
         task_store(task);
 
     bool failed = json_get(result, "error");
+    if (failed || is(op, "rollback") || json_get(op, "drop") ||
+        json_get(json_get(result, "step"), "base"))
+        kept_files_review(instance->family);
     if (is(op, "try"))
         keep_partial_trials(task, result);
     else if (is(op, "branch"))

@@ -9,6 +9,7 @@
 #include "runtime/folders.h"
 #include "runtime/instance_internal.h"
 #include "runtime/job_spec.h"
+#include "runtime/kept_files.h"
 #include "runtime/place.h"
 #include "store/db.h"
 
@@ -69,6 +70,8 @@ json_t *instance_spec(const struct instance *instance, struct error *err)
                              "state_folder", json_from_text(folder), "logs", json_from_text(logs),
                              "max_log_bytes", json_get_number(config(), "max_log_gb", 0) * 1e9);
     json_object_update_new(spec, spec_of_instance(adapter, site));
+    AUTO_FREE char *kept = kept_files_folder(instance->family);
+    json_put_text(spec, "kept_folder", kept);
     json_object_set(spec, "known_answers", known);
     json_put(spec, "resuming", json_boolean(!instance->queue));
     json_put(spec, "licensed", json_boolean(instance->seat.lease));
@@ -83,6 +86,8 @@ json_t *instance_work(void *context, bool for_start)
     AUTO_FREE char *folder = instance_state_folder(instance);
     json_t *work =
         json_make("{ss so}", "owner", instance->owner, "state_folder", json_from_text(folder));
+    AUTO_FREE char *kept = kept_files_folder(instance->family);
+    json_put_text(work, "kept_folder", kept);
     if (for_start) {
         json_put(work, "request", json_deep_copy(instance->setup));
         json_put_text(json_get(work, "request"), "tool", instance->tool);

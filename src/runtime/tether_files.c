@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/loop.h"
 #include "base/str.h"
+#include "keeper/kept.h"
 #include "runtime/folders.h"
 #include "runtime/task.h"
 #include "runtime/tether_internal.h"
@@ -12,6 +13,7 @@
 #include "wire/link.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 SETTINGS("max_transfer_gb: {type: number, minimum: 0, default: 64}")
@@ -24,11 +26,35 @@ struct move {
     json_t *request, *answer, *account;
     char *path;
     char *partial; /* where it grows until it is whole; NULL for a log, which is read meanwhile */
+    char *kept;    /* for an input, the folder of copies */
     struct error err;
 };
 
+/* Users share equal copies, so one is named by what the server finds in it. */
+static bool complete_input(const struct move *move)
+{
+    struct digest hash;
+    AUTO_CLOSE int fd = open(move->partial, O_RDONLY | O_CLOEXEC);
+    unlink(move->partial);
+    AUTO_JSON json_t *hashes =
+        kept_add(move->kept, fd, &hash, NULL, NULL) ? json_make("{sb}", hash.hex, true) : NULL;
+    return hashes && kept_settle(move->kept, hashes);
+}
+
+static bool has_input(struct move *move)
+{
+    struct stat status;
+    if (!move->kept || !kept_make_folder(move->kept, NULL) ||
+        !kept_claim(move->kept, basename(move->path)) || stat(move->path, &status) != 0)
+        return false;
+    json_put(move->answer, "size", json_integer(status.st_size));
+    return true;
+}
+
 static bool complete(const struct move *move, int fd)
 {
+    if (move->kept)
+        return complete_input(move);
     return fchown(fd, (uid_t)json_get_integer(move->account, "uid", -1),
                   (gid_t)json_get_integer(move->account, "gid", -1)) == 0 &&
            fsync(fd) == 0 && rename(move->partial, move->path) == 0;
@@ -40,6 +66,8 @@ static void put(void *context)
     const json_t *data = json_get(move->request, "data");
     off_t offset = json_get_integer(move->request, "offset", 0);
     AUTO_BUF(bytes);
+    if (has_input(move))
+        return;
     if (!str_add_unbase64(&bytes, json_string_value(data), json_string_length(data))) {
         error_set(&move->err, E_PROTOCOL_ERROR, "the piece is not base64");
         return;
@@ -92,6 +120,7 @@ static void answer(void *context)
     free(move->tether_id);
     free(move->path);
     free(move->partial);
+    free(move->kept);
 }
 
 static bool choose_path(const struct tether *tether, struct move *move)
@@ -103,6 +132,10 @@ static bool choose_path(const struct tether *tether, struct move *move)
     AUTO_FREE char *prefix = xasprintf("%s-", tether->op_id ?: "");
     if (str_eq(kind, "log") && str_eq(name, tether->op_id)) {
         move->path = task_log_path(name);
+    } else if (state && kept_is_hash(name)) {
+        move->kept = xstrdup(json_get_text(work, "kept_folder"));
+        move->path = fs_join(move->kept, name);
+        move->partial = xasprintf("%s/" KEPT_PASSING "%s-%s", move->kept, tether->id, name);
     } else if (str_eq(kind, "saved") && state && str_is_name(name)) {
         move->path = xasprintf("%s/%s.tar", state, name);
         move->partial = xasprintf("%s.part", move->path);

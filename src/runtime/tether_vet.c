@@ -16,7 +16,8 @@ static const char SHAPES[] =
     "        pid: {type: integer, minimum: 0, maximum: 2147483647}}\n"
     "progress: {id: " NAME ", text: {type: string, maxLength: 4096}}\n"
     "get: {name: " NAME ", offset: " OFFSET "}\n"
-    "put: {kind: {type: string, required: true, enum: [log, saved, kept]}, offset: " OFFSET ",\n"
+    "put: {kind: {type: string, required: true, enum: [log, saved, input, kept]}, offset: " OFFSET
+    ",\n"
     "      name: {type: string, required: true, pattern: '^\\w[^/]{0,254}\\z'},\n"
     "      data: {type: string, required: true}}\n"
     "result:\n"

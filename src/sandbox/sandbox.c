@@ -239,6 +239,13 @@ bool sandbox_memory_ran_out(const struct sandbox *sandbox)
     return warden_saw_kernel_kill(sandbox->warden);
 }
 
+void sandbox_swap_placeholders(struct sandbox *one, struct sandbox *other)
+{
+    json_t *held = one->placeholders;
+    one->placeholders = other->placeholders;
+    other->placeholders = held;
+}
+
 static double thousandths(double value)
 {
     return round(value * 1000) / 1000;

@@ -20,6 +20,7 @@ struct sandbox;
  *   mounts    [{path, source?, writable?, optional?, guarded?}], beyond the system's folders and a
  *             private /tmp. `source` defaults to `path`. In a `guarded` folder, which a caller
  *             chose, .git and agent settings are read-only, and it is refused if a link leads to it
+ *   links     {path: target}, the other names of guarded mounts
  *   hidden    files and folders that stay out of sight though a mount covers them; a mount that
  *             lies inside one is still seen
  *   no_unix_sockets  it can connect to none, in a mount or in the host's network
@@ -42,6 +43,9 @@ int sandbox_exit_fd(const struct sandbox *sandbox);
 const char *sandbox_breach(struct sandbox *sandbox);
 /* Whether the kernel has just killed some tool for want of memory, perhaps this one. */
 bool sandbox_memory_ran_out(const struct sandbox *sandbox);
+
+/* For a sandbox that has taken another's mounts (see remount.h), and so must hold their guards. */
+void sandbox_swap_placeholders(struct sandbox *one, struct sandbox *other);
 
 /* Kills what is left, waits until it is gone and frees the sandbox. Returns {exit_code, signal,
  * termination, stats}; a program that was still running ends as "cancelled". `exit_code` is null

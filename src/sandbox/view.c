@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "sandbox/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -235,6 +236,8 @@ static bool adds_nothing(const struct view *kept, const struct view_entry *entry
         if (fs_is_within(entry->path, earlier->path))
             outer = earlier;
     }
+    if (outer && outer->kind == VIEW_LINK && entry->kind == VIEW_LINK)
+        return true;
     if (!outer || outer->kind != VIEW_BIND)
         return false;
     if (entry->kind == VIEW_LINK)
@@ -268,8 +271,17 @@ static void put_in_order(struct view *view)
 bool view_complete(struct view *view, const json_t *spec, struct error *err)
 {
     add(view, VIEW_SCRATCH, "/tmp", NULL);
+    bool has_links = !limits_in_container(json_get(spec, "limits"));
+    JSON_EACH_PAIR(path, target, has_links ? json_get(spec, "links") : NULL)
+        add(view, VIEW_LINK, path, json_string_value(target));
     JSON_EACH(mount, json_get(spec, "mounts")) {
         if (!add_mount(view, mount, err))
+            return false;
+    }
+    /* A container's engine makes no links, so there the name is a second mount, for reading. */
+    JSON_EACH_PAIR(path, target, has_links ? NULL : json_get(spec, "links")) {
+        if (!covering(view, path) && fs_exists(json_string_value(target)) &&
+            !add_guarded(view, path, json_string_value(target), false, err))
             return false;
     }
     size_t mounts = view->count;

@@ -23,8 +23,8 @@
  * before its result:
  *
  *   keeper to server
- *     put       {kind, name, offset, data, last?}  a piece of a "log", "saved" or "kept" file
- *     get       {name, offset}                     a piece of a saved state
+ *     put       {kind, name, offset, data, last?}  a piece of a "log", "saved", "input" or "kept"
+ *     get       {name, offset}                     a piece of a saved state, or of an input by hash
  *     bye       {began?}                           its tool is gone; the last op that it began
  *   server to keeper
  *     moved     {name, size, data?, last?, busy?, error?}  answers either; go on from `size`

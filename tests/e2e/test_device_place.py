@@ -87,6 +87,19 @@ def test_an_instance_ends_with_the_device_and_is_rebuilt_on_approval(
     assert tcl.refusal("api_eval", script="set x").code == "DENIED"
 
 
+def test_what_a_tool_read_there_outlives_a_stop_of_the_device(shared_server, make_workstation):
+    device = make_workstation(shared_server.owner).join().start()
+    (device.share / "setup.tcl").write_text("set x old")
+    tcl = spawn(device)
+    tcl("api_eval", script="source setup.tcl", replay=True)
+    (device.share / "setup.tcl").write_text("set x new")
+    device.cli("device", "stop")
+    device.kill()
+    device.start()
+    until(lambda: not tcl.record["alive"] and tcl.record["restarted"])
+    assert device.approved(device.ask("api_eval", tcl.id, script="set x"))["result"] == "old"
+
+
 def test_what_the_device_refuses(device, make_workstation):
     task, notice = device.ask("api_spawn_instance", tool="tclsh", place=device.place)
     device.decide("deny", notice)

@@ -1,10 +1,12 @@
-"""Kills the server, a keeper, a tool or a client at random moments under load.
+"""Kills the server, keepers, a tool or a client at random moments under load, and changes the files
+that the tools have read.
 
 HACOO_FAULT_ROUNDS=200 gives the long form, and HACOO_FAULT_SEED another run."""
 
 import os
 import random
 import resource
+import shutil
 import signal
 import socket
 import subprocess
@@ -19,6 +21,54 @@ from harness.ledger import WAYS
 
 ROUNDS = int(os.environ.get("HACOO_FAULT_ROUNDS", 40))
 SEED = int(os.environ.get("HACOO_FAULT_SEED", 1))
+VICTIMS = ["server", "keeper", "tool", "client", "server keeper", "server tool", "server everyone"]
+KILLED = ["keeper died", "process ended", "did not start", "could not fork", "sent no channel"]
+
+
+class Inputs:
+    """A file that is an input by itself, a folder that is one, and a file in the workdir."""
+
+    def __init__(self, top):
+        self.workdir, self.folder = top / "work", top / "library"
+        self.paths = [top / "alone.txt", self.folder / "deep/inner.txt", self.workdir / "near.txt"]
+        self.lock, self.version, self.content = threading.Lock(), 0, {}
+        for path in self.paths:
+            self.write(path)
+
+    def write(self, path, through=None):
+        self.version += 1
+        self.content[path] = f"v{self.version}"
+        (through or path).parent.mkdir(parents=True, exist_ok=True)
+        (through or path).write_text(self.content[path])
+
+    def change(self, rng):
+        path, how = rng.choice(self.paths), rng.choice(["edit", "save", "rename", "delete", "swap"])
+        aside = path.with_suffix(".other")
+        if how == "edit" or path not in self.content:
+            self.write(path)
+        elif how == "save":
+            self.write(path, through=aside)
+            aside.rename(path)
+        elif how == "rename":
+            path.rename(aside)
+            del self.content[path]
+        elif how == "delete":
+            path.unlink()
+            del self.content[path]
+        else:
+            self.replace(self.folder, rng)
+
+    def replace(self, folder, rng):
+        aside = folder.with_suffix(".old")
+        shutil.rmtree(aside, ignore_errors=True)
+        if rng.random() < 0.5 and folder.exists():
+            folder.rename(aside)
+        shutil.rmtree(folder, ignore_errors=True)
+        for path in self.paths:
+            if folder in path.parents:
+                self.content.pop(path, None)
+                if folder == self.workdir or rng.random() < 0.7:
+                    self.write(path)
 
 
 class Writer:
@@ -27,11 +77,12 @@ class Writer:
     def __init__(self, server, way, folder):
         self.rng = random.Random(f"{SEED} {way}")
         self.rpc = server.connect()
-        self.id = self.rpc.spawn(f"ledger_{way}", workdir=folder).id
-        self.folder, self.calls = folder, 0
-        self.state, self.marks, self.noted = [], {}, []
+        self.inputs = inputs = Inputs(folder)
+        shown = [inputs.paths[0], inputs.folder]
+        self.id = self.rpc.spawn(f"ledger_{way}", workdir=inputs.workdir, inputs=shown).id
+        self.calls, self.state, self.marks, self.noted, self.notes = 0, [], {}, [], []
 
-    def call(self, method, **arguments):
+    def call(self, method, refused=None, **arguments):
         """Resends under the same id until there is an answer. None if the call failed."""
         request_id = f"{self.id}-{self.calls}"
         while True:
@@ -41,11 +92,31 @@ class Writer:
             except OSError:
                 self.rpc.close()
         self.calls += 1
-        assert response["status"] == "ok" or response["error"]["code"] in (
-            "BACKEND_ERROR",
-            "INSTANCE_LOST",
-        ), response
+        error = response["error"] if response["status"] != "ok" else {"code": None}
+        # Only a kill may fail a call, or for the moment a rebuild.
+        killed = any(words in error.get("message", "") for words in KILLED)
+        assert killed or error["code"] == refused, response
         return response["data"]
+
+    def read(self):
+        path = self.rng.choice(self.inputs.paths)
+        method = self.rng.choice(["api_add_file"] * 4 + ["api_add_found"] * 4 + ["api_load"])
+        with self.inputs.lock:
+            entry = self.inputs.content.get(path)
+            if method == "api_add_found" and entry:
+                folders = [str(other.parent) for other in self.inputs.paths]
+                read = self.call(method, name=path.name, folders=folders)
+            else:
+                read = self.call(
+                    method.replace("found", "file"), None if entry else "NOT_FOUND", path=str(path)
+                )
+        if read:
+            self.state = [entry] if method == "api_load" else [*self.state, entry]
+            assert read["count"] == len(self.state)
+
+    def collect_notes(self):
+        with suppress(FileNotFoundError):
+            self.notes += (self.inputs.workdir / "notes.txt").read_text().split()
 
     def step(self):
         choice, entry, ms = self.rng.random(), str(self.calls), self.rng.choice([0, 0, 3])
@@ -62,6 +133,15 @@ class Writer:
         elif choice < 0.5:
             listed = self.call("api_list")
             assert listed is None or listed["entries"] == self.state
+        elif choice < 0.65:
+            self.read()
+        elif choice < 0.7:
+            with self.inputs.lock:
+                self.inputs.change(self.rng)
+        elif choice < 0.71:
+            with self.inputs.lock:
+                self.collect_notes()
+                self.inputs.replace(self.inputs.workdir, self.rng)
         elif added := self.call(self.rng.choice(["api_add", "api_add_slowly"]), entry=entry, ms=ms):
             self.state = [*self.state, entry]
             assert added["count"] == len(self.state)
@@ -70,17 +150,20 @@ class Writer:
         while not stop.is_set():
             self.step()
         assert self.call("api_list")["entries"] == self.state
-        notes = (self.folder / "notes.txt").read_text().split()
-        assert len(notes) == len(set(notes)) and set(self.noted) <= set(notes)
+        self.collect_notes()
+        assert len(self.notes) == len(set(self.notes)) and set(self.noted) <= set(self.notes)
 
 
 def strike(server, writers, rng, seen):
     keepers = server.keepers()
     seen.update(keepers, *map(descendants, keepers))
-    victims = rng.choice(["server", "keeper", "tool", "client", "server keeper", "server tool"])
+    victims = rng.choice(VICTIMS)
     tools = [record["pid"] for record in server.owner("api_list_instances") if record["pid"]]
     if "server" in victims:
         server.kill()
+    for keeper in keepers if "everyone" in victims else []:
+        with suppress(OSError):
+            os.kill(keeper, signal.SIGKILL)
     with suppress(OSError, AttributeError, IndexError):
         if "keeper" in victims:
             os.kill(rng.choice(keepers), signal.SIGKILL)
@@ -90,6 +173,11 @@ def strike(server, writers, rng, seen):
             rng.choice(writers).rpc.socket.shutdown(socket.SHUT_RDWR)
     if "server" in victims:
         server.start()
+    # While the tools are being rebuilt.
+    for inputs in (writer.inputs for writer in writers):
+        if inputs.lock.acquire(blocking=False):
+            inputs.change(rng)
+            inputs.lock.release()
 
 
 @pytest.mark.timeout(60 + ROUNDS * 3)
@@ -107,6 +195,8 @@ def test_no_answered_write_is_lost_or_repeated(ledger_server, tmp_path):
         try:
             for _ in range(ROUNDS):
                 await_calls(rng.randint(1, 40))
+                if any(writer.done() for writer in running):
+                    break
                 strike(server, writers, rng, seen)
             await_calls(100)
         finally:

@@ -41,16 +41,13 @@ def test_a_call_that_failed_halfway_is_part_of_the_state(ledger):
     assert entries(ledger) == before == ["half"]
 
 
-def test_a_changed_input_loses_the_instance_until_it_is_put_back(ledger, tmp_path):
+def test_a_changed_input_is_replayed_as_it_was_read(ledger, tmp_path):
     (tmp_path / "in").write_text("old")
     ledger("api_add_file", path="in")
     (tmp_path / "in").write_text("new")
     kill(ledger.record["pid"])
-    refusal = ledger.refusal("api_list")
-    assert refusal.code == "INSTANCE_LOST" and f"{tmp_path}/in has changed" in refusal.message
-    assert (ledger.record["state"], ledger.record["alive"]) == ("lost", False)
-    (tmp_path / "in").write_text("old")
-    assert entries(ledger) == ["old"]
+    ledger("api_add_file", path="in")
+    assert entries(ledger) == ["old", "new"]
 
 
 def test_an_unsafe_call_loses_the_instance_but_not_its_checkpoint(ledger):

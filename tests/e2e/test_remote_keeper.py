@@ -127,6 +127,23 @@ def test_a_saved_state_outlives_its_node(make_cluster, ledger_path, work):
     assert entries(ledger) == [large]
 
 
+def test_what_a_tool_read_outlives_its_node(make_cluster, ledger_path, work, tmp_path):
+    cluster = make_cluster(HACOO_ADAPTERS_PATH=ledger_path)
+    large, alone = "".join(f"{n:07}" for n in range(100000)), tmp_path / "alone"
+    (work / "large").write_text(large)
+    (work / "same").write_text("same")
+    alone.write_text("alone")
+    ledger = cluster.owner.spawn("ledger_replay", workdir=work, inputs=[alone], place="slurm")
+    for path in "large", "same", str(alone), "large":
+        ledger("api_add_file", path=path)
+    (work / "large").write_text("edited")
+    alone.unlink()
+
+    cluster.end("NODE_FAIL")
+    until(lambda: ledger.record["state"] == "node_failure")
+    assert entries(ledger) == [large, "same", "alone", large]
+
+
 def test_a_checkpoint_that_did_not_arrive_is_no_checkpoint(make_cluster, ledger_path, work):
     cluster = make_cluster(HACOO_ADAPTERS_PATH=ledger_path, HACOO_MAX_TRANSFER_GB=0)
     ledger = cluster.owner.spawn("ledger_save", workdir=work, place="slurm")

@@ -129,7 +129,7 @@ def test_sources_cannot_call_c_functions(yosys, tmp_path):
     assert "DPI function" in yosys.refusal("api_load_design", path="top.sv", top="top").message
 
 
-def test_a_changed_include_or_memory_image_stops_a_replay(yosys, tmp_path):
+def test_a_replay_reads_the_memory_image_that_was_loaded(yosys, tmp_path):
     write(tmp_path / "image.hex", "1\n2\n")
     write(tmp_path / "rom.vh", 'reg [1:0] rom[0:1];\ninitial $readmemh("image.hex", rom);\n')
     write(
@@ -139,8 +139,8 @@ def test_a_changed_include_or_memory_image_stops_a_replay(yosys, tmp_path):
     yosys("api_load_design", path="top.v", top="top")
     write(tmp_path / "image.hex", "3\n0\n")
     kill_tool(yosys)
-    error = yosys.refusal("api_report_qor")
-    assert error.code == "INSTANCE_LOST" and "image.hex" in error.message
+    yosys("api_eval", script="yosys write_verilog -noattr out.v")
+    assert "rom[0] = 2'h1" in (tmp_path / "out.v").read_text()
 
 
 REAL_SYSTEMVERILOG = """

@@ -1,0 +1,36 @@
+/* What a tool's processes ask their keeper about paths (see hatch.h). The library that is preloaded
+ * into them is built from this file too, so it uses nothing but the C library. */
+#pragma once
+
+#include <stdint.h>
+
+/* Names the folder with the three FIFOs. The keeper listens at the first during a call that it
+ * records, and at the second too during a replay. An asker locks the third while it waits. */
+#define HATCH_VARIABLE "HACOO_HATCH"
+#define HATCH_ALWAYS "always"
+#define HATCH_IN_REPLAY "in-replay"
+#define HATCH_REPLIES "replies"
+/* What follows this in a folder's path is the path of the folder that it stands in for. */
+#define HATCH_STAND_IN "/.hacoo-stand-in"
+
+enum question {
+    ASK_READ,
+    ASK_REAL_PATH,
+    ASK_LINK,
+    TELL_WROTE,   /* it has opened the path for writing */
+    TELL_REMOVED, /* or renamed something from or to it */
+    TELL_MADE,    /* a folder or a link */
+    /* Only in a replay. */
+    ASK_STATUS,
+    ASK_OWN_STATUS, /* of a link itself */
+    ASK_FOLDER,
+};
+
+/* Small enough for a FIFO to carry it in one piece. */
+struct note {
+    uint64_t serial; /* a reply repeats it */
+    int32_t question;
+    int32_t error;   /* in a reply: the errno to fail with */
+    uint32_t mode;   /* in a reply: the permissions that the file had */
+    char path[4000]; /* absolute; in a reply, the one to use instead, or "" */
+};
