@@ -2,6 +2,5 @@
 file(GLOB preload_sources CONFIGURE_DEPENDS src/keeper/preload/*.c)
 add_library(hacooreads MODULE ${preload_sources})
 target_compile_options(hacooreads PRIVATE -U_FORTIFY_SOURCE -fno-stack-protector -fvisibility=hidden)
-target_link_options(hacooreads PRIVATE -nostdlib -Wl,--no-as-needed)
-target_link_libraries(hacooreads PRIVATE -l:libdl.so.2)
+target_link_options(hacooreads PRIVATE -nostdlib)
 add_dependencies(hacoo hacooreads)

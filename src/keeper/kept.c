@@ -77,8 +77,6 @@ static void *copy(void *context)
             copying->failed = true;
         if (sent <= 0)
             break;
-        if (copying->size >= LARGE_BYTES)
-            sync_file_range(copying->to, at - sent, sent, SYNC_FILE_RANGE_WRITE);
     }
     copying->ended = true;
     return NULL;
@@ -134,6 +132,29 @@ static bool install(const char *folder, const char *draft, const char *hash)
     return installed;
 }
 
+static void *write_out(void *context)
+{
+    AUTO_FREE int *given = context;
+    AUTO_CLOSE int fd = *given;
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return NULL;
+}
+
+/* So that the disk works while the tool does. A draft that the pool made needless has no name. */
+static void start_writing_out(int fd)
+{
+    struct stat status;
+    pthread_t thread;
+    if (fstat(fd, &status) != 0 || status.st_size < LARGE_BYTES || !status.st_nlink)
+        return;
+    int *given = NEW(int);
+    *given = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (pthread_create(&thread, NULL, write_out, given) == 0)
+        pthread_detach(thread);
+    else
+        write_out(given);
+}
+
 bool kept_add(const char *folder, int fd, struct digest *hash, bool (*goes_on)(void *context),
               void *context)
 {
@@ -148,6 +169,8 @@ bool kept_add(const char *folder, int fd, struct digest *hash, bool (*goes_on)(v
                               hash) &&
                 fchmod(to, 0444) == 0 && install(folder, draft, hash->hex);
     unlink(draft);
+    if (kept)
+        start_writing_out(to);
     return kept;
 }
 

@@ -24,7 +24,7 @@
     type hook_##name(__VA_ARGS__)
 #define ALIAS(name, of) \
     VISIBLE __typeof__(hook_##of) hook_##name __asm__(#name) __attribute__((alias(#of)))
-#define NEXT(name) ((__typeof__(hook_##name) *)dlsym(RTLD_NEXT, #name))
+#define NEXT(name) ((__typeof__(hook_##name) *)next_named(#name))
 
 #define REMEMBERED 64
 
@@ -34,6 +34,17 @@ static struct disguise {
     ino_t inode;
     struct stat shown;
 } disguises[REMEMBERED];
+
+/* Before glibc 2.34 dlsym() is in a library that a program need not have loaded. */
+#pragma weak dlsym
+__attribute__((weak)) void *__libc_dlopen_mode(const char *name, int mode);
+__attribute__((weak)) void *__libc_dlsym(void *library, const char *name);
+
+static void *next_named(const char *name)
+{
+    return dlsym ? dlsym(RTLD_NEXT, name)
+                 : __libc_dlsym(__libc_dlopen_mode("libc.so.6", RTLD_LAZY), name);
+}
 
 static long tell(long result, enum question what, int folder, const char *path)
 {
@@ -184,7 +195,7 @@ HOOK(FILE *, freopen, const char *path, const char *mode, FILE *stream)
     if (path && !used)
         return NULL;
     FILE *opened = stream ? NEXT(freopen)(used, mode, stream)
-                          : ((__typeof__(fopen) *)dlsym(RTLD_NEXT, "fopen"))(used, mode);
+                          : ((__typeof__(fopen) *)next_named("fopen"))(used, mode);
     if (opened && writes)
         tell(0, TELL_WROTE, AT_FDCWD, path);
     if (opened && used != path)
