@@ -95,7 +95,8 @@ static const char *wish_of(const json_t *order)
 {
     const char *kind = json_get_text(order, "kind");
     if (str_eq(kind, "instance"))
-        return "open a tool, and then to send it any calls and scripts until it is released";
+        return "open a tool, and then to send it any calls and scripts until it is released. The "
+               "server keeps copies of the files that it loads";
     if (str_eq(kind, "job"))
         return "run a tool once";
     return json_get_flag(order, "read_only") ? "run a read-only command" : "run a command";

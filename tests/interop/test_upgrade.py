@@ -191,7 +191,11 @@ def test_a_loaded_design_answers_and_is_replayed(site):
 def test_an_old_synthesis_answers_but_is_not_replayed_into_another_netlist(site):
     yosys = site.mapped
     assert netlist_of(yosys, site.work) == site.netlists[yosys.id]
-    kill_with_forks(site, yosys)
+    tool = yosys.record["pid"]
+    # With its keeper, which could otherwise make a fork between the listing and the kill.
+    (keeper,) = [pid for pid in site.server.keepers() if tool in descendants(pid)]
+    os.kill(keeper, signal.SIGKILL)
+    until(lambda: not alive(tool) and yosys.record["pid"] != tool)
     refusal = yosys.refusal("api_write_netlist", path="never.v")
     assert refusal.code == "INSTANCE_LOST"
     assert "api_run_synthesis" in refusal.message and "another version" in refusal.message
