@@ -24,7 +24,8 @@ class Signal:
         return self.ground + self.pins + sum(self.coupling.values())
 
     def aggressors(self) -> list[str]:
-        return sorted(self.coupling, key=lambda name: -self.coupling[name])
+        """Magic rounds, so ties are common, and it lists them in another order each time."""
+        return sorted(self.coupling, key=lambda name: (-round(self.coupling[name], 21), name))
 
 
 def bound(victim: Signal, signals: dict[str, Signal]) -> float:

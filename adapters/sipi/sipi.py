@@ -116,7 +116,7 @@ def api_run_crosstalk_analysis(call: Json) -> Json:
     voltage = voltage or serve.refuse("the PDK names no supply voltage; give voltage")
     limit = call.get("max_noise_v", rounded(voltage * DEFAULT_NOISE_SHARE))
     bounds = {name: voltage * noise.bound(s, signals) for name, s in signals.items() if s.coupling}
-    ranked = sorted(bounds, key=lambda name: -bounds[name])
+    ranked = sorted(bounds, key=lambda name: (-round(bounds[name], 9), name))
     peaks: dict[str, float] = {}
     try:
         # Until no other net can be the worst or over the limit.
