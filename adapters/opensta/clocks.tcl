@@ -141,7 +141,7 @@ proc api_propagate_clocks {call} {
     design::require
     set move_ports [dict get $call move_ports]
     if {$move_ports && [dict size $spef::waiting]} {
-        hacoo::refuse "this OpenSTA cannot move the ports when each corner has its own SPEF file;\
+        hacoo::refuse "this OpenSTA cannot move the ports with parasitics at several corners;\
                        give their delays in an SDC file" VERSION_UNSUPPORTED
     }
     foreach mode [views::modes] {

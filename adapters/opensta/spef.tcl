@@ -96,7 +96,7 @@ proc api_read_spef {call} {
     set path [hacoo::absolute [dict get $call path]]
     set corners [libraries::corners_of $call]
     design::constraints_changed
-    set waits [expr {!$timer::has_corner_parasitics && $corners ne $libraries::corners}]
+    set waits [expr {!$timer::has_corner_parasitics && [llength $libraries::corners] > 1}]
     if {$waits} {
         set comparison [hacoo::in_worker spef::read_and_compare $path $corners]
     } else {

@@ -77,7 +77,13 @@ proc timer::read_liberty {path corner} {
 proc timer::read_spef {path corners} {
     variable spef_corners
     if {$::timer::is_2019} {
-        return [sta::read_spef_cmd $path [sta::top_instance] all 0 0 0 1.0 none 0 0 0]
+        # Left to itself, it gives every corner's wires the pin capacitances of the first corner.
+        set reduction none
+        if {[llength $::libraries::corners] > 1} {
+            sta::set_cmd_corner [sta::find_corner [lindex $corners 0]]
+            set reduction pi_elmore
+        }
+        return [sta::read_spef_cmd $path [sta::top_instance] all 0 0 0 1.0 $reduction 0 0 0]
     }
     foreach corner $corners {
         # In version 3, -corner starts the corner's parasitics afresh and names them after it.

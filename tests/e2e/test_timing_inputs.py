@@ -216,3 +216,21 @@ def test_power_by_group_equals_that_by_hand(sta, tmp_path):
         report = sta("api_report_power", **({"activity": activity} if activity else {}))
         expected = power_by_hand(tmp_path, command)
         assert {**report["groups"], "total": report["total"]} == approx(expected, 1e-3)
+
+
+def test_each_corner_loads_the_wires_with_its_own_pins(shared_server, tmp_path):
+    heavy = re.sub(r"\b((?:rise_|fall_)?capacitance) : [\d.]+", r"\1 : 0.2", LIBERTY.read_text())
+    for name, text in {"heavy.lib": heavy, "t.v": NETLIST, "t.sdc": SDC}.items():
+        (tmp_path / name).write_text(text)
+
+    def slack(*corners):
+        sta = shared_server.owner.spawn("opensta", workdir=tmp_path)
+        for corner in corners:
+            path = "heavy.lib" if corner == "heavy" else str(LIBERTY)
+            sta("api_read_liberty", path=path, corner=corner)
+        sta("api_load_design", path="t.v", top="t")
+        sta("api_read_sdc", path="t.sdc")
+        read(sta, tmp_path, "spef", spef(0.01))
+        return sta("api_signoff_timing")["wns"]
+
+    assert slack("a_light", "heavy") == approx(slack("heavy"), abs=1e-5)
