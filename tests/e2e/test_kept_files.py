@@ -168,6 +168,22 @@ def test_an_ordinary_account_gets_the_same(who):
             server.close()
 
 
+def test_a_descriptor_shows_the_file_that_was_last_opened_on_it(ledger_server, tmp_path):
+    """The copy itself stands for a new file that has been given the copy's inode."""
+    save(tmp_path / "in", "one")
+    probe = """
+import os
+for path in "in", None:
+    fd = os.open(path or copy, os.O_RDONLY)
+    copy = os.readlink(f"/proc/self/fd/{fd}")
+    print(os.path.samestat(os.fstat(fd), os.stat(path or copy)), os.path.basename(copy) != "in")
+    os.close(fd)
+"""
+    save(tmp_path / "probe.py", probe)
+    shell = ledger_server.owner.spawn("tclsh", workdir=tmp_path)
+    assert run(shell, "exec python3 probe.py", replay=True).split() == ["True"] * 4
+
+
 def test_a_linked_folder_is_read_by_the_name_given(ledger_server, tmp_path):
     save(tmp_path / "v1/in", "one"), save(tmp_path / "v2/in", "two")
     (tmp_path / "real").mkdir()

@@ -28,10 +28,13 @@
 
 #define REMEMBERED 64
 
-/* Programs such as cp check that what they opened is what the path names. */
+/* Programs such as cp check that what they opened is what the path names. We do not see a
+ * descriptor closed, and a new file may get both its number and its inode. So every open here ends
+ * the old disguise, and the mode tells a read-only copy from what was opened in another way. */
 static struct disguise {
     dev_t device;
     ino_t inode;
+    mode_t mode;
     struct stat shown;
 } disguises[REMEMBERED];
 
@@ -62,7 +65,8 @@ static enum question status_question(int flags)
 static void put_on_disguise(int fd, struct stat *status)
 {
     const struct disguise *disguise = &disguises[(unsigned)fd % REMEMBERED];
-    if (disguise->inode != status->st_ino || disguise->device != status->st_dev)
+    if (disguise->inode != status->st_ino || disguise->device != status->st_dev ||
+        disguise->mode != status->st_mode)
         return;
     off_t size = status->st_size;
     blkcnt_t blocks = status->st_blocks;
@@ -149,13 +153,15 @@ HOOK(int, eaccess, const char *path, int mode)
     return hook_faccessat(AT_FDCWD, path, mode, AT_EACCESS);
 }
 
+/* `path` is NULL where the descriptor is the very file that was asked for. */
 static void disguise_as(int fd, int folder, const char *path)
 {
     int before = errno;
     struct stat copy, original;
-    if (syscall(SYS_fstat, fd, &copy) == 0 && hook_fstatat(folder, path, &original, 0) == 0)
-        disguises[(unsigned)fd % REMEMBERED] =
-            (struct disguise){copy.st_dev, copy.st_ino, original};
+    struct disguise *disguise = &disguises[(unsigned)fd % REMEMBERED];
+    disguise->inode = 0;
+    if (path && syscall(SYS_fstat, fd, &copy) == 0 && hook_fstatat(folder, path, &original, 0) == 0)
+        *disguise = (struct disguise){copy.st_dev, copy.st_ino, copy.st_mode, original};
     errno = before;
 }
 
@@ -163,7 +169,9 @@ static void disguise_as(int fd, int folder, const char *path)
 HOOK(int, openat, int folder, const char *path, int flags, mode_t mode)
 {
     if ((flags & O_ACCMODE) != O_RDONLY || flags & (O_CREAT | O_TRUNC)) {
-        long fd = syscall(SYS_openat, folder, path, flags, mode);
+        int fd = (int)syscall(SYS_openat, folder, path, flags, mode);
+        if (fd >= 0)
+            disguise_as(fd, folder, NULL);
         return (int)((flags & O_TMPFILE) == O_TMPFILE ? fd : tell(fd, TELL_WROTE, folder, path));
     }
     struct note note;
@@ -172,8 +180,8 @@ HOOK(int, openat, int folder, const char *path, int flags, mode_t mode)
         is_link ? path
                 : ask(flags & (O_DIRECTORY | O_PATH) ? ASK_STATUS : ASK_READ, folder, path, &note);
     int fd = used ? (int)syscall(SYS_openat, folder, used, flags, mode) : -1;
-    if (fd >= 0 && used != path)
-        disguise_as(fd, folder, path);
+    if (fd >= 0)
+        disguise_as(fd, folder, used == path ? NULL : path);
     return fd;
 }
 
@@ -198,8 +206,8 @@ HOOK(FILE *, freopen, const char *path, const char *mode, FILE *stream)
                           : ((__typeof__(fopen) *)next_named("fopen"))(used, mode);
     if (opened && writes)
         tell(0, TELL_WROTE, AT_FDCWD, path);
-    if (opened && used != path)
-        disguise_as(fileno(opened), AT_FDCWD, path);
+    if (opened)
+        disguise_as(fileno(opened), AT_FDCWD, used == path ? NULL : path);
     return opened;
 }
 
