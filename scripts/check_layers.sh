@@ -4,16 +4,17 @@
 set -euo pipefail
 cd "$(dirname "$0")/../src"
 
-grep -rnoE '^#include "[a-z]+/' --include='*.[ch]' . | awk -F'[/:"]' '
+grep -rnoE '^#include "[a-z_]+/' --include='*.[ch]' . | awk -F'[/:"]' '
 BEGIN {
-    n = split("base store design report sandbox adapter wire keeper runtime team gateway api " \
-              "access client workflow device cli", order, " ")
+    n = split("base store design optimize report sandbox adapter wire keeper " \
+              "server license runtime place team gateway runs api access " \
+              "client flow verify device cli", order, " ")
     for (i = 1; i <= n; i++) rank[order[i]] = i
 }
 {
     from = $2; to = $(NF - 1)
-    is_client = from ~ /^(client|workflow|device)$/
-    in_server = rank[to] >= rank["runtime"] && rank[to] <= rank["access"]
+    is_client = rank[from] > rank["access"] && from != "cli"
+    in_server = rank[to] >= rank["server"] && rank[to] <= rank["access"]
     if (rank[to] > rank[from] || (is_client && in_server)) {
         sub(/:#include.*/, ""); sub(/^\./, "src")
         print $0 ": " from "/ may not include " to "/"; failed = 1

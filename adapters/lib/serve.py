@@ -239,8 +239,8 @@ def _prepare_files(request: Json) -> None:
 
 
 def _run(request: Json) -> Any:
-    if "hatch" in request:
-        os.environ["HACOO_HATCH"] = request["hatch"]
+    if "broker" in request:
+        os.environ["HACOO_BROKER"] = request["broker"]
     if "enter" in request:
         _enter_workdir()
     _prepare_files(request)

@@ -289,8 +289,8 @@ proc ::hacoo::Prepare_files {request} {
 
 proc ::hacoo::Run {hex} {
     set request [encoding convertfrom utf-8 [binary format H* $hex]]
-    if {[dict exists $request hatch]} {
-        set ::env(HACOO_HATCH) [dict get $request hatch]
+    if {[dict exists $request broker]} {
+        set ::env(HACOO_BROKER) [dict get $request broker]
     }
     if {[dict exists $request enter]} {
         Enter_workdir

@@ -6,7 +6,7 @@
 #include "base/str.h"
 #include "gateway/gateway.h"
 #include "gateway/tokens.h"
-#include "runtime/endpoint.h"
+#include "server/endpoint.h"
 #include "wire/bulk.h"
 #include "wire/connection.h"
 #include "wire/listener.h"

@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "gateway/gateway.h"
 #include "gateway/tokens.h"
-#include "runtime/metrics.h"
+#include "server/metrics.h"
 #include "wire/connection.h"
 
 static void send_response(void *request, json_t *response)

@@ -2,7 +2,7 @@
 
 #include "base/config.h"
 #include "base/str.h"
-#include "runtime/endpoint.h"
+#include "server/endpoint.h"
 #include "wire/socket.h"
 #include "wire/url.h"
 

@@ -12,13 +12,21 @@
 #include "base/str.h"
 #include "gateway/method.h"
 #include "gateway/tokens.h"
-#include "runtime/audit.h"
-#include "runtime/children.h"
-#include "runtime/endpoint.h"
-#include "runtime/folders.h"
+#include "license/license.h"
+#include "place/device.h"
 #include "runtime/instance.h"
-#include "runtime/tether.h"
+#include "runtime/job.h"
+#include "runtime/keeper.h"
+#include "runtime/kept_files.h"
+#include "runtime/retention.h"
+#include "server/audit.h"
+#include "server/children.h"
+#include "server/endpoint.h"
+#include "server/folders.h"
 #include "store/db.h"
+#include "team/decision_link.h"
+#include "team/decision_log.h"
+#include "team/roster.h"
 #include "wire/socket.h"
 
 #include <errno.h>
@@ -93,7 +101,7 @@ static bool open_listeners(struct error *err)
     rpc_listen(rpc, endpoint_tls());
     rpc_listen(own, NULL);
     http_listen(http);
-    return tether_listen(err);
+    return keeper_listen(err);
 }
 
 static void announce(bool is_private)
@@ -118,6 +126,23 @@ static void announce(bool is_private)
     fflush(stdout);
 }
 
+static bool stop_work(void)
+{
+    while (instance_all())
+        instance_release(instance_all(), "ended when the server was stopped", NULL, NULL);
+    task_stop_all();
+    return !keeper_count();
+}
+
+static void load_tools(void)
+{
+    site_set_remedy(" and start the server with that");
+    adapter_load_all();
+    JSON_EACH(fault, adapter_faults())
+        log_line("refused: %s", json_string_value(fault));
+}
+
+/* The whole start, in order. Nothing is answered before the loop runs. */
 bool server_start(bool is_private, struct error *err)
 {
     prepare_process();
@@ -125,18 +150,23 @@ bool server_start(bool is_private, struct error *err)
         return FAIL(err, E_GATEWAY_ERROR, "cannot open a descriptor: %m");
     AUTO_FREE char *state = config_in_home(HOME_DATABASE);
     if (!config_load(err) || !take_home(err) || !db_open(state, err) || !tokens_load(err) ||
-        !audit_open(err) || !open_listeners(err))
+        !audit_open(err) || !decision_log_open(err) || !open_listeners(err))
         return false;
-    site_set_remedy(" and start the server with that");
-    adapter_load_all();
-    JSON_EACH(fault, adapter_faults())
-        log_line("refused: %s", json_string_value(fault));
+    load_tools();
     folders_init();
     method_build_registry();
     children_start_reaping();
+    lifetime_begin(stop_work);
+
+    /* What the last server left: instances first, then what refers to them, and last the tasks. */
     instance_resume_all();
-    if (!lifetime_begin(err))
+    device_load_all();
+    job_open_queue();
+    if (!license_load(err) || !roster_load(err))
         return false;
+    decision_link_start();
+    kept_files_start();
+    retention_start();
     task_resume_all();
     announce(is_private);
     return true;

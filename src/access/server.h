@@ -1,6 +1,7 @@
 #pragma once
 
-#include "runtime/lifetime.h"
+#include "base/error.h"
+#include "server/lifetime.h"
 
 /* Takes the home, brings back what was running, opens the listeners and prints the ready line. */
 bool server_start(bool is_private, struct error *err);

@@ -5,8 +5,8 @@
 #include "base/loop.h"
 #include "base/str.h"
 #include "gateway/tokens.h"
-#include "runtime/news.h"
 #include "runtime/task.h"
+#include "server/news.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

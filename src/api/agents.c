@@ -1,7 +1,7 @@
 /* The team: who is on it, who is enabled, and with which tools. */
 #include "gateway/method.h"
-#include "runtime/news.h"
 #include "runtime/program.h"
+#include "server/news.h"
 #include "team/policy.h"
 #include "team/roster.h"
 

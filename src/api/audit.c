@@ -1,8 +1,8 @@
-#include "runtime/audit.h"
+#include "server/audit.h"
 
 #include "gateway/method.h"
 #include "gateway/reach.h"
-#include "team/errand.h"
+#include "team/index_job.h"
 
 static void answer_query(void *context, json_t *lines, const struct error *err)
 {
@@ -21,7 +21,7 @@ static void query(struct task *task)
     json_t *filter = json_deep_copy(task->arguments);
     if (!caller_can(task->caller, CAN_ADMIN))
         json_put_text(filter, "user", task->owner);
-    errand_run(audit_query, filter, answer_query, task);
+    index_job_run(audit_query, filter, answer_query, task);
 }
 
 static json_t *verify_chain(UNUSED const struct task *task, const json_t *anchor, struct error *err)

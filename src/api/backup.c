@@ -4,14 +4,14 @@
 #include "base/fs.h"
 #include "base/home.h"
 #include "gateway/method.h"
-#include "runtime/folders.h"
+#include "server/folders.h"
 #include "store/sql.h"
 
 #include <sqlite3.h>
 
 /* A restored server must not take the keepers of this one for its own, nor run their calls again.
  */
-static const char forget_processes[] = "DELETE FROM tethers; UPDATE instances SET tether = NULL;"
+static const char forget_processes[] = "DELETE FROM keepers; UPDATE instances SET keeper = NULL;"
                                        "UPDATE tasks SET plan = NULL WHERE finished_at IS NULL";
 
 static json_t *state_outside_home(void)

@@ -2,12 +2,12 @@
 #include "adapter/license_schema.h"
 #include "base/str.h"
 #include "gateway/method.h"
-#include "runtime/folders.h"
 #include "runtime/job.h"
-#include "runtime/license_task.h"
 #include "runtime/place.h"
 #include "runtime/program.h"
+#include "runtime/task_lease.h"
 #include "sandbox/limits.h"
+#include "server/folders.h"
 
 #define TOOL "tool: {type: string, required: true}\n"
 #define WHERE                                 \

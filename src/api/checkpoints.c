@@ -2,7 +2,7 @@
 #include "base/digest.h"
 #include "base/str.h"
 #include "gateway/gate.h"
-#include "runtime/license.h"
+#include "license/license.h"
 #include "store/db.h"
 
 #define INSTANCE "instance_id: {type: string, required: true}\n"

@@ -6,7 +6,7 @@
 #include "store/index.h"
 #include "team/decision_link.h"
 #include "team/decision_log.h"
-#include "team/errand.h"
+#include "team/index_job.h"
 #include "team/policy.h"
 
 #define MAX_DECISION_BYTES (64 << 10)
@@ -48,9 +48,9 @@ static const char *named_id(const struct task *task)
     return json_get_text(task->arguments, "decision_id");
 }
 
-static void look_up(struct task *task, errand_done_fn *done)
+static void look_up(struct task *task, index_job_done_fn *done)
 {
-    errand_run(decision_log_query, json_make("{ss}", "decision_id", named_id(task)), done, task);
+    index_job_run(decision_log_query, json_make("{ss}", "decision_id", named_id(task)), done, task);
 }
 
 static bool check_may_close(const struct task *task, const json_t *decision, struct error *err)

@@ -3,7 +3,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "gateway/method.h"
-#include "runtime/folders.h"
+#include "server/folders.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -3,10 +3,10 @@
 #include "base/digest.h"
 #include "base/str.h"
 #include "gateway/method.h"
-#include "runtime/folders.h"
+#include "runs/reuse.h"
+#include "runs/runs.h"
+#include "server/folders.h"
 #include "store/db.h"
-#include "team/reuse.h"
-#include "team/runs.h"
 
 #define STAGE                                              \
     "run_id: {type: string, required: true}\n"             \
@@ -22,7 +22,7 @@ static json_t *job_of(const struct task *task, struct error *err)
     if (!manifest)
         return NULL;
     const struct task *run = task_find(json_get_text(manifest, "task_id"));
-    const char *salt = run ? json_get_text(json_get(run->plan, "ticket"), "salt") : NULL;
+    const char *salt = run ? json_get_text(json_get(run->plan, "run_spec"), "salt") : NULL;
     if (!salt || !str_eq(digest_of_text(salt).hex, digest_of_text(json_get_text(wish, "salt")).hex))
         return FAIL_NULL(err, E_UNAUTHORIZED, "this method is for a running flow's own runner");
     json_t *job = json_make(

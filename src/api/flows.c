@@ -1,8 +1,8 @@
 /* Starting, following and stopping flows. */
-#include "api/flow_runs.h"
 #include "gateway/method.h"
-#include "team/runs.h"
-#include "team/runs_template.h"
+#include "runs/runner.h"
+#include "runs/runs.h"
+#include "runs/template.h"
 
 #define RUN "run_id: {type: string, required: true}\n"
 #define BRIEF "brief: {type: boolean, description: Only the stages that judge, fail or run}\n"

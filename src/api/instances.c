@@ -5,11 +5,10 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "gateway/gate.h"
-#include "runtime/folders.h"
-#include "runtime/license.h"
-#include "runtime/lifetime.h"
+#include "license/license.h"
 #include "runtime/place.h"
 #include "sandbox/limits.h"
+#include "server/folders.h"
 
 #include <fcntl.h>
 
@@ -78,13 +77,7 @@ static void resume_release(struct task *task)
 {
     answer_released(task);
 }
-
-static bool finish_releases(UNUSED struct error *err)
-{
-    task_register_executor("release", resume_release);
-    return true;
-}
-AT_SERVER_START(finish_releases)
+TASK_EXECUTOR("release", resume_release)
 
 static void release_instance(struct task *task)
 {

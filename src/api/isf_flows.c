@@ -1,5 +1,4 @@
 /* Flows that are submitted and then asked after: on hacoo's engine, or on the site's service. */
-#include "api/flow_runs.h"
 #include "api/isf.h"
 #include "base/clock.h"
 #include "base/digest.h"
@@ -7,8 +6,9 @@
 #include "base/verdict.h"
 #include "gateway/gate.h"
 #include "gateway/reach.h"
+#include "runs/runner.h"
+#include "runs/runs.h"
 #include "store/db.h"
-#include "team/runs.h"
 
 #define SERVICE "flow_service"
 #define MAX_SERVICE_ID 200

@@ -3,7 +3,7 @@
 #include "base/digest.h"
 #include "base/str.h"
 #include "gateway/method.h"
-#include "team/errand.h"
+#include "team/index_job.h"
 #include "team/lesson_search.h"
 #include "team/policy.h"
 #include "team/roster.h"
@@ -16,26 +16,30 @@
 #define PROBLEMS_TOLD 5
 
 /* Runs on the index's thread, with the arguments as `wish`. */
-typedef json_t *shelf_work_fn(struct shelf *shelf, const json_t *wish, struct error *err);
+typedef json_t *lesson_file_work_fn(struct lesson_file *lesson_file, const json_t *wish,
+                                    struct error *err);
 
-static json_t *problems_of(const struct shelf *shelf, int limit)
+static json_t *problems_of(const struct lesson_file *lesson_file, int limit)
 {
-    return shelf_rows(shelf, "SELECT * FROM %1$s_problems ORDER BY line LIMIT ?", "i", limit);
+    return lesson_file_rows(lesson_file, "SELECT * FROM %1$s_problems ORDER BY line LIMIT ?", "i",
+                            limit);
 }
 
 /* Gives the task's outcome. Its text names the lines that had to be left out. */
-static json_t *on_shelf(shelf_work_fn *work, const json_t *wish, struct error *err)
+static json_t *on_lesson_file(lesson_file_work_fn *work, const json_t *wish, struct error *err)
 {
-    AUTO_SHELF(shelf);
-    json_t *data =
-        shelf_open(&shelf, json_get_text(wish, "agent"), err) ? work(&shelf, wish, err) : NULL;
+    AUTO_LESSON_FILE(lesson_file);
+    json_t *data = lesson_file_open(&lesson_file, json_get_text(wish, "agent"), err)
+                       ? work(&lesson_file, wish, err)
+                       : NULL;
     if (!data)
         return NULL;
     AUTO_BUF(text);
-    AUTO_JSON json_t *problems = problems_of(&shelf, PROBLEMS_TOLD);
+    AUTO_JSON json_t *problems = problems_of(&lesson_file, PROBLEMS_TOLD);
     JSON_EACH(problem, problems)
-        buf_printf(&text, "%s%s.jsonl:%lld is left out: %s", text.length ? "\n" : "", shelf.agent,
-                   json_get_integer(problem, "line", 0), json_get_text(problem, "problem"));
+        buf_printf(&text, "%s%s.jsonl:%lld is left out: %s", text.length ? "\n" : "",
+                   lesson_file.agent, json_get_integer(problem, "line", 0),
+                   json_get_text(problem, "problem"));
     return json_make("{so so}", "data", data, "text", json_from_text(buf_text(&text)));
 }
 
@@ -47,21 +51,21 @@ static void answer(void *task, json_t *outcome, const struct error *err)
         task_finish(task, NULL, err);
 }
 
-/* Defines the method `name`, which has `name`_on_shelf() do the work once `admit` has made its
- * wish from the task. */
-#define SHELF_METHOD(name, admit)                                       \
-    static json_t *name##_errand(const json_t *wish, struct error *err) \
-    {                                                                   \
-        return on_shelf(name##_on_shelf, wish, err);                    \
-    }                                                                   \
-    static void name(struct task *task)                                 \
-    {                                                                   \
-        AUTO_ERROR(err);                                                \
-        json_t *wish = admit(task, &err);                               \
-        if (wish)                                                       \
-            errand_run(name##_errand, wish, answer, task);              \
-        else                                                            \
-            task_finish(task, NULL, &err);                              \
+/* Defines the method `name`, which has `name`_on_lesson_file() do the work once `admit` has made
+ * its wish from the task. */
+#define LESSON_FILE_METHOD(name, admit)                                    \
+    static json_t *name##_index_job(const json_t *wish, struct error *err) \
+    {                                                                      \
+        return on_lesson_file(name##_on_lesson_file, wish, err);           \
+    }                                                                      \
+    static void name(struct task *task)                                    \
+    {                                                                      \
+        AUTO_ERROR(err);                                                   \
+        json_t *wish = admit(task, &err);                                  \
+        if (wish)                                                          \
+            index_job_run(name##_index_job, wish, answer, task);           \
+        else                                                               \
+            task_finish(task, NULL, &err);                                 \
     }
 
 static json_t *admit_reading(const struct task *task, struct error *err)
@@ -97,63 +101,73 @@ static json_t *admit_review(const struct task *task, struct error *err)
     return wish;
 }
 
-static json_t *lesson_by_id(const struct shelf *shelf, const json_t *id, struct error *err)
+static json_t *lesson_by_id(const struct lesson_file *lesson_file, const json_t *id,
+                            struct error *err)
 {
-    AUTO_JSON json_t *rows = shelf_rows(shelf, "SELECT * FROM %1$s_lessons WHERE id = ?", "O", id);
-    AUTO_JSON json_t *lessons = shelf_fetch(shelf, rows);
+    AUTO_JSON json_t *rows =
+        lesson_file_rows(lesson_file, "SELECT * FROM %1$s_lessons WHERE id = ?", "O", id);
+    AUTO_JSON json_t *lessons = lesson_file_fetch(lesson_file, rows);
     return json_array_size(lessons)
                ? json_incref(json_array_get(lessons, 0))
                : FAIL_NULL(err, E_NOT_FOUND,
-                           "%s has no lesson '%.80s'; api_knowledge_list lists them", shelf->agent,
-                           json_string_value(id));
+                           "%s has no lesson '%.80s'; api_knowledge_list lists them",
+                           lesson_file->agent, json_string_value(id));
 }
 
-static json_t *add_on_shelf(struct shelf *shelf, const json_t *lesson, struct error *err)
+static json_t *add_on_lesson_file(struct lesson_file *lesson_file, const json_t *lesson,
+                                  struct error *err)
 {
-    return shelf_append(shelf, lesson, err) ? lesson_by_id(shelf, json_get(lesson, "id"), err)
-                                            : NULL;
+    return lesson_file_append(lesson_file, lesson, err)
+               ? lesson_by_id(lesson_file, json_get(lesson, "id"), err)
+               : NULL;
 }
-SHELF_METHOD(add, admit_lesson)
+LESSON_FILE_METHOD(add, admit_lesson)
 
-static json_t *query_on_shelf(struct shelf *shelf, const json_t *wish, UNUSED struct error *err)
+static json_t *query_on_lesson_file(struct lesson_file *lesson_file, const json_t *wish,
+                                    UNUSED struct error *err)
 {
     json_t *lessons =
-        lesson_search(shelf, json_get_text_or(wish, "keyword", ""), json_get(wish, "tags"),
+        lesson_search(lesson_file, json_get_text_or(wish, "keyword", ""), json_get(wish, "tags"),
                       (size_t)json_get_integer(wish, "limit", 0));
-    shelf_count_reuse(shelf, lessons);
+    lesson_file_count_reuse(lesson_file, lessons);
     return lessons;
 }
-SHELF_METHOD(query, admit_reading)
+LESSON_FILE_METHOD(query, admit_reading)
 
-static json_t *list_on_shelf(struct shelf *shelf, const json_t *wish, UNUSED struct error *err)
+static json_t *list_on_lesson_file(struct lesson_file *lesson_file, const json_t *wish,
+                                   UNUSED struct error *err)
 {
-    AUTO_JSON json_t *rows = shelf_rows(
-        shelf,
+    AUTO_JSON json_t *rows = lesson_file_rows(
+        lesson_file,
         "SELECT * FROM (SELECT * FROM %1$s_lessons ORDER BY line DESC LIMIT ?) ORDER BY line", "O",
         json_get(wish, "limit"));
-    return shelf_fetch(shelf, rows);
+    return lesson_file_fetch(lesson_file, rows);
 }
-SHELF_METHOD(list, admit_reading)
+LESSON_FILE_METHOD(list, admit_reading)
 
-static json_t *check_on_shelf(struct shelf *shelf, UNUSED const json_t *wish,
-                              UNUSED struct error *err)
+static json_t *check_on_lesson_file(struct lesson_file *lesson_file, UNUSED const json_t *wish,
+                                    UNUSED struct error *err)
 {
-    AUTO_JSON json_t *count = shelf_rows(shelf, "SELECT count(*) AS n FROM %1$s_lessons", "");
-    return json_make("{ss so sO? so}", "agent", shelf->agent, "path", json_from_text(shelf->path),
-                     "lessons", json_get(json_array_get(count, 0), "n"), "problems",
-                     problems_of(shelf, PROBLEMS_LISTED));
+    AUTO_JSON json_t *count =
+        lesson_file_rows(lesson_file, "SELECT count(*) AS n FROM %1$s_lessons", "");
+    return json_make("{ss so sO? so}", "agent", lesson_file->agent, "path",
+                     json_from_text(lesson_file->path), "lessons",
+                     json_get(json_array_get(count, 0), "n"), "problems",
+                     problems_of(lesson_file, PROBLEMS_LISTED));
 }
-SHELF_METHOD(check, admit_reading)
+LESSON_FILE_METHOD(check, admit_reading)
 
-static json_t *review_on_shelf(struct shelf *shelf, const json_t *wish, struct error *err)
+static json_t *review_on_lesson_file(struct lesson_file *lesson_file, const json_t *wish,
+                                     struct error *err)
 {
     json_t *id = json_get(wish, "id");
-    AUTO_JSON json_t *lesson = lesson_by_id(shelf, id, err);
+    AUTO_JSON json_t *lesson = lesson_by_id(lesson_file, id, err);
     AUTO_JSON json_t *line = json_make("{sO sf}", "review", id, "ts", clock_wall());
     json_copy_members(line, wish, "status", "user", "note", NULL);
-    return lesson && shelf_append(shelf, line, err) ? lesson_by_id(shelf, id, err) : NULL;
+    return lesson && lesson_file_append(lesson_file, line, err) ? lesson_by_id(lesson_file, id, err)
+                                                                : NULL;
 }
-SHELF_METHOD(review, admit_review)
+LESSON_FILE_METHOD(review, admit_review)
 
 static struct method methods[] = {
     {

@@ -3,9 +3,8 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "gateway/method.h"
-#include "runtime/license_pools.h"
-#include "runtime/license_task.h"
-#include "runtime/lifetime.h"
+#include "license/pools.h"
+#include "runtime/task_lease.h"
 
 #define LEASE "id: {type: string, required: true}"
 
@@ -67,17 +66,11 @@ static void await_lease(struct task *task)
 {
     license_task_resume(task);
     task->stop = task->withdraw = stop_waiting;
+    waiting = waiting ?: json_object();
     json_put(waiting, task->id, json_true());
     answer_if_decided(task);
 }
-
-static bool prepare_waiting(UNUSED struct error *err)
-{
-    waiting = json_object();
-    task_register_executor("license", await_lease);
-    return true;
-}
-AT_SERVER_START(prepare_waiting)
+TASK_EXECUTOR("license", await_lease)
 
 static void acquire(struct task *task)
 {

@@ -7,7 +7,7 @@
 #include "base/home.h"
 #include "base/str.h"
 #include "gateway/method.h"
-#include "runtime/folders.h"
+#include "server/folders.h"
 
 #define READER_THREADS 2
 

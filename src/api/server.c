@@ -1,9 +1,9 @@
 /* The server itself, and who the caller is to it. */
 #include "base/config.h"
 #include "gateway/method.h"
-#include "runtime/folders.h"
 #include "runtime/instance.h"
-#include "runtime/lifetime.h"
+#include "server/folders.h"
+#include "server/lifetime.h"
 
 #include <math.h>
 

@@ -1,18 +1,18 @@
 /* All that happened under one run_id, and which decisions made slack worse. */
-#include "api/flow_runs.h"
 #include "base/config.h"
 #include "base/str.h"
 #include "gateway/method.h"
 #include "gateway/reach.h"
-#include "runtime/audit.h"
+#include "runs/runner.h"
+#include "runs/runs.h"
+#include "server/audit.h"
 #include "team/decision_log.h"
-#include "team/errand.h"
-#include "team/runs.h"
+#include "team/index_job.h"
 
 #define MAX_DECISIONS 500
 
 /* The last `limit` records. Sets `*truncated` if there are more. */
-static json_t *last_records(errand_work_fn *query, const json_t *filter, json_int_t limit,
+static json_t *last_records(index_job_work_fn *query, const json_t *filter, json_int_t limit,
                             bool *truncated, struct error *err)
 {
     AUTO_JSON json_t *wider = json_copy((json_t *)filter);
@@ -123,7 +123,7 @@ static void trace_run(struct task *task)
     json_t *filter = json_deep_copy(task->arguments);
     if (!caller_can(task->caller, CAN_ADMIN))
         json_put_text(filter, "user", task->owner);
-    errand_run(gather, filter, answer, task);
+    index_job_run(gather, filter, answer, task);
 }
 
 static struct method methods[] = {

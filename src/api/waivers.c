@@ -1,9 +1,9 @@
 /* The violations of a run, and asking a person to waive one. */
-#include "team/waivers.h"
+#include "runs/waivers.h"
 #include "base/str.h"
 #include "base/verdict.h"
 #include "gateway/method.h"
-#include "team/runs.h"
+#include "runs/runs.h"
 
 #define RUN "run_id: {type: string, required: true}\n"
 

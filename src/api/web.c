@@ -5,8 +5,8 @@
 #include "base/digest.h"
 #include "gateway/method.h"
 #include "gateway/tokens.h"
-#include "runtime/audit.h"
-#include "runtime/endpoint.h"
+#include "server/audit.h"
+#include "server/endpoint.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "base/str.h"
 #include "cli/output.h"
 #include "cli/remote.h"
-#include "runtime/audit_chain.h"
+#include "server/audit_chain.h"
 
 #include <time.h>
 

@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "workflow/verify/record.h"
+#include "verify/record.h"
 
 #include <sys/stat.h>
 

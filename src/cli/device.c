@@ -3,8 +3,8 @@
 #include "base/str.h"
 #include "cli/output.h"
 #include "cli/remote.h"
-#include "device/dossier.h"
 #include "device/identity.h"
+#include "device/order_log.h"
 
 #include <time.h>
 
@@ -133,7 +133,7 @@ static enum exit_status pending(const struct invocation *invocation)
 {
     AUTO_ERROR(err);
     AUTO_JSON json_t *identity = identity_load(&err);
-    return show(invocation, identity ? dossier_pending() : NULL, print_pending, &err);
+    return show(invocation, identity ? order_log_pending() : NULL, print_pending, &err);
 }
 
 static void print_decided(const json_t *notice)
@@ -146,7 +146,7 @@ static enum exit_status decide(const struct invocation *invocation)
 {
     AUTO_ERROR(err);
     bool approve = str_eq(invocation->operands[0], "approve");
-    json_t *notice = dossier_decide(invocation->operands[1], approve, "command line", &err);
+    json_t *notice = order_log_decide(invocation->operands[1], approve, "command line", &err);
     if (notice)
         json_put_text(notice, "decision", approve ? "approved" : "denied");
     return show(invocation, notice, print_decided, &err);
@@ -172,7 +172,7 @@ static enum exit_status history(const struct invocation *invocation)
     double limit = json_get_number(wanted, "limit", DEFAULT_HISTORY);
     if (limit < 1 || limit > 1e9)
         return command_misuse(invocation, "--limit takes a count of 1 or more");
-    return show(invocation, dossier_history((size_t)limit), print_history, NULL);
+    return show(invocation, order_log_history((size_t)limit), print_history, NULL);
 }
 
 static enum exit_status device(const struct invocation *invocation)

@@ -1,10 +1,10 @@
-#include "workflow/flow.h"
+#include "flow/flow.h"
 #include "base/str.h"
 #include "base/verdict.h"
 #include "cli/flow_table.h"
 #include "cli/output.h"
 #include "cli/remote.h"
-#include "team/runs.h"
+#include "runs/runs.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "base/verdict.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "workflow/verify/drive.h"
+#include "verify/drive.h"
 
 static void print_stages(const json_t *description)
 {

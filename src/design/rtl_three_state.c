@@ -1,6 +1,6 @@
-/* Each net that may be z gets a twin that is 1 when it is. A cell that passes a z on, such as a
- * multiplexer or a register, is copied for the twins. The twin of a port then works a three-state
- * driver, and a bus that stays inside the module becomes plain logic. */
+/* Each net that may be z gets a duplicate that is 1 when it is. A cell that passes a z on, such as
+ * a multiplexer or a register, is copied for the duplicates. The duplicate of a port then works a
+ * three-state driver, and a bus that stays inside the module becomes plain logic. */
 #include "base/str.h"
 #include "design/rtl_module.h"
 
@@ -13,7 +13,7 @@
 
 struct pass {
     struct rtl_module *module;
-    json_t *twins; /* by net; null for one that is never z */
+    json_t *duplicates; /* by net; null for one that is never z */
     /* Set for a search that is to stop at the RTL's own nets. */
     const bool *is_named;
     /* If set, a register passes on only what floats in that search. */
@@ -21,26 +21,27 @@ struct pass {
     json_t *shared; /* [bit, net] for each bit that goes onto a net with drivers outside */
 };
 
-static json_t *twin_of(const struct pass *pass, const json_t *bit)
+static json_t *duplicate_of(const struct pass *pass, const json_t *bit)
 {
-    json_t *twin =
-        json_is_integer(bit) ? json_array_get(pass->twins, (size_t)json_integer_value(bit)) : NULL;
-    return json_is_null(twin) ? NULL : twin;
+    json_t *duplicate = json_is_integer(bit)
+                            ? json_array_get(pass->duplicates, (size_t)json_integer_value(bit))
+                            : NULL;
+    return json_is_null(duplicate) ? NULL : duplicate;
 }
 
 static bool may_float(const struct pass *pass, const json_t *bit)
 {
-    return rtl_is_constant(bit, "z") || twin_of(pass, bit);
+    return rtl_is_constant(bit, "z") || duplicate_of(pass, bit);
 }
 
 /* For each bit, whether it is z. */
-static json_t *twins_of(const struct pass *pass, const json_t *bits)
+static json_t *duplicates_of(const struct pass *pass, const json_t *bits)
 {
-    json_t *twins = json_array();
+    json_t *duplicates = json_array();
     JSON_EACH(bit, bits)
-        json_array_append_new(twins, json_incref(twin_of(pass, bit))
-                                         ?: json_string(may_float(pass, bit) ? "1" : "0"));
-    return twins;
+        json_array_append_new(duplicates, json_incref(duplicate_of(pass, bit))
+                                              ?: json_string(may_float(pass, bit) ? "1" : "0"));
+    return duplicates;
 }
 
 static bool is_data(const json_t *cell, const char *pin)
@@ -91,7 +92,7 @@ static void spread_from(struct pass *pass, json_t *cell, const json_t *readers, 
         size_t net = (size_t)json_integer_value(bit);
         if (pass->is_named && pass->is_named[net])
             continue;
-        json_array_set_new(pass->twins, net, rtl_new_net(pass->module));
+        json_array_set_new(pass->duplicates, net, rtl_new_net(pass->module));
         json_array_extend(pending, json_array_get(readers, net));
     }
 }
@@ -100,7 +101,7 @@ static void find_floating_nets(struct pass *pass)
 {
     AUTO_JSON json_t *readers = json_array(), *pending = json_array();
     for (size_t net = 0; net < pass->module->net_count; net++) {
-        json_array_append_new(pass->twins, json_null());
+        json_array_append_new(pass->duplicates, json_null());
         json_array_append_new(readers, json_array());
     }
     JSON_EACH_PAIR(name, cell, pass->module->cells) {
@@ -165,13 +166,14 @@ static json_t *new_nets(struct rtl_module *module, size_t count)
     return nets;
 }
 
-/* The twins that a cell's copy drives. Those of bits that are never z lead nowhere. */
-static json_t *output_twins(const struct pass *pass, const json_t *bits)
+/* The duplicates that a cell's copy drives. Those of bits that are never z lead nowhere. */
+static json_t *output_duplicates(const struct pass *pass, const json_t *bits)
 {
-    json_t *twins = json_array();
+    json_t *duplicates = json_array();
     JSON_EACH(bit, bits)
-        json_array_append_new(twins, json_incref(twin_of(pass, bit)) ?: rtl_new_net(pass->module));
-    return twins;
+        json_array_append_new(duplicates,
+                              json_incref(duplicate_of(pass, bit)) ?: rtl_new_net(pass->module));
+    return duplicates;
 }
 
 static json_t *inverted(struct rtl_module *module, json_t *bits)
@@ -209,10 +211,11 @@ static void build_bus(const struct pass *pass, const json_t *bus)
         return;
     }
     json_t *driven = new_nets(module, json_array_size(inputs));
-    rtl_add_operator(module, "$and", json_incref(inputs), inverted(module, twins_of(pass, inputs)),
-                     json_incref(driven));
+    rtl_add_operator(module, "$and", json_incref(inputs),
+                     inverted(module, duplicates_of(pass, inputs)), json_incref(driven));
     rtl_add_operator(module, "$reduce_or", driven, NULL, json_incref(output));
-    rtl_add_operator(module, "$reduce_and", twins_of(pass, inputs), NULL, twins_of(pass, output));
+    rtl_add_operator(module, "$reduce_and", duplicates_of(pass, inputs), NULL,
+                     duplicates_of(pass, output));
 }
 
 static void build_driver(const struct pass *pass, const json_t *cell)
@@ -221,8 +224,8 @@ static void build_driver(const struct pass *pass, const json_t *cell)
     for (size_t i = 0; i < json_array_size(input); i++)
         json_array_extend(enable, rtl_pin(cell, "EN") ?: rtl_pin(cell, "E"));
     rtl_add_operator(pass->module, "$pos", json_incref(input), NULL, json_incref(output));
-    rtl_add_operator(pass->module, "$or", twins_of(pass, input), inverted(pass->module, enable),
-                     output_twins(pass, output));
+    rtl_add_operator(pass->module, "$or", duplicates_of(pass, input),
+                     inverted(pass->module, enable), output_duplicates(pass, output));
 }
 
 /* Where a multiplexer gives z its value does not matter, and its other input costs no gate. */
@@ -237,13 +240,13 @@ static void drop_z_inputs(const json_t *cell)
     }
 }
 
-static void copy_for_twins(const struct pass *pass, const json_t *cell)
+static void copy_for_duplicates(const struct pass *pass, const json_t *cell)
 {
     json_t *copy = json_deep_copy(cell), *pins = json_get(copy, "connections");
     JSON_EACH_PAIR(pin, bits, json_get(cell, "connections"))
         if (is_data(cell, pin))
-            json_put(pins, pin, twins_of(pass, bits));
-    json_put(pins, output_pin(cell), output_twins(pass, rtl_pin(cell, output_pin(cell))));
+            json_put(pins, pin, duplicates_of(pass, bits));
+    json_put(pins, output_pin(cell), output_duplicates(pass, rtl_pin(cell, output_pin(cell))));
     AUTO_FREE char *reset = xstrdup(json_get_text(json_get(copy, "parameters"), "ARST_VALUE"));
     for (char *digit = reset; digit && *digit; digit++)
         *digit = *digit == 'z' ? '1' : '0';
@@ -261,7 +264,7 @@ static bool any_floats(const struct pass *pass, const json_t *bits)
     return false;
 }
 
-static void build_twins(struct pass *pass)
+static void build_duplicates(struct pass *pass)
 {
     AUTO_JSON json_t *cells = json_copy(pass->module->cells);
     JSON_EACH_PAIR(name, cell, cells) {
@@ -271,7 +274,7 @@ static void build_twins(struct pass *pass)
             build_driver(pass, cell);
         else if (any_floats(pass, rtl_pin(cell, output_pin(cell))) &&
                  !rtl_is_instance(pass->module, cell))
-            copy_for_twins(pass, cell);
+            copy_for_duplicates(pass, cell);
         if (rtl_type_in(cell, DRIVERS BUS " "))
             json_object_del(pass->module->cells, name);
     }
@@ -284,7 +287,7 @@ static void drive(const struct pass *pass, json_t *bit, json_t *net)
         rtl_add_cell(pass->module,
                      json_make("{ss s{ss} s{so so so}}", "type", THREE_STATE_CELL,
                                "port_directions", "Y", "output", "connections", "A", input, "E",
-                               inverted(pass->module, twins_of(pass, input)), "Y", output));
+                               inverted(pass->module, duplicates_of(pass, input)), "Y", output));
     else
         rtl_add_operator(pass->module, "$pos", input, NULL, output);
 }
@@ -365,12 +368,12 @@ json_t *rtl_resolve_three_states(struct rtl_module *module)
     json_t *floating = json_object();
     rtl_index(module);
     if (has_z(module)) {
-        AUTO_JSON json_t *twins = json_array(), *shared = json_array();
-        struct pass pass = {module, twins, .shared = shared};
+        AUTO_JSON json_t *duplicates = json_array(), *shared = json_array();
+        struct pass pass = {module, duplicates, .shared = shared};
         split_buses(&pass);
         rtl_index(module);
         choose_floating_nets(&pass, floating);
-        build_twins(&pass);
+        build_duplicates(&pass);
         JSON_EACH(pair, shared)
             drive(&pass, json_array_get(pair, 0), json_array_get(pair, 1));
         drive_outputs(&pass);

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "base/str.h"
-#include "device/dossier.h"
+#include "device/order_log.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -40,7 +40,7 @@ int ask_terminal_fd(void)
 
 static bool is_pending(const char *id)
 {
-    AUTO_JSON json_t *pending = dossier_pending();
+    AUTO_JSON json_t *pending = order_log_pending();
     JSON_EACH(notice, pending)
         if (str_eq(json_get_text(notice, "id"), id))
             return true;
@@ -58,7 +58,7 @@ static void take_answer(void)
     bool yes = !strcasecmp(answer, "y") || !strcasecmp(answer, "yes");
     if (on_show.withdrawn || on_show.closed)
         return;
-    AUTO_JSON json_t *decided = dossier_decide(id, yes, "terminal", &err);
+    AUTO_JSON json_t *decided = order_log_decide(id, yes, "terminal", &err);
     fprintf(stderr, "%s\n", !decided ? err.message : yes ? "Approved." : "Refused.");
 }
 
@@ -72,7 +72,7 @@ void ask_on_terminal(bool answered)
         on_show.withdrawn = true;
         fputs("\nThat no longer waits for you. Press Enter to go on. ", stderr);
     }
-    AUTO_JSON json_t *pending = on_show.id ? NULL : dossier_pending();
+    AUTO_JSON json_t *pending = on_show.id ? NULL : order_log_pending();
     const json_t *next = json_array_get(pending, 0);
     if (!next)
         return;
@@ -126,7 +126,7 @@ static bool notify(const char *const *argv, const char *id)
     char answer[16] = "";
     if (read(output, answer, sizeof answer - 1) > 0 &&
         (str_eq(str_trim(answer), "approve") || str_eq(answer, "deny")))
-        json_decref(dossier_decide(id, str_eq(answer, "approve"), "desktop", NULL));
+        json_decref(order_log_decide(id, str_eq(answer, "approve"), "desktop", NULL));
     int status = 0;
     waitpid(pid, &status, 0);
     return status == 0 || !is_pending(id);

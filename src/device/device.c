@@ -6,10 +6,10 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "device/ask.h"
-#include "device/desk.h"
-#include "device/dossier.h"
 #include "device/identity.h"
 #include "device/line.h"
+#include "device/order_log.h"
+#include "device/order_queue.h"
 #include "device/shares.h"
 #include "wire/device_invite.h"
 #include "wire/device_key.h"
@@ -41,11 +41,11 @@ json_t *device_join(const char *invitation, const json_t *folders, struct error 
     json_copy_members(identity, welcome, "agentId", "userId", "personaId", NULL);
     json_copy_members(joined, identity, "agentId", "userId", "personaId", "shares", NULL);
     /* What an earlier membership left waiting is not for this one to run. */
-    AUTO_JSON json_t *left = dossier_open_ids();
+    AUTO_JSON json_t *left = order_log_open_ids();
     JSON_EACH(id, left) {
-        dossier_add(json_string_value(id), "result", json_make("{ss}", "status", "interrupted"),
-                    NULL);
-        dossier_close(json_string_value(id));
+        order_log_add(json_string_value(id), "result", json_make("{ss}", "status", "interrupted"),
+                      NULL);
+        order_log_close(json_string_value(id));
     }
     return identity_save(identity, err) ? TAKE(joined) : NULL;
 }
@@ -57,13 +57,13 @@ static bool take_messages(struct mailbox *inbox, struct error *err)
     JSON_EACH(message, messages) {
         const char *type = json_get_text(message, "type");
         if (str_eq(type, "command") || str_eq(type, "launch"))
-            desk_receive(message);
+            order_queue_receive(message);
         else if (str_eq(type, "cancel"))
-            desk_cancel(json_get_text(message, "id"), "it was cancelled");
+            order_queue_cancel(json_get_text(message, "id"), "it was cancelled");
         else if (str_eq(type, "stored"))
-            dossier_trim(json_get_text_or(message, "id", ""));
+            order_log_trim(json_get_text_or(message, "id", ""));
         else if (str_eq(type, "welcome"))
-            desk_cancel_others(json_get(message, "open"), "it was cancelled");
+            order_queue_cancel_others(json_get(message, "open"), "it was cancelled");
         else if (str_eq(type, "error"))
             return FAIL(err, E_DENIED, "%s", json_get_text(message, "message"));
     }
@@ -74,7 +74,7 @@ static void take_results(struct mailbox *ended)
 {
     AUTO_JSON json_t *results = mailbox_empty(ended);
     JSON_EACH(result, results)
-        desk_take_result(result);
+        order_queue_take_result(result);
 }
 
 static int catch_stop_signals(void)
@@ -97,7 +97,7 @@ static bool serve(int stops, struct mailbox *inbox, struct mailbox *ended, struc
         if (!take_messages(inbox, err))
             return false;
         ask_on_terminal(answered);
-        bool waiting = desk_tend();
+        bool waiting = order_queue_tend();
         struct pollfd fds[] = {{stops, POLLIN},
                                {ask_terminal_fd(), POLLIN},
                                {mailbox_fd(inbox), POLLIN},
@@ -127,10 +127,11 @@ bool device_run(struct error *err)
     ended = mailbox_new();
     if (!line_open(identity, inbox, err))
         return false;
-    desk_open(identity, ended);
+    order_queue_open(identity, ended);
     bool stopped = serve(stops, inbox, ended, err);
-    desk_cancel_others(NULL, stopped ? "the device's owner stopped it" : "the device was revoked");
-    while (!desk_is_empty()) {
+    order_queue_cancel_others(NULL,
+                              stopped ? "the device's owner stopped it" : "the device was revoked");
+    while (!order_queue_is_empty()) {
         poll(&(struct pollfd){mailbox_fd(ended), POLLIN}, 1, -1);
         take_results(ended);
     }

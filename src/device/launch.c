@@ -152,7 +152,8 @@ static json_t *keeper_address(const json_t *identity)
                        address + length);
 }
 
-json_t *launch_order(json_t *message, const json_t *identity, json_t **ticket, struct error *err)
+json_t *launch_order(json_t *message, const json_t *identity, json_t **launch_info,
+                     struct error *err)
 {
     const json_t *shares = json_get(identity, "shares");
     AUTO_JSON json_t *schema = yaml_literal(LAUNCH_SCHEMA);
@@ -169,11 +170,11 @@ json_t *launch_order(json_t *message, const json_t *identity, json_t **ticket, s
                                   : instance_spec)(order, message, site, shares, err);
     if (!spec || !protect(order, spec, shares, err))
         return FAIL_NULL(err, err->code, "on the device: %s", err->message);
-    *ticket =
+    *launch_info =
         json_make("{ss ss so sO so}", "id", json_get_text(message, "id"), "credential",
                   json_get_text(message, "secret"), "address", keeper_address(identity), "patience",
                   json_get(config(), "idle_timeout_s"), "spec", json_deep_copy(spec));
-    json_copy_members(*ticket, config(), "max_transfer_gb", NULL);
+    json_copy_members(*launch_info, config(), "max_transfer_gb", NULL);
     return TAKE(order);
 }
 
@@ -191,9 +192,10 @@ static void kill_tree(pid_t keeper)
 }
 
 /* The keeper's own files go where no sandbox can see them, and it inherits no token. */
-static pid_t start_keeper(const json_t *ticket, const char *folder, int alive_fd, struct error *err)
+static pid_t start_keeper(const json_t *launch_info, const char *folder, int alive_fd,
+                          struct error *err)
 {
-    AUTO_FREE char *program = fs_installed("hacoo-keeper"), *text = json_text(ticket);
+    AUTO_FREE char *program = fs_installed("hacoo-keeper"), *text = json_text(launch_info);
     AUTO_FREE char *temporary = xasprintf("TMPDIR=%s", folder);
     AUTO_CLOSE int input = engine_memory_file(text, strlen(text));
     size_t count = 0;
@@ -211,7 +213,7 @@ static pid_t start_keeper(const json_t *ticket, const char *folder, int alive_fd
                : -1;
 }
 
-json_t *launch_run(const json_t *order, const json_t *ticket, int stop_fd, struct error *err)
+json_t *launch_run(const json_t *order, const json_t *launch_info, int stop_fd, struct error *err)
 {
     AUTO_FREE char *work = identity_path("work");
     AUTO_FREE char *folder = fs_join(work, json_get_text(order, "id"));
@@ -220,7 +222,7 @@ json_t *launch_run(const json_t *order, const json_t *ticket, int stop_fd, struc
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL_NULL(err, E_BACKEND_ERROR, "cannot make a pipe: %m");
     AUTO_CLOSE int alive = ends[0];
-    pid_t keeper = start_keeper(ticket, folder, ends[1], err);
+    pid_t keeper = start_keeper(launch_info, folder, ends[1], err);
     close(ends[1]);
     if (keeper < 0)
         return NULL;

@@ -4,8 +4,10 @@
 
 #include "base/json.h"
 
-/* What a `launch` message asks, as it will be shown, and in `*ticket` what will then be run. */
-json_t *launch_order(json_t *message, const json_t *identity, json_t **ticket, struct error *err);
+/* What a `launch` message asks, as it will be shown, and in `*launch info` what will then be run.
+ */
+json_t *launch_order(json_t *message, const json_t *identity, json_t **launch_info,
+                     struct error *err);
 
 /* Runs the keeper until it ends or `stop_fd` becomes readable. */
-json_t *launch_run(const json_t *order, const json_t *ticket, int stop_fd, struct error *err);
+json_t *launch_run(const json_t *order, const json_t *launch_info, int stop_fd, struct error *err);

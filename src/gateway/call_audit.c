@@ -3,8 +3,8 @@
 #include "base/str.h"
 #include "gateway/reach.h"
 #include "gateway/tokens.h"
-#include "runtime/audit.h"
-#include "runtime/metrics.h"
+#include "server/audit.h"
+#include "server/metrics.h"
 
 /* Room for a long script. A refused call gets less, since anyone can send those. */
 #define ARGUMENT_BYTES (32 << 10)

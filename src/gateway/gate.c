@@ -2,8 +2,8 @@
 
 #include "base/schema.h"
 #include "base/str.h"
-#include "runtime/folders.h"
 #include "runtime/place.h"
+#include "server/folders.h"
 #include "team/policy.h"
 #include "team/roster.h"
 

@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "gateway/call_audit.h"
+#include "gateway/duplicate.h"
 #include "gateway/preparation.h"
 #include "gateway/reach.h"
-#include "gateway/twin.h"
-#include "runtime/audit.h"
 #include "runtime/instance.h"
+#include "server/audit.h"
 #include "store/db.h"
 #include "store/durable.h"
 #include "team/advice.h"
@@ -25,7 +25,8 @@ struct exchange {
     struct origin origin;
     struct request request;
     double began;
-    struct digest fingerprint, twin_key; /* empty for a read, and unless it may join a twin */
+    struct digest fingerprint,
+        duplicate_key; /* empty for a read, and unless it may join a duplicate */
     struct preparation *preparation;
     struct claim *claim;
     bool awaits_room;
@@ -212,7 +213,7 @@ static struct task *make_task(const struct exchange *exchange, const char *id)
                                        {"agent", request->agent},
                                        {"run_id", request->run_id},
                                        {"fingerprint", fingerprint},
-                                       {"twin_key", exchange->twin_key.hex}};
+                                       {"duplicate_key", exchange->duplicate_key.hex}};
     for (size_t i = 0; i < COUNT(optional); i++)
         if (!str_empty(optional[i][1]))
             json_put_text(record, optional[i][0], optional[i][1]);
@@ -249,19 +250,20 @@ static bool await_room(struct exchange *exchange, struct task *task)
     return true;
 }
 
-static void join(struct exchange *exchange, struct task *twin)
+static void join(struct exchange *exchange, struct task *duplicate)
 {
     if (exchange->request.has_own_id)
-        task_join(twin, json_string_value(exchange->request.id));
+        task_join(duplicate, json_string_value(exchange->request.id));
     exchange->repeat = true;
-    wait_for(exchange, twin);
+    wait_for(exchange, duplicate);
 }
 
 static void run(struct exchange *exchange, const struct prepared *prepared)
 {
     const struct method *method = exchange->request.method;
-    struct task *task = *exchange->twin_key.hex ? twin_find(exchange->twin_key.hex) : NULL;
-    if (task && !str_eq(task->id, prepared->stale_twin)) {
+    struct task *task =
+        *exchange->duplicate_key.hex ? duplicate_find(exchange->duplicate_key.hex) : NULL;
+    if (task && !str_eq(task->id, prepared->stale_duplicate)) {
         join(exchange, task);
         return;
     }
@@ -302,12 +304,13 @@ static void run_prepared(void *context, const struct prepared *prepared, const s
 static void prepare_and_run(struct exchange *exchange)
 {
     const struct request *request = &exchange->request;
-    if (*exchange->fingerprint.hex && exchange->origin.joins_twins &&
+    if (*exchange->fingerprint.hex && exchange->origin.joins_duplicates &&
         !request->method->mcp.never_joins)
-        exchange->twin_key = twin_key(request, exchange->fingerprint.hex);
-    const struct task *twin = *exchange->twin_key.hex ? twin_find(exchange->twin_key.hex) : NULL;
-    json_t *question = twin ? twin_question(twin) : NULL;
-    if (twin ? !question : !request->method->prepare) {
+        exchange->duplicate_key = duplicate_key(request, exchange->fingerprint.hex);
+    const struct task *duplicate =
+        *exchange->duplicate_key.hex ? duplicate_find(exchange->duplicate_key.hex) : NULL;
+    json_t *question = duplicate ? duplicate_question(duplicate) : NULL;
+    if (duplicate ? !question : !request->method->prepare) {
         run(exchange, &(struct prepared){0});
         return;
     }

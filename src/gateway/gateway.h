@@ -9,9 +9,9 @@ struct exchange;
 struct connection;
 
 struct origin {
-    const char *via;   /* the transport, for the audit log; a constant */
-    const char *token; /* the transport's own, or NULL */
-    bool joins_twins;  /* a write that equals one in flight waits for that one's result */
+    const char *via;       /* the transport, for the audit log; a constant */
+    const char *token;     /* the transport's own, or NULL */
+    bool joins_duplicates; /* a write that equals one in flight waits for that one's result */
     /* Called exactly once, perhaps before gateway_call() returns. Borrows the response. */
     void (*reply)(void *context, json_t *response);
     /* If set, called about once a second while the task runs. */

@@ -1,6 +1,6 @@
 #include "gateway/preparation.h"
 
-#include "gateway/twin.h"
+#include "gateway/duplicate.h"
 #include "runtime/instance.h"
 
 #include <utlist.h>
@@ -12,7 +12,7 @@
 struct preparation {
     const struct method *method;
     struct caller *caller;
-    json_t *arguments, *twin_question;
+    json_t *arguments, *duplicate_question;
     char *workdir;
     struct prepared prepared;
     struct worker_job *job;
@@ -29,10 +29,10 @@ static void read_files(void *context)
     struct preparation *preparation = context;
     const struct method *method = preparation->method;
     struct prepared *prepared = &preparation->prepared;
-    if (preparation->twin_question)
-        prepared->stale_twin =
-            twin_answer(preparation->twin_question, preparation->caller, preparation->workdir,
-                        method->schema, preparation->arguments);
+    if (preparation->duplicate_question)
+        prepared->stale_duplicate =
+            duplicate_answer(preparation->duplicate_question, preparation->caller,
+                             preparation->workdir, method->schema, preparation->arguments);
     if (method->prepare)
         prepared->data = method->prepare(preparation->caller, preparation->arguments,
                                          preparation->workdir, &prepared->err);
@@ -54,11 +54,11 @@ static void conclude(void *context)
         tell(preparation, NULL);
     caller_release(preparation->caller);
     json_decref(preparation->arguments);
-    json_decref(preparation->twin_question);
+    json_decref(preparation->duplicate_question);
     free(preparation->workdir);
     json_decref(preparation->prepared.data);
     error_clear(&preparation->prepared.err);
-    free(preparation->prepared.stale_twin);
+    free(preparation->prepared.stale_duplicate);
 }
 
 static void give_up(struct preparation *preparation, const struct error *why)
@@ -76,14 +76,14 @@ static void time_out(void *preparation)
                                                     "see whether their file system answers"});
 }
 
-struct preparation *preparation_start(const struct request *request, json_t *twin_question,
+struct preparation *preparation_start(const struct request *request, json_t *duplicate_question,
                                       prepared_fn *done, void *context)
 {
     struct preparation *preparation = NEW(struct preparation);
     *preparation = (struct preparation){request->method,
                                         caller_hold(request->caller),
                                         json_incref(request->arguments),
-                                        twin_question,
+                                        duplicate_question,
                                         .done = done,
                                         .context = context};
     const struct instance *instance = instance_find(request->instance_id, NULL);

@@ -8,16 +8,18 @@
 struct preparation;
 
 struct prepared {
-    json_t *data;     /* from the method's `prepare` */
-    struct error err; /* why there is none */
-    char *stale_twin; /* the id of a twin whose files have changed since it began, or NULL */
+    json_t *data;          /* from the method's `prepare` */
+    struct error err;      /* why there is none */
+    char *stale_duplicate; /* the id of a duplicate whose files have changed since it began, or NULL
+                            */
 };
 
 /* `prepared` is borrowed. It is NULL when the call was given up, and `why` then has the cause. */
 typedef void prepared_fn(void *context, const struct prepared *prepared, const struct error *why);
 
-/* Calls `done` once, later. Takes over `twin_question`, from twin_question(), which may be NULL. */
-struct preparation *preparation_start(const struct request *request, json_t *twin_question,
+/* Calls `done` once, later. Takes over `duplicate_question`, from duplicate_question(), which may
+ * be NULL. */
+struct preparation *preparation_start(const struct request *request, json_t *duplicate_question,
                                       prepared_fn *done, void *context);
 /* Calls `done` now. */
 void preparation_cancel(struct preparation *preparation);

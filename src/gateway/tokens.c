@@ -4,7 +4,7 @@
 #include "base/digest.h"
 #include "base/str.h"
 #include "gateway/auth_file.h"
-#include "runtime/license.h"
+#include "license/license.h"
 #include "store/db.h"
 #include "team/roster.h"
 

@@ -2,7 +2,7 @@
  * hashes are kept. A child token is valid only while all its ancestors are. */
 #pragma once
 
-#include "runtime/caller.h"
+#include "server/caller.h"
 
 #define TOKEN_PREFIX "hacoo_"
 /* How the message starts when the token itself is at fault, and not its rights. */

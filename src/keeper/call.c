@@ -2,7 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "keeper/sight.h"
+#include "keeper/visibility.h"
 #include "sandbox/view.h"
 
 const json_t *call_method(const json_t *spec, const json_t *call)
@@ -54,7 +54,8 @@ static bool check_writes(const json_t *spec, const json_t *request, struct error
     JSON_EACH(path, json_get(request, "writes")) {
         AUTO_FREE char *named = fs_join(call_workdir(spec), json_string_value(path));
         AUTO_FREE char *real = fs_resolve(named);
-        if (view_lies_in_settings(sight_shows(json_get(spec, "sight"), real) ? real : named))
+        if (view_lies_in_settings(visibility_shows(json_get(spec, "visibility"), real) ? real
+                                                                                       : named))
             return FAIL(err, E_DENIED,
                         "%s is part of .git or an agent's settings; choose another path", named);
     }
@@ -68,7 +69,7 @@ static bool check_links(const json_t *spec, const json_t *paths, struct error *e
         JSON_EACH(path, paths) {
             AUTO_FREE char *named = fs_join(call_workdir(spec), json_string_value(path));
             AUTO_FREE char *real = fs_is_within(named, link) ? fs_resolve(link) : NULL;
-            if (real && !sight_shows(json_get(spec, "sight"), link) &&
+            if (real && !visibility_shows(json_get(spec, "visibility"), link) &&
                 !str_eq(real, json_string_value(target)))
                 return FAIL(err, E_DENIED,
                             "%s no longer leads to %s, which is what the instance was given; "

@@ -5,16 +5,16 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-void consent_bind(const json_t *ticket)
+void consent_bind(const json_t *launch_info)
 {
-    if (json_get(ticket, "spec"))
+    if (json_get(launch_info, "spec"))
         prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-json_t *consent_spec(const json_t *ticket, const json_t *from_server)
+json_t *consent_spec(const json_t *launch_info, const json_t *from_server)
 {
     AUTO_JSON json_t *theirs = json_deep_copy(from_server);
-    json_t *spec = json_deep_copy(json_get(ticket, "spec"));
+    json_t *spec = json_deep_copy(json_get(launch_info, "spec"));
     if (!spec)
         return TAKE(theirs);
     json_put(spec, "on_device", json_true());

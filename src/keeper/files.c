@@ -4,7 +4,7 @@
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "keeper/sight.h"
+#include "keeper/visibility.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -47,16 +47,16 @@ static json_t *link_node(const char *target, ssize_t length)
     return to ? json_make("{ss so}", "is", "link", "to", to) : NULL;
 }
 
-static json_t *look(const json_t *sight, const char *path)
+static json_t *look(const json_t *visibility, const char *path)
 {
     struct stat status;
     char target[PATH_MAX];
-    AUTO_CLOSE int fd = sight_reach(sight, path, false);
+    AUTO_CLOSE int fd = visibility_reach(visibility, path, false);
     if (fd < 0 && errno == EXDEV) {
-        const char *link = sight_link(sight, path);
-        return link                          ? link_node(link, (ssize_t)strlen(link))
-               : sight_leads_on(sight, path) ? bare_node("folder")
-                                             : NULL;
+        const char *link = visibility_link(visibility, path);
+        return link                                    ? link_node(link, (ssize_t)strlen(link))
+               : visibility_leads_on(visibility, path) ? bare_node("folder")
+                                                       : NULL;
     }
     if (fd < 0)
         return errno == ENOENT || errno == ENOTDIR ? bare_node("absent") : NULL;
@@ -79,7 +79,8 @@ static void step_down(const struct files *files, struct spot *spot, const char *
     json_object_del(spot->trail, spot->path);
     if (!json_get(files->own, spot->path))
         json_object_set_new(spot->trail, spot->path,
-                            spot->recorded ? json_incref(known) : look(files->sight, spot->path));
+                            spot->recorded ? json_incref(known)
+                                           : look(files->visibility, spot->path));
     spot->node = json_get(spot->trail, spot->path);
 }
 
@@ -119,9 +120,9 @@ struct spot files_find(const struct files *files, const char *path, bool follow_
     return spot;
 }
 
-bool files_unchanged(const json_t *sight, const char *path, const json_t *node)
+bool files_unchanged(const json_t *visibility, const char *path, const json_t *node)
 {
-    AUTO_JSON json_t *now = look(sight, path);
+    AUTO_JSON json_t *now = look(visibility, path);
     if (!files_is(now, json_get_text(node, "is")))
         return false;
     if (files_is(node, "link"))
@@ -130,14 +131,14 @@ bool files_unchanged(const json_t *sight, const char *path, const json_t *node)
     if (!files_is(node, "file") || (*stamp && str_eq(stamp, json_get_text(now, "stamp"))))
         return true;
     struct digest hash;
-    AUTO_CLOSE int fd = json_get(node, "hash") ? sight_reach(sight, path, true) : -1;
+    AUTO_CLOSE int fd = json_get(node, "hash") ? visibility_reach(visibility, path, true) : -1;
     return digest_of_fd(fd, &hash) && str_eq(hash.hex, json_get_text(node, "hash"));
 }
 
-json_t *files_list(const json_t *sight, const char *path)
+json_t *files_list(const json_t *visibility, const char *path)
 {
     json_t *names = json_array();
-    AUTO_CLOSE int fd = sight_reach(sight, path, true);
+    AUTO_CLOSE int fd = visibility_reach(visibility, path, true);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
     if (!folder)
         return names;

@@ -2,11 +2,9 @@
  * links and "..". A node's `is` says what was there:
  *
  *   file     `hash`, `stamp` and `mode`. One that was only listed has no hash. `named`: the call
- *            or its adapter named it. `direct`: it was not read through the hatch. `stays`: it must
- *            not leave this machine. `closed`: the tool had no right to read it
- *   link     `to`
- *   folder   `lists`, the endings of the names that were listed in it
- *   absent
+ *            or its adapter named it. `direct`: it was not read through the broker. `stays`: it
+ * must not leave this machine. `closed`: the tool had no right to read it link     `to` folder
+ * `lists`, the endings of the names that were listed in it absent
  *
  * Where the record says nothing, the file system as it is now counts. */
 #pragma once
@@ -30,7 +28,7 @@ void files_free_spot(struct spot *spot);
 
 /* What a path is looked up in. */
 struct files {
-    const json_t *sight;
+    const json_t *visibility;
     json_t *record;
     json_t *own;         /* as keys, what the tool has itself changed; may be NULL */
     bool trusts_absence; /* or else what the record calls absent is looked for again */
@@ -42,6 +40,6 @@ bool files_is(const json_t *node, const char *kind);
 /* Changes whenever the file does. Empty while a second change could go unnoticed. */
 json_t *files_stamp(const struct stat *status);
 /* Whether the file system now has at `path` what the node says. */
-bool files_unchanged(const json_t *sight, const char *path, const json_t *node);
+bool files_unchanged(const json_t *visibility, const char *path, const json_t *node);
 /* The names in a folder that the tool may list. */
-json_t *files_list(const json_t *sight, const char *path);
+json_t *files_list(const json_t *visibility, const char *path);

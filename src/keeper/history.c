@@ -180,7 +180,7 @@ static bool check_step(const struct history *history, const json_t *step, struct
             "%s was run by another version of its adapter, and would now give another result",
             method);
     const char *changed =
-        inputs_changed(json_get(history->spec, "sight"), json_get(step, "inputs"));
+        inputs_changed(json_get(history->spec, "visibility"), json_get(step, "inputs"));
     return !changed ||
            FAIL(err, E_INSTANCE_LOST, "%s has changed since %s read it", changed, method);
 }

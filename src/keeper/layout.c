@@ -2,7 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "keeper/sight.h"
+#include "keeper/visibility.h"
 #include "sandbox/limits.h"
 #include "sandbox/remount.h"
 
@@ -78,7 +78,7 @@ static bool renew_mounts(struct sandbox *sandbox, const json_t *spec, json_t *la
     AUTO_JSON json_t *idle =
         json_make("{s[s] ss s{}}", "argv", "/bin/true", "start_folder", "/", "limits");
     json_copy_members(idle, spec, "cwd", "mounts", "links", "hidden", "account", NULL);
-    AUTO_JSON json_t *now = NULL, *sight = sight_of(spec);
+    AUTO_JSON json_t *now = NULL, *visibility = visibility_of(spec);
     struct sandbox *donor = layout_start(idle, (const int[]){-1, -1, -1}, &now, &err);
     if (!donor)
         return false;
@@ -86,8 +86,9 @@ static bool renew_mounts(struct sandbox *sandbox, const json_t *spec, json_t *la
     JSON_EACH_PAIR(path, unused, now) {
         AUTO_FREE char *parent = fs_parent(path);
         if (has_changed(layout, now, path) && !lies_in_changed(layout, now, path))
-            renewed &= remount(layout_lacks(now, path) ? 0 : sandbox_stub_pid(donor),
-                               sandbox_stub_pid(sandbox), path, sight_shows(sight, parent));
+            renewed &=
+                remount(layout_lacks(now, path) ? 0 : sandbox_stub_pid(donor),
+                        sandbox_stub_pid(sandbox), path, visibility_shows(visibility, parent));
     }
     sandbox_swap_placeholders(sandbox, donor);
     json_decref(sandbox_end(donor));

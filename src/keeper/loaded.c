@@ -46,9 +46,9 @@ static bool has_changed(const json_t *spec, const char *path, json_t *entry)
     AUTO_JSON json_t *stamp = lstat(path, &status) == 0 ? files_stamp(&status) : json_string("-");
     if (!json_string_length(stamp) || !json_equal(stamp, json_get(entry, "stamp"))) {
         json_object_set(entry, "stamp", stamp);
-        json_put(
-            entry, "changed",
-            json_boolean(!files_unchanged(json_get(spec, "sight"), path, json_get(entry, "node"))));
+        json_put(entry, "changed",
+                 json_boolean(!files_unchanged(json_get(spec, "visibility"), path,
+                                               json_get(entry, "node"))));
     }
     return json_get_flag(entry, "changed");
 }

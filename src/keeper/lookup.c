@@ -3,7 +3,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/kept.h"
-#include "keeper/sight.h"
+#include "keeper/visibility.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -18,18 +18,18 @@ void lookup_free(struct lookup *lookup)
     error_clear(&lookup->spoiled);
 }
 
-int lookup_begin(struct lookup *lookup, struct hatch *hatch, const json_t *request)
+int lookup_begin(struct lookup *lookup, struct broker *broker, const json_t *request)
 {
-    lookup->hatch = hatch;
+    lookup->broker = broker;
     if (!lookup->is_replay)
         recording_prepare(lookup, json_get(request, "reads"));
-    return hatch_open(hatch, lookup->is_replay);
+    return broker_open(broker, lookup->is_replay);
 }
 
 void lookup_end(struct lookup *lookup)
 {
-    AUTO_FREE char *stand_ins = xasprintf("%s" HATCH_STAND_IN, hatch_folder(lookup->hatch));
-    hatch_close(TAKE(lookup->hatch));
+    AUTO_FREE char *stand_ins = xasprintf("%s" BROKER_STAND_IN, broker_folder(lookup->broker));
+    broker_close(TAKE(lookup->broker));
     if (lookup->is_replay)
         fs_remove_tree(stand_ins);
 }
@@ -44,7 +44,7 @@ json_t *lookup_keep(struct lookup *lookup, const char *path, bool *is_kept)
 {
     struct stat status;
     struct digest hash;
-    AUTO_CLOSE int fd = sight_reach(lookup->files.sight, path, true);
+    AUTO_CLOSE int fd = visibility_reach(lookup->files.visibility, path, true);
     if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     json_t *node = json_make("{ss so si}", "is", "file", "stamp", files_stamp(&status), "mode",
@@ -71,7 +71,7 @@ void lookup_send_to(struct note *reply, const char *folder, const char *name)
 void lookup_send_to_link(const struct lookup *lookup, const struct spot *spot, struct note *reply)
 {
     const char *target = json_get_text_or(spot->node, "to", "");
-    lookup_send_to(reply, hatch_folder(lookup->hatch), digest_of_text(target).hex);
+    lookup_send_to(reply, broker_folder(lookup->broker), digest_of_text(target).hex);
     if (symlink(target, reply->path) != 0 && errno != EEXIST)
         reply->error = errno;
 }
@@ -89,7 +89,7 @@ static void take_change(struct lookup *lookup, enum question change, const struc
 void lookup_serve(struct lookup *lookup)
 {
     struct note note;
-    if (!hatch_take(lookup->hatch, &note))
+    if (!broker_take(lookup->broker, &note))
         return;
     enum question question = note.question;
     bool follows = question != ASK_LINK && question != ASK_OWN_STATUS && question != TELL_REMOVED &&
@@ -101,5 +101,5 @@ void lookup_serve(struct lookup *lookup)
         take_change(lookup, question, &spot);
     else if (spot.node)
         (lookup->is_replay ? replaying_answer : recording_answer)(lookup, &spot, &note);
-    hatch_reply(lookup->hatch, &note);
+    broker_reply(lookup->broker, &note);
 }

@@ -3,8 +3,8 @@
  * copies, and shown the links, folders and gaps that it met (see files.h). */
 #pragma once
 
+#include "keeper/broker.h"
 #include "keeper/files.h"
-#include "keeper/hatch.h"
 #include "keeper/watch.h"
 
 struct lookup {
@@ -12,7 +12,7 @@ struct lookup {
     struct watch *watch;
     bool is_replay;
     struct files files;
-    struct hatch *hatch; /* while the call runs */
+    struct broker *broker; /* while the call runs */
 
     /* For recording.c. */
     double began;
@@ -30,9 +30,9 @@ struct lookup {
 #define AUTO_LOOKUP CLEANUP(lookup_free) struct lookup
 void lookup_free(struct lookup *lookup);
 
-/* Keeps the files that the request `reads`, before the tool gets it. Gives what hatch_open() does.
+/* Keeps the files that the request `reads`, before the tool gets it. Gives what broker_open() does.
  */
-int lookup_begin(struct lookup *lookup, struct hatch *hatch, const json_t *request);
+int lookup_begin(struct lookup *lookup, struct broker *broker, const json_t *request);
 /* Answers a question, when that descriptor is readable. */
 void lookup_serve(struct lookup *lookup);
 void lookup_end(struct lookup *lookup);

@@ -129,7 +129,7 @@ bool op_branch(struct session *session, const json_t *op, json_t *result, struct
         return FAIL(err, err->code == E_INSTANCE_LOST ? E_BACKEND_ERROR : err->code,
                     "no branch was made: %s", err->message);
     json_put(result, "pid", json_integer(tool_pid(tool)));
-    AUTO_JSON json_t *ticket = json_deep_copy(uplink_ticket(session->uplink));
-    json_copy_members(ticket, json_get(op, "ticket"), "id", NULL);
-    return session_branch(session, ticket, tool, err);
+    AUTO_JSON json_t *launch_info = json_deep_copy(uplink_launch_info(session->uplink));
+    json_copy_members(launch_info, json_get(op, "ticket"), "id", NULL);
+    return session_branch(session, launch_info, tool, err);
 }

@@ -1,17 +1,17 @@
-/* What a tool's processes ask their keeper about paths (see hatch.h). The library that is preloaded
- * into them is built from this file too, so it uses nothing but the C library. */
+/* What a tool's processes ask their keeper about paths (see broker.h). The library that is
+ * preloaded into them is built from this file too, so it uses nothing but the C library. */
 #pragma once
 
 #include <stdint.h>
 
 /* Names the folder with the three FIFOs. The keeper listens at the first during a call that it
  * records, and at the second too during a replay. An asker locks the third while it waits. */
-#define HATCH_VARIABLE "HACOO_HATCH"
-#define HATCH_ALWAYS "always"
-#define HATCH_IN_REPLAY "in-replay"
-#define HATCH_REPLIES "replies"
+#define BROKER_VARIABLE "HACOO_BROKER"
+#define BROKER_ALWAYS "always"
+#define BROKER_IN_REPLAY "in-replay"
+#define BROKER_REPLIES "replies"
 /* What follows this in a folder's path is the path of the folder that it stands in for. */
-#define HATCH_STAND_IN "/.hacoo-stand-in"
+#define BROKER_STAND_IN "/.hacoo-stand-in"
 
 enum question {
     ASK_READ,

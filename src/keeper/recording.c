@@ -5,7 +5,7 @@
 #include "keeper/call.h"
 #include "keeper/kept.h"
 #include "keeper/lookup.h"
-#include "keeper/sight.h"
+#include "keeper/visibility.h"
 
 #include <errno.h>
 
@@ -22,7 +22,7 @@ struct lookup recording_new(const json_t *spec, struct watch *watch)
     json_array_extend(roots, json_get(spec, "kit_folders"));
     return (struct lookup){spec,
                            watch,
-                           .files = {json_get(spec, "sight"), json_object(), json_object()},
+                           .files = {json_get(spec, "visibility"), json_object(), json_object()},
                            .began = clock_wall(),
                            .roots = roots,
                            .made = json_object(),
@@ -64,7 +64,7 @@ static void note_way(struct lookup *lookup, const struct spot *spot)
 static bool is_recent(const struct lookup *lookup, const char *path)
 {
     struct stat status = {0};
-    AUTO_CLOSE int fd = sight_reach(lookup->files.sight, path, false);
+    AUTO_CLOSE int fd = visibility_reach(lookup->files.visibility, path, false);
     fstat(fd, &status);
     double changed = (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9;
     /* A time in the future is only a file server's clock. */
@@ -146,7 +146,7 @@ void recording_prepare(struct lookup *lookup, const json_t *paths)
 static void note_listing(struct lookup *lookup, const struct spot *folder, const char *ending,
                          int depth)
 {
-    AUTO_JSON json_t *names = files_list(lookup->files.sight, folder->path);
+    AUTO_JSON json_t *names = files_list(lookup->files.visibility, folder->path);
     if (json_object_size(lookup->files.record) + json_array_size(names) > MAX_LISTED)
         return;
     json_t *lists = json_incref(json_get(folder->node, "lists")) ?: json_array();
@@ -170,7 +170,7 @@ static void note_listing(struct lookup *lookup, const struct spot *folder, const
     }
 }
 
-/* If it has changed during the call, nobody knows what a tool saw that went past the hatch. */
+/* If it has changed during the call, nobody knows what a tool saw that went past the broker. */
 static void note_unopened(struct lookup *lookup, const struct spot *spot, bool was_searched)
 {
     if (keep(lookup, spot) && !is_recent(lookup, spot->path))

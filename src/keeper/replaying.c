@@ -6,7 +6,7 @@
 #include "keeper/call.h"
 #include "keeper/kept.h"
 #include "keeper/lookup.h"
-#include "keeper/sight.h"
+#include "keeper/visibility.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ static void spoil(struct lookup *lookup, const char *path)
 /* Most such files were named but never opened, as by a call that failed before it got to them. */
 static void watch_changed(struct lookup *lookup, const char *path)
 {
-    AUTO_CLOSE int fd = sight_reach(lookup->files.sight, path, false);
+    AUTO_CLOSE int fd = visibility_reach(lookup->files.visibility, path, false);
     AUTO_FREE char *opened = xasprintf("/proc/self/fd/%d", fd);
     if (fd < 0)
         return;
@@ -42,13 +42,13 @@ struct lookup replaying_new(const json_t *spec, struct watch *watch, const json_
         spec,
         watch,
         .is_replay = true,
-        .files = {json_get(spec, "sight"), json_deep_copy(record), json_object(), true},
+        .files = {json_get(spec, "visibility"), json_deep_copy(record), json_object(), true},
         .made = json_object(),
         .added = json_object(),
         .openings = -1,
         .watched = json_object()};
     JSON_EACH_PAIR(path, node, record)
-        if (json_get_flag(node, "direct") && !files_unchanged(lookup.files.sight, path, node))
+        if (json_get_flag(node, "direct") && !files_unchanged(lookup.files.visibility, path, node))
             watch_changed(&lookup, path);
     return lookup;
 }
@@ -56,7 +56,7 @@ struct lookup replaying_new(const json_t *spec, struct watch *watch, const json_
 static bool fetch(struct lookup *lookup, const char *hash)
 {
     struct digest found;
-    AUTO_FREE char *path = fs_join(hatch_folder(lookup->hatch), "fetched");
+    AUTO_FREE char *path = fs_join(broker_folder(lookup->broker), "fetched");
     if (!lookup->watch->uplink || !uplink_fetch_input(lookup->watch->uplink, hash, path))
         return false;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -99,7 +99,7 @@ static void make_folder(const char *path)
 
 static json_t *look_now(const struct lookup *lookup, const char *path)
 {
-    AUTO_SPOT now = files_find(&(struct files){lookup->files.sight}, path, false);
+    AUTO_SPOT now = files_find(&(struct files){lookup->files.visibility}, path, false);
     return str_eq(now.path, path) ? json_incref(now.node) : NULL;
 }
 
@@ -117,9 +117,9 @@ static void send_to_file(struct lookup *lookup, struct spot *spot, struct note *
         lookup_send_to(reply, json_get_text(lookup->spec, "kept_folder"),
                        json_get_text(spot->node, "hash"));
     } else if (!reads && !files_is(now, "file")) {
-        lookup_send_to(reply, hatch_folder(lookup->hatch), "empty");
+        lookup_send_to(reply, broker_folder(lookup->broker), "empty");
         make_file(reply->path);
-    } else if (reads && !files_unchanged(lookup->files.sight, spot->path, spot->node)) {
+    } else if (reads && !files_unchanged(lookup->files.visibility, spot->path, spot->node)) {
         spoil(lookup, spot->path);
         reply->error = ENOENT;
     }
@@ -145,7 +145,7 @@ static void add_entry(const char *stand_in, const char *name, const json_t *node
 static void fill_stand_in(const struct lookup *lookup, const struct spot *spot,
                           const char *stand_in)
 {
-    AUTO_JSON json_t *names = files_list(lookup->files.sight, spot->path);
+    AUTO_JSON json_t *names = files_list(lookup->files.visibility, spot->path);
     JSON_EACH(entry, names) {
         const char *name = json_string_value(entry);
         AUTO_FREE char *path = fs_join(spot->path, name);
@@ -168,7 +168,7 @@ static void send_to_folder(struct lookup *lookup, const struct spot *spot, struc
     if (files_is(now, "folder") && !(lists && json_get(spot->node, "lists")))
         return;
     AUTO_FREE char *stand_in =
-        xasprintf("%s" HATCH_STAND_IN "%s", hatch_folder(lookup->hatch), spot->path);
+        xasprintf("%s" BROKER_STAND_IN "%s", broker_folder(lookup->broker), spot->path);
     make_folder(stand_in);
     if (lists)
         fill_stand_in(lookup, spot, stand_in);
@@ -214,7 +214,7 @@ static void check_openings(struct lookup *lookup)
 static bool has_new_entry(const struct lookup *lookup, const char *folder, const json_t *node)
 {
     AUTO_JSON json_t *names =
-        json_get(node, "lists") ? files_list(lookup->files.sight, folder) : NULL;
+        json_get(node, "lists") ? files_list(lookup->files.visibility, folder) : NULL;
     JSON_EACH(name, names) {
         AUTO_FREE char *path = fs_join(folder, json_string_value(name));
         if (was_listed(node, json_string_value(name)) && !json_get(lookup->files.record, path))
@@ -227,7 +227,8 @@ bool replaying_check(struct lookup *lookup, const char *method, struct error *er
 {
     check_openings(lookup);
     JSON_EACH_PAIR(path, node, lookup->was_asked ? NULL : lookup->files.record)
-        if (!files_unchanged(lookup->files.sight, path, node) || has_new_entry(lookup, path, node))
+        if (!files_unchanged(lookup->files.visibility, path, node) ||
+            has_new_entry(lookup, path, node))
             spoil(lookup, path);
     return !lookup->spoiled.code ||
            FAIL(err, E_INSTANCE_LOST,

@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "keeper/hatch.h"
+#include "keeper/broker.h"
 #include "keeper/loaded.h"
 #include "keeper/probe.h"
-#include "keeper/sight.h"
+#include "keeper/visibility.h"
 
 #include <pthread.h>
 
@@ -236,11 +236,11 @@ static void *serve_branch(void *context)
     return NULL;
 }
 
-bool session_branch(const struct session *parent, const json_t *ticket, struct tool *tool,
+bool session_branch(const struct session *parent, const json_t *launch_info, struct tool *tool,
                     struct error *err)
 {
     struct session *session = NEW(struct session);
-    *session = (struct session){uplink_new(ticket, false), parent->spec,
+    *session = (struct session){uplink_new(launch_info, false), parent->spec,
                                 history_clone(parent->history), xstrdup(parent->head), tool};
     pthread_t thread;
     pthread_mutex_lock(&sessions.lock);
@@ -278,9 +278,9 @@ void session_main(struct uplink *uplink, const json_t *spec)
                               history_new(own_spec, json_incref(json_get(own_spec, "steps"))),
                               xstrdup(json_get_text_or(spec, "head", ""))};
     json_object_del(own_spec, "steps");
-    json_object_set_new(own_spec, "sight", sight_of(json_get(spec, "sandbox")));
+    json_object_set_new(own_spec, "visibility", visibility_of(json_get(spec, "sandbox")));
     json_put(own_spec, "kit_folders", kit_folders(spec));
-    hatch_add_to_sandbox(own_spec);
+    broker_add_to_sandbox(own_spec);
     if (json_get(spec, "probe"))
         json_put(own_spec, "version",
                  probe_version(json_get(spec, "probe"), false, &(struct watch){uplink}, NULL));

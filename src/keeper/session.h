@@ -23,7 +23,7 @@ struct session {
 void session_main(struct uplink *uplink, const json_t *spec);
 
 /* Starts a thread for a branch, which takes over `tool`. */
-bool session_branch(const struct session *parent, const json_t *ticket, struct tool *tool,
+bool session_branch(const struct session *parent, const json_t *launch_info, struct tool *tool,
                     struct error *err);
 
 /* Makes sure that there is a tool, rebuilding it if need be. */

@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "keeper/cell.h"
 #include "keeper/framing.h"
 #include "keeper/layout.h"
 #include "keeper/lookup.h"
+#include "keeper/tool_sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,23 +23,25 @@
 
 struct tool {
     const json_t *spec;
-    struct cell *cell;
+    struct tool_sandbox *tool_sandbox;
     struct process process; /* not known until it has answered hacoo.start */
     int input, output;
     struct buf unread;
     bool broken, missed_request, told_of_kill;
     bool has_worked; /* it has done more than fork, so it may have started processes */
-    struct hatch *hatch;
+    struct broker *broker;
     json_t *layout;  /* as it last saw its mounts */
     bool must_enter; /* the folder that it is in may no longer be its workdir */
 };
 
-static struct tool *tool_new(const json_t *spec, struct cell *cell, int input, int output)
+static struct tool *tool_new(const json_t *spec, struct tool_sandbox *tool_sandbox, int input,
+                             int output)
 {
     struct tool *tool = NEW(struct tool);
-    *tool = (struct tool){.spec = spec, .cell = cell, .input = input, .output = output};
+    *tool =
+        (struct tool){.spec = spec, .tool_sandbox = tool_sandbox, .input = input, .output = output};
     if (json_get(spec, "kept_folder"))
-        tool->hatch = hatch_new(json_get_text(spec, "kept_folder"));
+        tool->broker = broker_new(json_get_text(spec, "kept_folder"));
     fcntl(output, F_SETFL, O_NONBLOCK);
     return tool;
 }
@@ -48,19 +50,19 @@ void tool_end(struct tool *tool)
 {
     if (!tool)
         return;
-    cell_leave(tool->cell, tool->process, tool->has_worked);
+    tool_sandbox_leave(tool->tool_sandbox, tool->process, tool->has_worked);
     close(tool->input);
     close(tool->output);
     buf_free(&tool->unread);
-    hatch_free(tool->hatch);
+    broker_free(tool->broker);
     json_decref(tool->layout);
     free(tool);
 }
 
 bool tool_alive(struct tool *tool)
 {
-    return !tool->broken &&
-           (tool->process.pid ? process_alive(tool->process) : !cell_program_ended(tool->cell));
+    return !tool->broken && (tool->process.pid ? process_alive(tool->process)
+                                               : !tool_sandbox_program_ended(tool->tool_sandbox));
 }
 
 bool tool_missed_request(const struct tool *tool)
@@ -75,7 +77,7 @@ pid_t tool_pid(const struct tool *tool)
 
 const char *tool_breach(struct tool *tool)
 {
-    return cell_breach(tool->cell);
+    return tool_sandbox_breach(tool->tool_sandbox);
 }
 
 bool tool_sees_present(struct tool *tool)
@@ -83,7 +85,7 @@ bool tool_sees_present(struct tool *tool)
     const json_t *sandbox = json_get(tool->spec, "sandbox");
     const char *workdir = json_get_text_or(sandbox, "cwd", "");
     AUTO_JSON json_t *layout = layout_of(sandbox);
-    if (!cell_show(tool->cell, sandbox, layout))
+    if (!tool_sandbox_show(tool->tool_sandbox, sandbox, layout))
         return false;
     JSON_EACH_PAIR(path, identity, layout)
         if (fs_is_within(workdir, path) &&
@@ -146,7 +148,7 @@ static enum outcome report_death(struct tool *tool, struct transcript *transcrip
     const char *breach = tool_breach(tool), *words = str_trim(last);
     if (breach)
         error_set(err, E_BACKEND_ERROR, "the tool was killed at the sandbox's %s limit", breach);
-    else if (cell_memory_ran_out(tool->cell))
+    else if (tool_sandbox_memory_ran_out(tool->tool_sandbox))
         error_set(err, E_BACKEND_ERROR,
                   "the tool's process ended as the machine ran out of memory%s%s",
                   *words ? ": " : "", words);
@@ -161,7 +163,7 @@ static enum outcome explain_failure(struct tool *tool, enum outcome outcome, str
     if (outcome != OUTCOME_FAILED || tool->told_of_kill)
         return outcome;
     const char *breach = tool_breach(tool);
-    tool->told_of_kill = breach || cell_memory_ran_out(tool->cell);
+    tool->told_of_kill = breach || tool_sandbox_memory_ran_out(tool->tool_sandbox);
     if (breach)
         error_set(err, err->code, "%s\nA process was killed at the sandbox's %s limit",
                   err->message, breach);
@@ -174,7 +176,7 @@ static enum outcome exchange(struct tool *tool, const json_t *request, const jso
                              struct watch *watch, struct transcript *transcript, json_t **reply,
                              struct error *err)
 {
-    int questions = watch->lookup ? lookup_begin(watch->lookup, tool->hatch, request) : -1;
+    int questions = watch->lookup ? lookup_begin(watch->lookup, tool->broker, request) : -1;
     AUTO_FRAMING(framing, json_get_text(tool->spec, "language"), request);
     bool is_fork = str_eq(json_get_text(request, "method"), "hacoo.fork");
     tool->has_worked = tool->has_worked || !is_fork;
@@ -215,9 +217,9 @@ enum outcome tool_request(struct tool *tool, json_t *request, const json_t *retu
                           struct watch *watch, struct transcript *transcript, json_t **reply,
                           struct error *err)
 {
-    /* Once is enough, but for a copy, which has a hatch of its own. */
-    if (tool->hatch && !tool->has_worked)
-        json_put_text(request, "hatch", hatch_folder(tool->hatch));
+    /* Once is enough, but for a copy, which has a broker of its own. */
+    if (tool->broker && !tool->has_worked)
+        json_put_text(request, "broker", broker_folder(tool->broker));
     if (tool->must_enter)
         json_put(request, "enter", json_true());
     tool->must_enter = false;
@@ -260,9 +262,9 @@ static struct tool *launch(const json_t *spec, struct error *err)
     /* The mode lets a tool that runs as another account open /dev/stdout. */
     if (!made || fchmod(its_output, 0666) != 0)
         return FAIL_NULL(err, E_GATEWAY_ERROR, "cannot make pipes for the tool: %m");
-    struct cell *cell = cell_start(json_get(spec, "sandbox"),
-                                   (const int[]){its_input, its_output, its_output}, err);
-    return cell ? tool_new(spec, cell, TAKE_FD(input), TAKE_FD(output)) : NULL;
+    struct tool_sandbox *tool_sandbox = tool_sandbox_start(
+        json_get(spec, "sandbox"), (const int[]){its_input, its_output, its_output}, err);
+    return tool_sandbox ? tool_new(spec, tool_sandbox, TAKE_FD(input), TAKE_FD(output)) : NULL;
 }
 
 struct tool *tool_start(const json_t *spec, struct watch *watch, struct error *err)
@@ -274,10 +276,10 @@ struct tool *tool_start(const json_t *spec, struct watch *watch, struct error *e
     tool->layout = TAKE(layout);
     AUTO_JSON json_t *reply = command(tool, "hacoo.start", json_get(spec, "start"), watch, err);
     if (reply)
-        tool->process =
-            cell_find(tool->cell, (pid_t)json_get_integer(json_get(reply, "data"), "pid", 0));
+        tool->process = tool_sandbox_find(
+            tool->tool_sandbox, (pid_t)json_get_integer(json_get(reply, "data"), "pid", 0));
     if (tool->process.pid) {
-        cell_register(tool->cell, tool->process);
+        tool_sandbox_register(tool->tool_sandbox, tool->process);
         return tool;
     }
     tool_end(tool);
@@ -316,10 +318,10 @@ struct tool *tool_fork(struct tool *tool, struct watch *watch, struct error *err
 
     struct ucred maker = {0};
     getsockopt(streams[0], SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker});
-    cell_enter(tool->cell);
-    struct tool *copy = tool_new(tool->spec, tool->cell, streams[0], streams[1]);
+    tool_sandbox_enter(tool->tool_sandbox);
+    struct tool *copy = tool_new(tool->spec, tool->tool_sandbox, streams[0], streams[1]);
     copy->layout = json_deep_copy(tool->layout);
     copy->process = process_find(maker.pid);
-    cell_register(copy->cell, copy->process);
+    tool_sandbox_register(copy->tool_sandbox, copy->process);
     return copy;
 }

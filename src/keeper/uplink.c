@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "keeper/courier.h"
 #include "keeper/dialler.h"
-#include "keeper/outpost.h"
+#include "keeper/remote_home.h"
+#include "keeper/transfer.h"
 #include "wire/link.h"
 
 #include <limits.h>
@@ -17,7 +17,7 @@
 #define HURRIED_TICK_MS 5
 
 struct uplink {
-    json_t *ticket, *spec;
+    json_t *launch_info, *spec;
     bool wants_spec;
     struct channel *channel;
     double last_dial;
@@ -27,7 +27,7 @@ struct uplink {
     bool cancelled, dismissed;
 
     /* For a remote keeper. */
-    struct courier *courier;
+    struct transfer *transfer;
     struct dialler dialler;
     json_t *welcome;
     char *began; /* the last op that it began */
@@ -38,7 +38,7 @@ struct uplink {
 static void hang_up(struct uplink *uplink)
 {
     channel_close(TAKE(uplink->channel));
-    if (uplink->welcomed || !uplink->courier)
+    if (uplink->welcomed || !uplink->transfer)
         uplink->waiting_since = clock_steady();
     uplink->welcomed = false;
 }
@@ -57,7 +57,7 @@ static void send_message(struct uplink *uplink, const json_t *message)
 /* A stranger may send the server only a hello. */
 static void tell(struct uplink *uplink, const json_t *message)
 {
-    if (uplink->welcomed || !uplink->courier)
+    if (uplink->welcomed || !uplink->transfer)
         send_message(uplink, message);
 }
 
@@ -69,10 +69,10 @@ static double heartbeat_seconds(const struct uplink *uplink)
 static void give_up(struct uplink *uplink)
 {
     uplink->dismissed = uplink->gave_up = true;
-    if (uplink->courier || !uplink->last_result)
+    if (uplink->transfer || !uplink->last_result)
         return;
-    AUTO_FREE char *path =
-        fs_join(json_get_text(uplink->ticket, "folder"), json_get_text(uplink->ticket, "id"));
+    AUTO_FREE char *path = fs_join(json_get_text(uplink->launch_info, "folder"),
+                                   json_get_text(uplink->launch_info, "id"));
     AUTO_FREE char *text = json_text(uplink->last_result);
     fs_replace(path, text, strlen(text), 0600, NULL);
 }
@@ -82,9 +82,9 @@ static void say_hello(struct uplink *uplink)
     AUTO_JSON json_t *hello = json_make("{ss si sb}", "type", "hello", "version", LINK_VERSION,
                                         "fresh", uplink->wants_spec && !uplink->spec);
     json_put(hello, "edition", json_integer(LINK_EDITION));
-    json_copy_members(hello, uplink->ticket, "id", "secret", "credential", NULL);
+    json_copy_members(hello, uplink->launch_info, "id", "secret", "credential", NULL);
     char host[HOST_NAME_MAX + 1] = "";
-    if (uplink->courier && gethostname(host, sizeof host - 1) == 0)
+    if (uplink->transfer && gethostname(host, sizeof host - 1) == 0)
         json_put_text(hello, "host", host);
     uplink->last_heard = clock_steady();
     send_message(uplink, hello);
@@ -92,31 +92,31 @@ static void say_hello(struct uplink *uplink)
 
 static void dial(struct uplink *uplink)
 {
-    const char *address = json_get_text(uplink->ticket, "address");
+    const char *address = json_get_text(uplink->launch_info, "address");
     double now = clock_steady();
-    if (!uplink->courier && now - uplink->last_dial < UPLINK_TICK_MS / 2e3)
+    if (!uplink->transfer && now - uplink->last_dial < UPLINK_TICK_MS / 2e3)
         return;
     uplink->last_dial = now;
     uplink->channel =
-        uplink->courier ? dialler_try(&uplink->dialler, address) : channel_dial(address, NULL);
+        uplink->transfer ? dialler_try(&uplink->dialler, address) : channel_dial(address, NULL);
     if (uplink->channel) {
         say_hello(uplink);
-    } else if (!uplink->courier && !fs_exists(json_get_text(uplink->ticket, "folder"))) {
+    } else if (!uplink->transfer && !fs_exists(json_get_text(uplink->launch_info, "folder"))) {
         uplink->dismissed = true; /* the home was deleted, so no server will come back */
     } else if (!uplink->running &&
-               now - uplink->waiting_since > json_get_number(uplink->ticket, "patience", 0)) {
+               now - uplink->waiting_since > json_get_number(uplink->launch_info, "patience", 0)) {
         give_up(uplink);
     }
 }
 
-struct uplink *uplink_new(const json_t *ticket, bool wants_spec)
+struct uplink *uplink_new(const json_t *launch_info, bool wants_spec)
 {
     struct uplink *uplink = NEW(struct uplink);
-    uplink->ticket = json_deep_copy(ticket);
+    uplink->launch_info = json_deep_copy(launch_info);
     uplink->wants_spec = wants_spec;
     uplink->waiting_since = clock_steady();
-    if (json_get(ticket, "outpost"))
-        uplink->courier = courier_new(uplink->ticket);
+    if (json_get(launch_info, "remote_home"))
+        uplink->transfer = transfer_new(uplink->launch_info);
     dial(uplink);
     return uplink;
 }
@@ -125,18 +125,18 @@ void uplink_free(struct uplink *uplink)
 {
     channel_close(uplink->channel);
     dialler_end(&uplink->dialler);
-    courier_free(uplink->courier);
+    transfer_free(uplink->transfer);
     free(uplink->began);
-    json_t *owned[] = {uplink->ticket,      uplink->spec,  uplink->running, uplink->next,
+    json_t *owned[] = {uplink->launch_info, uplink->spec,  uplink->running, uplink->next,
                        uplink->last_result, uplink->state, uplink->welcome};
     for (size_t i = 0; i < COUNT(owned); i++)
         json_decref(owned[i]);
     free(uplink);
 }
 
-const json_t *uplink_ticket(const struct uplink *uplink)
+const json_t *uplink_launch_info(const struct uplink *uplink)
 {
-    return uplink->ticket;
+    return uplink->launch_info;
 }
 
 static bool same_id(const json_t *a, const json_t *b)
@@ -147,11 +147,11 @@ static bool same_id(const json_t *a, const json_t *b)
 /* A remote keeper's result follows its files. */
 static void ship(struct uplink *uplink)
 {
-    if (uplink->courier && !uplink->welcomed)
+    if (uplink->transfer && !uplink->welcomed)
         return;
-    AUTO_JSON json_t *request = uplink->courier ? courier_next(uplink->courier) : NULL;
+    AUTO_JSON json_t *request = uplink->transfer ? transfer_next(uplink->transfer) : NULL;
     send_message(uplink, request);
-    if (uplink->result_sent || (uplink->courier && courier_is_busy(uplink->courier)))
+    if (uplink->result_sent || (uplink->transfer && transfer_is_busy(uplink->transfer)))
         return;
     uplink->result_sent = true;
     send_message(uplink, uplink->last_result);
@@ -164,8 +164,8 @@ static void send_result(struct uplink *uplink, json_t **op, json_t *result)
     json_decref(TAKE(*op));
     json_decref(uplink->last_result);
     size_t limit = (size_t)json_get_integer(uplink->welcome, "max_bytes", 0);
-    uplink->last_result = uplink->courier && op == &uplink->running
-                              ? courier_end_op(uplink->courier, result, limit)
+    uplink->last_result = uplink->transfer && op == &uplink->running
+                              ? transfer_end_op(uplink->transfer, result, limit)
                               : json_incref(result);
     uplink->result_sent = uplink->result_stored = false;
     ship(uplink);
@@ -196,17 +196,17 @@ static void take_welcome(struct uplink *uplink, json_t *welcome)
 {
     json_t *spec = uplink->spec ? NULL : json_get(welcome, "spec");
     if (spec)
-        uplink->spec =
-            uplink->courier ? outpost_adapt_spec(uplink->ticket, spec) : json_incref(spec);
-    if (uplink->courier) {
+        uplink->spec = uplink->transfer ? remote_home_adapt_spec(uplink->launch_info, spec)
+                                        : json_incref(spec);
+    if (uplink->transfer) {
         json_object_del(welcome, "spec");
-        json_object_del(uplink->ticket, "credential");
+        json_object_del(uplink->launch_info, "credential");
         json_decref(uplink->welcome);
         uplink->welcome = json_incref(welcome);
         uplink->welcomed = true;
         uplink->result_sent = uplink->result_stored;
         channel_set_patience(uplink->channel, LINK_SILENCE_SECONDS(heartbeat_seconds(uplink)));
-        courier_reconnected(uplink->courier);
+        transfer_reconnected(uplink->transfer);
         dialler_reset(&uplink->dialler);
     }
     send_message(uplink, uplink->state);
@@ -229,8 +229,8 @@ static void take_message(struct uplink *uplink, json_t *message)
         send_pong(uplink);
     } else if (str_eq(type, "welcome")) {
         take_welcome(uplink, message);
-    } else if (str_eq(type, "moved") && uplink->courier) {
-        courier_take_answer(uplink->courier, message);
+    } else if (str_eq(type, "moved") && uplink->transfer) {
+        transfer_take_answer(uplink->transfer, message);
     } else if (str_eq(type, "stored")) {
         uplink->result_stored = uplink->result_stored || same_id(message, uplink->last_result);
     } else if (str_eq(type, "dismiss")) {
@@ -271,14 +271,14 @@ void uplink_tend(struct uplink *uplink, bool readable)
         json_decref(message);
     }
     ship(uplink);
-    if (uplink->courier && uplink->channel)
+    if (uplink->transfer && uplink->channel)
         keep_alive(uplink);
 }
 
 static int tick_ms(const struct uplink *uplink)
 {
-    if (uplink->courier && (uplink->channel ? courier_is_busy(uplink->courier)
-                                            : uplink->dialler.dialling && !uplink->welcome))
+    if (uplink->transfer && (uplink->channel ? transfer_is_busy(uplink->transfer)
+                                             : uplink->dialler.dialling && !uplink->welcome))
         return HURRIED_TICK_MS;
     /* Connected and with nothing to run, a keeper has no reason to wake often. */
     return UPLINK_TICK_MS * (uplink->channel && !uplink->running ? 10 : 1);
@@ -301,9 +301,9 @@ json_t *uplink_await_spec(struct uplink *uplink)
 
 json_t *uplink_begin(struct uplink *uplink)
 {
-    if (uplink->next && uplink->courier) {
+    if (uplink->next && uplink->transfer) {
         str_set(&uplink->began, json_get_text(uplink->next, "id"));
-        courier_begin_op(uplink->courier, uplink->next);
+        transfer_begin_op(uplink->transfer, uplink->next);
     }
     return uplink->running = TAKE(uplink->next);
 }
@@ -338,28 +338,28 @@ static bool fetch(struct uplink *uplink, const char *name, const char *destinati
                   struct error *err)
 {
     AUTO_ERROR(failure);
-    courier_fetch(uplink->courier, name, destination, &failure);
-    while (courier_is_fetching(uplink->courier) && !uplink_cancelled(uplink))
+    transfer_fetch(uplink->transfer, name, destination, &failure);
+    while (transfer_is_fetching(uplink->transfer) && !uplink_cancelled(uplink))
         uplink_wait(uplink, -1);
-    if (courier_is_fetching(uplink->courier))
+    if (transfer_is_fetching(uplink->transfer))
         error_set(&failure, E_CANCELLED, "its saved state was still being fetched");
-    courier_stop_fetching(uplink->courier);
+    transfer_stop_fetching(uplink->transfer);
     return !failure.code || FAIL(err, failure.code, "%s", failure.message);
 }
 
 bool uplink_fetch(struct uplink *uplink, const char *saved, struct error *err)
 {
-    return !uplink->courier || courier_holds(saved) || fetch(uplink, basename(saved), NULL, err);
+    return !uplink->transfer || transfer_holds(saved) || fetch(uplink, basename(saved), NULL, err);
 }
 
 bool uplink_fetch_input(struct uplink *uplink, const char *hash, const char *destination)
 {
-    return uplink->courier && fetch(uplink, hash, destination, NULL);
+    return uplink->transfer && fetch(uplink, hash, destination, NULL);
 }
 
 void uplink_leave(struct uplink *uplink)
 {
-    if (!uplink->courier)
+    if (!uplink->transfer)
         return;
     double deadline = clock_steady() + LAST_WORDS_SECONDS;
     uplink->leaving = true;

@@ -6,22 +6,22 @@
 
 struct uplink;
 
-/* `ticket` has the server's `address`, this keeper's `id` and `secret`, the `folder` for its last
- * words, and `patience`: the seconds that it waits for an absent server while it has no work.
+/* `launch_info` has the server's `address`, this keeper's `id` and `secret`, the `folder` for its
+ * last words, and `patience`: the seconds that it waits for an absent server while it has no work.
  *
  * A remote keeper's has a `credential` in place of `secret` and `folder`; a `credential_file` holds
  * the rest of it, and is deleted. The keeper works in a folder of its own under TMPDIR, and ships
  * logs, saved states and large outputs to the server.
  *
- * A device adds its own `spec` to the ticket (see consent.h), and its `max_transfer_gb`. The keeper
- * fills in all folders and logs: where the sandbox needs the state folder, name any path, and the
- * same in `state_folder`. */
-struct uplink *uplink_new(const json_t *ticket, bool wants_spec);
+ * A device adds its own `spec` to the launch info (see consent.h), and its `max_transfer_gb`. The
+ * keeper fills in all folders and logs: where the sandbox needs the state folder, name any path,
+ * and the same in `state_folder`. */
+struct uplink *uplink_new(const json_t *launch_info, bool wants_spec);
 /* Once the tool is gone. A remote keeper stays until the server has its last result, for a day at
  * most, and says goodbye. */
 void uplink_leave(struct uplink *uplink);
 void uplink_free(struct uplink *uplink);
-const json_t *uplink_ticket(const struct uplink *uplink);
+const json_t *uplink_launch_info(const struct uplink *uplink);
 
 /* Waits for the first welcome and gives its spec, which the uplink owns. NULL when dismissed. */
 json_t *uplink_await_spec(struct uplink *uplink);

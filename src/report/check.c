@@ -20,7 +20,7 @@ struct group {
     char name[];
 };
 
-static struct group *find_group(struct check *check, struct text name)
+static struct group *find_group(struct report_check *check, struct text name)
 {
     name.length = name.length < MAX_GROUP_NAME ? name.length : MAX_GROUP_NAME;
     struct group *group;
@@ -43,7 +43,7 @@ static int compare_ranks(const void *first, const void *second)
     return a->order < b->order ? -1 : 1;
 }
 
-static void trim(struct check *check)
+static void trim(struct report_check *check)
 {
     if (check->ranked_count)
         qsort(check->ranked, check->ranked_count, sizeof *check->ranked, compare_ranks);
@@ -55,7 +55,7 @@ static void trim(struct check *check)
     check->trimmed = true;
 }
 
-json_t *check_add(struct check *check, struct text group_name, double rank, double count)
+json_t *check_add(struct report_check *check, struct text group_name, double rank, double count)
 {
     struct group *group = find_group(check, group_name);
     rank = isnan(rank) ? (double)group->entries : rank;
@@ -79,7 +79,7 @@ json_t *check_add(struct check *check, struct text group_name, double rank, doub
     return entry;
 }
 
-json_t *check_add_rule(struct check *check, struct text rule, double count)
+json_t *check_add_rule(struct report_check *check, struct text rule, double count)
 {
     json_t *entry = check_add(check, rule, count > 1 ? -count : RANK_IN_TURN, count);
     if (entry)
@@ -110,21 +110,21 @@ void check_grow_box(double corners[4], bool is_first, double x, double y)
     corners[3] = is_first ? y : fmax(corners[3], y);
 }
 
-void check_conclude(struct check *check, double stated)
+void check_conclude(struct report_check *check, double stated)
 {
     check->seen = check->concluded = true;
     check->open = check->outdated = false;
     check->stated = fmax(check->stated, stated);
 }
 
-void check_outdate(struct check *check)
+void check_outdate(struct report_check *check)
 {
     check->had_result |= check->concluded;
     check->concluded = false;
     check->outdated = true;
 }
 
-void check_clear(struct check *check)
+void check_clear(struct report_check *check)
 {
     for (size_t i = 0; i < check->ranked_count; i++)
         json_decref(check->ranked[i].entry);
@@ -136,15 +136,16 @@ void check_clear(struct check *check)
         free(group);
         group = next;
     }
-    *check = (struct check){.name = check->name, .keep = check->keep};
+    *check = (struct report_check){.name = check->name, .keep = check->keep};
 }
 
-double check_total(const struct check *check)
+double check_total(const struct report_check *check)
 {
     return fmax(check->stated, check->counted);
 }
 
-enum verdict check_verdict(const struct check *check, bool input_complete, const char **reason)
+enum verdict check_verdict(const struct report_check *check, bool input_complete,
+                           const char **reason)
 {
     if (check_total(check) > 0)
         return VERDICT_FAIL;
@@ -162,7 +163,7 @@ enum verdict check_verdict(const struct check *check, bool input_complete, const
     return VERDICT_UNKNOWN;
 }
 
-json_t *check_entries(struct check *check)
+json_t *check_entries(struct report_check *check)
 {
     trim(check);
     json_t *entries = json_array();
@@ -171,7 +172,7 @@ json_t *check_entries(struct check *check)
     return entries;
 }
 
-void check_list_groups(const struct check *check, json_t *groups)
+void check_list_groups(const struct report_check *check, json_t *groups)
 {
     for (const struct group *group = check->groups; group; group = group->hh.next)
         json_array_append_new(groups,

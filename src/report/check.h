@@ -22,7 +22,7 @@ enum check_id {
     CHECK_COUNT
 };
 
-struct check {
+struct report_check {
     const char *name;
     size_t keep; /* how many violations to keep */
 
@@ -50,9 +50,9 @@ struct check {
 
 /* Counts `count` violations of a group as one entry of the list, where low ranks come first.
  * Gives the entry, to be filled in at once, or NULL when it ranks too low to be listed. */
-json_t *check_add(struct check *check, struct text group, double rank, double count);
+json_t *check_add(struct report_check *check, struct text group, double rank, double count);
 /* The same for a rule: the entry has `rule`, and `count` unless that is 1. */
-json_t *check_add_rule(struct check *check, struct text rule, double count);
+json_t *check_add_rule(struct report_check *check, struct text rule, double count);
 /* Sets an entry's `place`, a box in um. */
 void check_put_place(json_t *entry, const double corners[4], double scale);
 void check_put_point(json_t *entry, double x, double y);
@@ -60,17 +60,18 @@ void check_put_point(json_t *entry, double x, double y);
 void check_grow_box(double corners[4], bool is_first, double x, double y);
 
 /* Ends the check with the tool's own count. */
-void check_conclude(struct check *check, double stated);
+void check_conclude(struct report_check *check, double stated);
 /* Notes that the design has changed. What was found stays, but it takes a new result to pass. */
-void check_outdate(struct check *check);
+void check_outdate(struct report_check *check);
 /* Forgets everything, and frees it. */
-void check_clear(struct check *check);
+void check_clear(struct report_check *check);
 
-double check_total(const struct check *check);
+double check_total(const struct report_check *check);
 /* `reason` is set when the verdict is unknown. */
-enum verdict check_verdict(const struct check *check, bool input_complete, const char **reason);
+enum verdict check_verdict(const struct report_check *check, bool input_complete,
+                           const char **reason);
 
 /* The kept entries, best rank first, in a new array. */
-json_t *check_entries(struct check *check);
+json_t *check_entries(struct report_check *check);
 /* Appends {type, name, count} for each group. */
-void check_list_groups(const struct check *check, json_t *groups);
+void check_list_groups(const struct report_check *check, json_t *groups);

@@ -56,7 +56,7 @@ struct text reading_previous(const struct reading *reading, size_t back)
     return text_of_buf(&reading->previous[reading->latest ^ back]);
 }
 
-struct check *reading_check(struct reading *reading, enum check_id id)
+struct report_check *reading_check(struct reading *reading, enum check_id id)
 {
     reading->checks[id].seen = true;
     return &reading->checks[id];
@@ -72,11 +72,11 @@ void reading_change(struct reading *reading, unsigned checks)
     }
 }
 
-static void swap_if_worse(struct check *check, struct check *other)
+static void swap_if_worse(struct report_check *check, struct report_check *other)
 {
     if (check_total(check) <= check_total(other))
         return;
-    struct check worse = *check;
+    struct report_check worse = *check;
     *check = *other;
     *other = worse;
 }
@@ -96,7 +96,7 @@ void reading_keep_worst_runs(struct reading *reading)
         swap_if_worse(&reading->earlier[id], &reading->checks[id]);
 }
 
-struct check *reading_restart(struct reading *reading, enum check_id id)
+struct report_check *reading_restart(struct reading *reading, enum check_id id)
 {
     reading_next_run(reading, id);
     reading->checks[id].open = true;

@@ -54,9 +54,10 @@ struct reading {
     size_t last_result_line; /* see reading_may_end_here() */
 
     json_t *metrics;
-    struct check checks[CHECK_COUNT];
-    struct check earlier[CHECK_COUNT]; /* the worst of the runs that a later one did not undo */
-    const char *not_judged;            /* why a text that seems to hold a check has none */
+    struct report_check checks[CHECK_COUNT];
+    struct report_check
+        earlier[CHECK_COUNT]; /* the worst of the runs that a later one did not undo */
+    const char *not_judged;   /* why a text that seems to hold a check has none */
     struct timing timing;
     double time_scale; /* ns in the unit of times that are printed bare, or 0 when not known */
     bool time_unit_assumed;
@@ -96,7 +97,7 @@ void reading_keep(struct reading *reading, struct buf *slot, struct text text);
 struct text reading_previous(const struct reading *reading, size_t back);
 
 /* The check, now marked as one that the input speaks of. */
-struct check *reading_check(struct reading *reading, enum check_id id);
+struct report_check *reading_check(struct reading *reading, enum check_id id);
 /* The design has been changed in a way that these checks, a bit for each, can see. */
 void reading_change(struct reading *reading, unsigned checks);
 /* Empties a check for a new run. That replaces the last only if the design has changed since, for
@@ -105,7 +106,7 @@ void reading_next_run(struct reading *reading, enum check_id id);
 /* At the end, puts back each earlier run that counts. */
 void reading_keep_worst_runs(struct reading *reading);
 /* reading_next_run(), giving the check marked as open. */
-struct check *reading_restart(struct reading *reading, enum check_id id);
+struct report_check *reading_restart(struct reading *reading, enum check_id id);
 /* For formats that are a row of results with no end mark: this line completes a result. Once that
  * has been said, the input passes only if it ends on such a line. */
 void reading_may_end_here(struct reading *reading);

@@ -147,7 +147,7 @@ struct report_parser *report_open(const struct report_options *given, struct err
     reading->time_scale = options.time_unit ? text_unit(text_of(options.time_unit), "s") / 1e-9 : 0;
     for (size_t i = 0; i < CHECK_COUNT; i++)
         reading->checks[i] = reading->earlier[i] =
-            (struct check){check_names[i], options.offset + options.limit};
+            (struct report_check){check_names[i], options.offset + options.limit};
     timing_init(&reading->timing, options.paths);
 
     index_rules(parser);
@@ -178,7 +178,7 @@ static void judge_ir_drop(struct reading *reading)
     double drop = json_get_number(reading->metrics, "worst_ir_drop_v", NAN);
     if (!(limit > 0))
         return;
-    struct check *check = reading_check(reading, CHECK_IR_DROP);
+    struct report_check *check = reading_check(reading, CHECK_IR_DROP);
     check->concluded = check->endless = !isnan(drop);
     json_t *entry = drop > limit + 1e-9 ? check_add(check, NO_TEXT, -drop, 1) : NULL;
     if (!entry)

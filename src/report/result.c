@@ -109,7 +109,7 @@ static enum verdict judge(const struct reading *reading, json_t *checks, const c
     const char *doubt = doubt_about_input(reading);
     bool has_sides = reading->checks[CHECK_SETUP].seen || reading->checks[CHECK_HOLD].seen;
     for (size_t i = 0; i < CHECK_COUNT; i++) {
-        const struct check *check = &reading->checks[i];
+        const struct report_check *check = &reading->checks[i];
         if (!check->seen)
             continue;
         enum verdict verdict = check_verdict(check, reading->options.complete, reason);
@@ -155,13 +155,13 @@ static void count_violations(struct reading *reading)
         [CHECK_ANTENNA] = "antenna_violations", [CHECK_IR_DROP] = "ir_violations",
         [CHECK_EM] = "em_violations",           [CHECK_DESIGN_RULE] = "design_rule_violations"};
     for (size_t i = 0; i < CHECK_COUNT; i++) {
-        const struct check *check = &reading->checks[i];
+        const struct report_check *check = &reading->checks[i];
         bool is_known =
             check_total(check) > 0 || ((check->concluded || check->had_result) && !check->open);
         if (metrics[i] && check->seen)
             reading_set_count(reading, metrics[i], is_known ? check_total(check) : NAN);
     }
-    const struct check *lvs = &reading->checks[CHECK_LVS];
+    const struct report_check *lvs = &reading->checks[CHECK_LVS];
     if (lvs->seen)
         json_put(reading->metrics, "lvs_match",
                  check_total(lvs) > 0            ? json_false()
@@ -178,7 +178,8 @@ static void put_violations(struct reading *reading, json_t *result)
     AUTO_JSON json_t *lists = json_array();
     AUTO_JSON json_t *groups = json_array();
     size_t entries = 0, offset = reading->options.offset, limit = reading->options.limit;
-    for (struct check *check = reading->checks; check < reading->checks + CHECK_COUNT; check++) {
+    for (struct report_check *check = reading->checks; check < reading->checks + CHECK_COUNT;
+         check++) {
         if (!check->added && check->stated > 0) /* the report gives only the count */
             json_put(check_add(check, NO_TEXT, 0, check->stated), "count",
                      text_json_count(check->stated));

@@ -14,7 +14,7 @@ static struct timing_side *side_of(struct reading *reading, enum check_id side)
 /* The side, for a new figure to be added. A worst slack is a result. */
 static struct timing_side *note_figure(struct reading *reading, enum check_id id, double slack)
 {
-    struct check *check = &reading->checks[id];
+    struct report_check *check = &reading->checks[id];
     check->outdated = false;
     if (!isnan(slack))
         check->seen = check->concluded = true;
@@ -29,7 +29,7 @@ static void reset(struct timing_side *side)
 
 void timing_init(struct timing *timing, size_t paths_to_list)
 {
-    timing->worst_paths = (struct check){"path", paths_to_list};
+    timing->worst_paths = (struct report_check){"path", paths_to_list};
     for (size_t i = 0; i < COUNT(timing->sides); i++)
         reset(&timing->sides[i]);
     timing->announced = CHECK_TIMING;
@@ -80,7 +80,7 @@ void timing_add_slack(struct reading *reading, enum check_id id, double slack)
     side->worst_slack = fmin(side->worst_slack, slack);
 }
 
-static void list_path(struct check *list, const struct path *path)
+static void list_path(struct report_check *list, const struct path *path)
 {
     if (!list->keep || path->repeated || !(path->slack < MAX_SLACK_NS))
         return;
@@ -190,7 +190,7 @@ void timing_restart(struct reading *reading, enum check_id id)
     check_clear(&reading->checks[id]);
 }
 
-static void list_summary(struct check *check, const json_t *summary)
+static void list_summary(struct report_check *check, const json_t *summary)
 {
     json_t *entry =
         check_add(check, text_of(json_get_text_or(summary, "group", "")),
@@ -200,7 +200,8 @@ static void list_summary(struct check *check, const json_t *summary)
 }
 
 /* Single paths say most, then groups, then the design's figures. The best of them is listed. */
-static void list_failures(struct check *check, const struct timing_side *side, struct figures whole)
+static void list_failures(struct report_check *check, const struct timing_side *side,
+                          struct figures whole)
 {
     if (!check->added)
         JSON_EACH(group, side->failing_groups)
@@ -218,7 +219,7 @@ static void list_failures(struct check *check, const struct timing_side *side, s
 static struct figures finish_side(struct reading *reading, enum check_id id)
 {
     struct timing_side *side = side_of(reading, id);
-    struct check *check = &reading->checks[id];
+    struct report_check *check = &reading->checks[id];
     struct figures whole = {fmin(side->design.wns, side->groups.wns),
                             isnan(side->design.tns) ? side->groups.tns : side->design.tns,
                             side->design.count > 0 ? side->design.count

@@ -33,8 +33,8 @@ struct timing {
     struct timing_side sides[3];
     enum check_id announced; /* the side that a heading or a command's options named */
     bool lists_paths, unconstrained;
-    json_t *capture_edges;    /* by path group or clock */
-    struct check worst_paths; /* only for its ranking, which here takes met paths too */
+    json_t *capture_edges;           /* by path group or clock */
+    struct report_check worst_paths; /* only for its ranking, which here takes met paths too */
 };
 
 void timing_init(struct timing *timing, size_t paths_to_list);

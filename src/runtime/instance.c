@@ -4,12 +4,13 @@
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "runtime/audit.h"
+#include "license/license.h"
 #include "runtime/instance_internal.h"
+#include "runtime/instance_seats.h"
 #include "runtime/kept_files.h"
-#include "runtime/license.h"
-#include "runtime/license_instance.h"
-#include "runtime/news.h"
+#include "server/audit.h"
+#include "server/metrics.h"
+#include "server/news.h"
 #include "store/db.h"
 
 #include <math.h>
@@ -96,12 +97,12 @@ struct instance *instance_create(const char *owner, const char *tool, const json
                          "tool", tool, "setup", setup, "created_at", now, "head", head));
 }
 
-void instance_set_tether(struct instance *instance, struct tether *tether)
+void instance_set_keeper(struct instance *instance, struct keeper *keeper)
 {
-    instance->tether = tether;
+    instance->keeper = keeper;
     json_object_del(instance->row, "place_ending");
-    db_exec("UPDATE instances SET tether = ? WHERE id = ?", "s?s",
-            tether ? tether_id(tether) : NULL, instance->id);
+    db_exec("UPDATE instances SET keeper = ? WHERE id = ?", "s?s",
+            keeper ? keeper_id(keeper) : NULL, instance->id);
 }
 
 void instance_set_head(struct instance *instance, const char *head)
@@ -174,8 +175,8 @@ void instance_release(struct instance *instance, const char *reason, void (*ende
         release->folder = instance_state_folder(instance);
     }
     db_commit();
-    if (instance->tether)
-        tether_dismiss(instance->tether, processes_gone, release);
+    if (instance->keeper)
+        keeper_dismiss(instance->keeper, processes_gone, release);
     else
         processes_gone(release);
     json_decref(instance->row);
@@ -215,11 +216,10 @@ void instance_resume_all(void)
     JSON_EACH(row, rows) {
         struct instance *instance = add(json_incref(row));
         license_instance_resume(instance);
-        instance->tether =
-            tether_resume(json_get_text(row, "tether"), &instance_tether_handlers, instance);
-        instance->state = instance->tether ? "reconnecting" : "stopped";
+        instance->keeper =
+            keeper_resume(json_get_text(row, "keeper"), &instance_keeper_handlers, instance);
+        instance->state = instance->keeper ? "reconnecting" : "stopped";
     }
-    task_register_executor("instance", instance_resume_task);
     idle_sweep = timer_new(release_idle, NULL);
     release_idle(NULL);
 }
@@ -228,10 +228,10 @@ json_t *instance_describe(const struct instance *instance)
 {
     const char *state = instance->state;
     const json_t *news =
-        instance->tether ? tether_news(instance->tether) : json_get(instance->row, "place_ending");
+        instance->keeper ? keeper_news(instance->keeper) : json_get(instance->row, "place_ending");
     if (news && !str_eq(json_get_text(news, "state"), "running"))
         state = json_get_text(news, "state");
-    else if (instance->tether && !tether_is_responsive(instance->tether))
+    else if (instance->keeper && !keeper_is_responsive(instance->keeper))
         state = "unreachable";
     else if (instance->queue && str_eq(state, "ready"))
         state = "busy";
@@ -254,3 +254,13 @@ json_t *instance_describe(const struct instance *instance)
         json_put(record, "simulated", json_true());
     return record;
 }
+TASK_EXECUTOR("instance", instance_resume_task)
+
+static void write_metrics(struct buf *out)
+{
+    metrics_declare(out, "hacoo_instances", "gauge", "Open tool instances.");
+    metrics_sample(out, "hacoo_instances", NULL, NULL, (double)instance_count(NULL));
+    metrics_declare(out, "hacoo_tasks_running", "gauge", "Calls that have not ended.");
+    metrics_sample(out, "hacoo_tasks_running", NULL, NULL, (double)task_count());
+}
+METRICS(write_metrics)

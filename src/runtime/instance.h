@@ -18,7 +18,7 @@ struct instance {
     const json_t *setup; /* workdir, inputs, sandbox, place, version, license */
     char *head;          /* its state: the id of its latest step, or "" */
 
-    struct tether *tether; /* NULL while it has no keeper */
+    struct keeper *keeper; /* NULL while it has no keeper */
     const char
         *state; /* waiting, starting, ready, restoring, reconnecting, preempted, stopped or lost */
     char *reason;

@@ -2,20 +2,20 @@
 #pragma once
 
 #include "runtime/instance.h"
-#include "runtime/tether.h"
+#include "runtime/keeper.h"
 
-extern const struct tether_handlers instance_tether_handlers;
+extern const struct keeper_handlers instance_keeper_handlers;
 
 /* A new instance, counted against its owner's quota. `parent` is NULL unless it is a branch. */
 struct instance *instance_create(const char *owner, const char *tool, const json_t *setup,
                                  const struct instance *parent, struct error *err);
-void instance_set_tether(struct instance *instance, struct tether *tether);
+void instance_set_keeper(struct instance *instance, struct keeper *keeper);
 void instance_set_head(struct instance *instance, const char *head);
 void instance_mark_restarted(struct instance *instance);
 
 /* What a keeper needs in order to be this instance. */
 json_t *instance_spec(const struct instance *instance, struct error *err);
-json_t *instance_work(void *instance, bool for_start); /* as tether_handlers.describe */
+json_t *instance_work(void *instance, bool for_start); /* as keeper_handlers.describe */
 char *instance_state_folder(const struct instance *instance);
 json_t *instance_steps(const struct instance *instance); /* by id */
 

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "runtime/instance_internal.h"
+#include "runtime/instance_seats.h"
 #include "runtime/kept_files.h"
-#include "runtime/license_instance.h"
 #include "store/db.h"
 
 #define MAX_CHECKPOINTS 256
@@ -37,9 +37,9 @@ static bool prepare_branch(struct instance *parent, json_t *op, struct error *er
     if (!branch)
         return false;
     license_instance_branch(parent, branch);
-    instance_set_tether(branch, tether_branch(parent->tether, &instance_tether_handlers, branch));
+    instance_set_keeper(branch, keeper_branch(parent->keeper, &instance_keeper_handlers, branch));
     json_put_text(op, "branch", branch->id);
-    json_put(op, "ticket", json_make("{ss}", "id", tether_id(branch->tether)));
+    json_put(op, "ticket", json_make("{ss}", "id", keeper_id(branch->keeper)));
     return true;
 }
 

@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/str.h"
-#include "runtime/audit.h"
+#include "license/license.h"
 #include "runtime/instance_internal.h"
-#include "runtime/license.h"
-#include "runtime/license_instance.h"
+#include "runtime/instance_seats.h"
+#include "server/audit.h"
 #include "store/db.h"
 #include "store/durable.h"
 
@@ -84,13 +84,13 @@ static bool start_keeper(struct instance *instance, struct error *err)
         return license_instance_may_start(instance, err);
     /* A missing program or a limit that is too wide shows here, before any process starts. */
     AUTO_JSON json_t *spec = instance_spec(instance, err);
-    struct tether *tether = spec && license_instance_may_start(instance, err)
-                                ? tether_start(json_get_text(instance->setup, "place"),
-                                               &instance_tether_handlers, instance, err)
+    struct keeper *keeper = spec && license_instance_may_start(instance, err)
+                                ? keeper_start(json_get_text(instance->setup, "place"),
+                                               &instance_keeper_handlers, instance, err)
                                 : NULL;
-    if (!tether)
+    if (!keeper)
         return false;
-    instance_set_tether(instance, tether);
+    instance_set_keeper(instance, keeper);
     instance->state = instance->restarted ? "restoring" : "starting";
     return true;
 }
@@ -137,17 +137,17 @@ static void advance(struct instance *instance)
     struct task *task = first->task;
     /* The last server ended between storing the loss of a keeper and dealing with its op. */
     if (sent_to(first) &&
-        !(instance->tether && str_eq(sent_to(first), tether_id(instance->tether)))) {
+        !(instance->keeper && str_eq(sent_to(first), keeper_id(instance->keeper)))) {
         settle_orphan(instance, !task_is_write(task));
         return;
     }
-    if ((!instance->tether && !start_keeper(instance, &err)) ||
+    if ((!instance->keeper && !start_keeper(instance, &err)) ||
         (!sent_to(first) && !license_instance_may_send(instance, task, &err))) {
         if (err.code)
             fail(instance, first, &err);
         return;
     }
-    if (!tether_is_connected(instance->tether))
+    if (!keeper_is_connected(instance->keeper))
         return;
     first->repeated = sent_to(first) != NULL;
     if (!first->repeated) {
@@ -156,7 +156,7 @@ static void advance(struct instance *instance)
             fail(instance, first, &err);
             return;
         }
-        json_put_text(task->plan, "sent_to", tether_id(instance->tether));
+        json_put_text(task->plan, "sent_to", keeper_id(instance->keeper));
         json_put_text(task->plan, "head", instance->head);
         task_set_plan(task, task->plan);
     }
@@ -165,9 +165,9 @@ static void advance(struct instance *instance)
         return;
     }
     first->on_the_wire = true;
-    tether_send(instance->tether, task->plan);
+    keeper_send(instance->keeper, task->plan);
     if (task->stopping)
-        tether_send_cancel(instance->tether, task->id);
+        keeper_send_cancel(instance->keeper, task->id);
 }
 
 static void stop_task(struct task *task)
@@ -176,7 +176,7 @@ static void stop_task(struct task *task)
     struct queued *queued;
     DL_SEARCH_SCALAR(instance->queue, queued, task, task);
     if (sent_to(queued))
-        tether_send_cancel(instance->tether, task->id);
+        keeper_send_cancel(instance->keeper, task->id);
     else
         fail(instance, queued, &(struct error){E_CANCELLED, "it had not begun"});
 }
@@ -257,20 +257,20 @@ void instance_wake(struct instance *instance, bool wanted)
 {
     if (instance->queue)
         advance(instance);
-    else if (wanted && !instance->tether)
+    else if (wanted && !instance->keeper)
         start_keeper(instance, NULL);
 }
 
 void instance_suspend(struct instance *instance, void (*ended)(void *context), void *context)
 {
-    struct tether *tether = instance->tether;
-    instance_set_tether(instance, NULL);
+    struct keeper *keeper = instance->keeper;
+    instance_set_keeper(instance, NULL);
     instance->state = "stopped";
     instance->pid = 0;
     instance->last_used = clock_steady();
     db_commit();
-    if (tether)
-        tether_dismiss(tether, ended, context);
+    if (keeper)
+        keeper_dismiss(keeper, ended, context);
     else
         ended(context);
 
@@ -331,8 +331,8 @@ static void take_state(struct instance *instance, const json_t *message)
 static void replace_old_keeper(struct instance *instance)
 {
     license_instance_keeper_gone(instance);
-    tether_dismiss(instance->tether, NULL, NULL);
-    instance_set_tether(instance, NULL);
+    keeper_dismiss(instance->keeper, NULL, NULL);
+    instance_set_keeper(instance, NULL);
     instance_mark_restarted(instance);
     instance->state = "stopped";
     instance->keepers_lost++;
@@ -390,8 +390,8 @@ static void keeper_gone(void *context, bool op_unseen)
     /* One that was gone before this server began is brought back only when it is wanted. */
     bool was_in_use = !str_eq(instance->state, "reconnecting");
     bool keeps_dying = ++instance->keepers_lost > MAX_KEEPERS_LOST;
-    const json_t *news = tether_news(instance->tether);
-    instance_set_tether(instance, NULL);
+    const json_t *news = keeper_news(instance->keeper);
+    instance_set_keeper(instance, NULL);
     instance_mark_restarted(instance);
     instance->state = "stopped";
     instance->pid = 0;
@@ -410,5 +410,5 @@ static void keeper_gone(void *context, bool op_unseen)
     settle_orphan(instance, !keeps_dying && (unseen || !task_is_write(task)));
 }
 
-const struct tether_handlers instance_tether_handlers = {
+const struct keeper_handlers instance_keeper_handlers = {
     keeper_spec, keeper_connected, keeper_message, keeper_gone, instance_work};

@@ -6,11 +6,11 @@
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "runtime/folders.h"
 #include "runtime/instance_internal.h"
 #include "runtime/job_spec.h"
 #include "runtime/kept_files.h"
 #include "runtime/place.h"
+#include "server/folders.h"
 #include "store/db.h"
 
 SETTINGS("auto_restart: {type: boolean, default: true}\n"

@@ -40,7 +40,7 @@ static bool admits_call(const char *tool, const json_t *call, struct error *err)
 
 bool instance_keeper_admits(const struct instance *instance, const json_t *op, struct error *err)
 {
-    if (tether_edition(instance->tether) > 1)
+    if (keeper_edition(instance->keeper) > 1)
         return true;
     const json_t *trials = json_get(op, "candidates");
     JSON_EACH(trial, trials)

@@ -5,12 +5,11 @@
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "runtime/audit.h"
 #include "runtime/job_spec.h"
-#include "runtime/license_task.h"
-#include "runtime/lifetime.h"
-#include "runtime/metrics.h"
-#include "runtime/tether.h"
+#include "runtime/keeper.h"
+#include "runtime/task_lease.h"
+#include "server/audit.h"
+#include "server/metrics.h"
 #include "store/durable.h"
 
 #include <utlist.h>
@@ -21,7 +20,7 @@ SETTINGS("max_jobs_per_user: {type: integer, minimum: 1, default: 32}")
 
 struct job {
     struct task *task; /* NULL once it has ended */
-    struct tether *tether;
+    struct keeper *keeper;
     json_t *spec;
     char *folder;
     bool started; /* it has, or had, a keeper */
@@ -63,8 +62,8 @@ static void keeper_ended(void *job)
 static void let_keeper_go(void *context)
 {
     struct job *job = context;
-    if (job->tether)
-        tether_dismiss(TAKE(job->tether), keeper_ended, job);
+    if (job->keeper)
+        keeper_dismiss(TAKE(job->keeper), keeper_ended, job);
     else
         keeper_ended(job);
 }
@@ -134,9 +133,9 @@ static void keeper_connected(void *context)
     if (!job->task)
         return;
     job->sent = true;
-    tether_send(job->tether, job->task->plan);
+    keeper_send(job->keeper, job->task->plan);
     if (job->task->stopping || license_task_evicted(job->task))
-        tether_send_cancel(job->tether, job->task->id);
+        keeper_send_cancel(job->keeper, job->task->id);
 }
 
 static void keeper_message(void *context, json_t *message)
@@ -146,7 +145,7 @@ static void keeper_message(void *context, json_t *message)
     bool from_place = str_eq(type, "place");
     if (job->task && (str_eq(type, "result") || (from_place && json_get(message, "error"))))
         conclude(job, message);
-    else if (job->task && from_place && job->task->stopping && tether_is_out_of_reach(job->tether))
+    else if (job->task && from_place && job->task->stopping && keeper_is_out_of_reach(job->keeper))
         fail(job, &(struct error){E_CANCELLED, "it was stopped"});
     else if (job->task && (str_eq(type, "progress") || from_place) &&
              !license_task_is_noticed(job->task))
@@ -156,7 +155,7 @@ static void keeper_message(void *context, json_t *message)
 static void keeper_gone(void *context, UNUSED bool op_unseen)
 {
     struct job *job = context;
-    job->tether = NULL;
+    job->keeper = NULL;
     if (job->task)
         fail(job, &(struct error){E_BACKEND_ERROR,
                                   "the job's keeper died, and the job with it. It was not run "
@@ -175,7 +174,7 @@ static json_t *describe(void *context, bool for_start)
     return work;
 }
 
-static const struct tether_handlers handlers = {keeper_spec, keeper_connected, keeper_message,
+static const struct keeper_handlers handlers = {keeper_spec, keeper_connected, keeper_message,
                                                 keeper_gone, describe};
 
 static void start(struct job *job)
@@ -183,12 +182,12 @@ static void start(struct job *job)
     AUTO_ERROR(err);
     json_t *plan = job->task->plan;
     job->started = true;
-    if (!(job->tether = tether_start(json_get_text(plan, "place"), &handlers, job, &err))) {
+    if (!(job->keeper = keeper_start(json_get_text(plan, "place"), &handlers, job, &err))) {
         fail(job, &err);
         return;
     }
     str_set(&job->task->progress, NULL);
-    json_put_text(plan, "tether", tether_id(job->tether));
+    json_put_text(plan, "keeper", keeper_id(job->keeper));
     task_set_plan(job->task, plan);
 }
 
@@ -217,7 +216,7 @@ static void follow_leases(void)
         if (!job->task || !license_task_evicted(job->task))
             continue;
         if (job->sent)
-            tether_send_cancel(job->tether, job->task->id);
+            keeper_send_cancel(job->keeper, job->task->id);
         else if (!job->started)
             fail(job, &(struct error){E_LICENSE_UNAVAILABLE,
                                       "it was preempted before it began; run it again"});
@@ -229,8 +228,8 @@ ON_LICENSE_CHANGE(follow_leases)
 static void stop_task(struct task *task)
 {
     struct job *job = task->executor;
-    if (job->sent && !tether_is_out_of_reach(job->tether))
-        tether_send_cancel(job->tether, task->id);
+    if (job->sent && !keeper_is_out_of_reach(job->keeper))
+        keeper_send_cancel(job->keeper, task->id);
     else
         fail(job, &(struct error){E_CANCELLED, job->sent ? "it was stopped" : "it had not begun"});
 }
@@ -279,23 +278,21 @@ void job_submit(struct task *task, json_t *order)
 static void resume(struct task *task)
 {
     struct job *job = add(task);
-    const char *tether = json_get_text(task->plan, "tether");
+    const char *keeper = json_get_text(task->plan, "keeper");
     license_task_resume(task);
-    job->started = job->sent = tether != NULL;
-    if (tether && !(job->tether = tether_resume(tether, &handlers, job)))
+    job->started = job->sent = keeper != NULL;
+    if (keeper && !(job->keeper = keeper_resume(keeper, &handlers, job)))
         keeper_gone(job, false);
-    else if (!tether && task->stopping)
+    else if (!keeper && task->stopping)
         stop_task(task);
     timer_start(admission, 0);
 }
+TASK_EXECUTOR("job", resume)
 
-static bool open_for_jobs(UNUSED struct error *err)
+void job_open_queue(void)
 {
     admission = timer_new(start_waiting_jobs, NULL);
-    task_register_executor("job", resume);
-    return true;
 }
-AT_SERVER_START(open_for_jobs)
 
 static void write_job_counts(struct buf *out)
 {

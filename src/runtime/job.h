@@ -9,3 +9,6 @@
 /* Takes over `order`: {op: "run" or "version", program, place}, with the arguments of
  * api_bridge_execute or api_bridge_version. The paths in `inputs` must have been resolved. */
 void job_submit(struct task *task, json_t *order);
+
+/* Once, as the server starts. */
+void job_open_queue(void);

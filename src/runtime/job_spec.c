@@ -5,10 +5,10 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/job_paths.h"
-#include "runtime/folders.h"
 #include "runtime/place.h"
 #include "runtime/program.h"
 #include "sandbox/limits.h"
+#include "server/folders.h"
 
 #include <math.h>
 

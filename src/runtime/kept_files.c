@@ -7,7 +7,6 @@
 #include "base/loop.h"
 #include "base/str.h"
 #include "keeper/kept.h"
-#include "runtime/lifetime.h"
 #include "store/db.h"
 #include "store/durable.h"
 
@@ -133,7 +132,7 @@ static void review(UNUSED void *context)
     durable_then(start_pruning, plans);
 }
 
-static bool start_reviews(UNUSED struct error *err)
+void kept_files_start(void)
 {
     reviews.timer = timer_new(review, NULL);
     AUTO_FREE char *top = config_in_home(HOME_KEPT);
@@ -142,6 +141,4 @@ static bool start_reviews(UNUSED struct error *err)
         if (!str_eq(json_string_value(name), KEPT_POOL))
             kept_files_review(json_string_value(name));
     schedule();
-    return true;
 }
-AT_SERVER_START(start_reviews)

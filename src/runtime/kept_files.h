@@ -5,3 +5,6 @@
 char *kept_files_folder(const char *family);
 /* Says that the family may need fewer of its copies, or has ended. */
 void kept_files_review(const char *family);
+
+/* Reviews every folder, once the instances have been resumed. */
+void kept_files_start(void);

@@ -28,16 +28,16 @@ struct place {
     bool remote;
     /* Programs, adapters and folders are the far machine's. The server then looks for none of them:
      * `workdir` and `inputs` stay as the caller wrote them, and the spec has no `sandbox` or
-     * `probe`. That machine adds its own spec to the ticket (see keeper/uplink.h). */
+     * `probe`. That machine adds its own spec to the launch info (see keeper/uplink.h). */
     bool own_tools;
 
     /* Refuses a bad argument, or an owner who may not use it, before any waiting. May be NULL. */
     bool (*check)(const char *argument, const char *owner, struct error *err);
-    /* Has a keeper started with the ticket on its standard input, now or much later. The ticket is
-     * borrowed, and its secret must be neither stored nor shown. Gives a handle for the functions
-     * below, which is stored, so they may also be called after a restart of the server. To store a
-     * change to it, call tether_store_handle() with the ticket's `id`. */
-    json_t *(*start)(const struct place_order *order, json_t *ticket, struct error *err);
+    /* Has a keeper started with the launch info on its standard input, now or much later. The
+     * launch info is borrowed, and its secret must be neither stored nor shown. Gives a handle for
+     * the functions below, which is stored, so they may also be called after a restart of the
+     * server. To store a change to it, call keeper_store_handle() with the launch info's `id`. */
+    json_t *(*start)(const struct place_order *order, json_t *launch_info, struct error *err);
     /* Asked a few times a second while the keeper is not connected. */
     struct place_status (*status)(json_t *handle);
     /* Ends a keeper that has not started or does not answer. It may be called repeatedly. */

@@ -1,11 +1,10 @@
-/* Deletes what has outlived its retention time. A task's row stays for good, since it is what keeps
- * a request_id from running again. */
+#include "runtime/retention.h"
+
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "runtime/instance.h"
-#include "runtime/lifetime.h"
 #include "store/db.h"
 
 #include <dirent.h>
@@ -126,11 +125,9 @@ static void drop_large_results(UNUSED void *context)
     timer_start(sweeps.rows, 0.01);
 }
 
-static bool start_retention(UNUSED struct error *err)
+void retention_start(void)
 {
     sweeps.files = timer_new(start_sweep, NULL);
     sweeps.rows = timer_new(drop_large_results, NULL);
     schedule_sweep(60);
-    return true;
 }
-AT_SERVER_START(start_retention)

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/str.h"
-#include "runtime/audit.h"
-#include "runtime/news.h"
+#include "server/audit.h"
+#include "server/news.h"
 #include "store/db.h"
 
 #include <utlist.h>
@@ -15,7 +15,7 @@ struct executor {
     struct executor *next;
 };
 
-static struct task *running, *twins;
+static struct task *running, *duplicates;
 static struct executor *executors;
 static void (*observer)(const struct task *task, const json_t *outcome);
 
@@ -28,12 +28,13 @@ static struct task *make(char *id, json_t *record)
     task->instance_id = json_get_text(record, "instance_id");
     task->agent = json_get_text(record, "agent");
     HASH_ADD_KEYPTR(by_id, running, id, strlen(id), task);
-    if (!(task->twin_key = json_get_text(record, "twin_key")))
+    if (!(task->duplicate_key = json_get_text(record, "duplicate_key")))
         return task;
     struct task *earlier;
-    HASH_REPLACE(by_twin, twins, twin_key[0], strlen(task->twin_key), task, earlier);
+    HASH_REPLACE(by_duplicate, duplicates, duplicate_key[0], strlen(task->duplicate_key), task,
+                 earlier);
     if (earlier)
-        earlier->twin_key = NULL;
+        earlier->duplicate_key = NULL;
     return task;
 }
 
@@ -76,11 +77,12 @@ void task_store(struct task *task)
     AUTO_JSON json_t *plan = task->stored ? NULL : stored_plan(task);
     if (!task->stored)
         db_exec("INSERT INTO tasks (id, owner, request_id, fingerprint, method, instance_id, agent,"
-                " run_id, submitted_at, deadline, plan, twin_key) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
+                " run_id, submitted_at, deadline, plan, duplicate_key) VALUES "
+                "(?,?,?,?,?,?,?,?,?,?,?,?)",
                 "ssOO?Os?s?O?OO?O?s?", task->id, task->owner, json_get(record, "request_id"),
                 json_get(record, "fingerprint"), json_get(record, "method"), task->instance_id,
                 task->agent, json_get(record, "run_id"), json_get(record, "submitted_at"),
-                json_get(record, "deadline"), plan, task->twin_key);
+                json_get(record, "deadline"), plan, task->duplicate_key);
     task->stored = true;
     news_tell(task->owner, "task_began");
 }
@@ -168,8 +170,8 @@ void task_end(struct task *task, json_t *outcome)
     if (task->text && !json_get(outcome, "text"))
         json_put_text(outcome, "text", task->text);
     HASH_DELETE(by_id, running, task);
-    if (task->twin_key)
-        HASH_DELETE(by_twin, twins, task);
+    if (task->duplicate_key)
+        HASH_DELETE(by_duplicate, duplicates, task);
     if (task->stored)
         store_outcome(task, outcome);
     if (task->unattended)
@@ -336,10 +338,10 @@ struct task *task_find(const char *id)
     return task;
 }
 
-struct task *task_find_twin(const char *key)
+struct task *task_find_duplicate(const char *key)
 {
     struct task *task;
-    HASH_FIND(by_twin, twins, key, strlen(key), task);
+    HASH_FIND(by_duplicate, duplicates, key, strlen(key), task);
     return task;
 }
 

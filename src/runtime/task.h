@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/loop.h"
-#include "runtime/caller.h"
+#include "server/caller.h"
 
 #include <uthash.h>
 
@@ -42,10 +42,10 @@ struct task {
     bool stored;
     bool unattended;        /* its call has been answered, so its end is audited by itself */
     const char *secret_key; /* a member of the data that is never stored */
-    const char *twin_key;
+    const char *duplicate_key;
     struct timer *deadline;
     struct task_waiter *waiters;
-    UT_hash_handle by_id, by_twin;
+    UT_hash_handle by_id, by_duplicate;
 };
 
 /* The caller frees it. Any thread may ask. */
@@ -87,9 +87,9 @@ void task_observe_ends(void (*observe)(const struct task *task, const json_t *ou
 void task_wait(struct task *task, struct task_waiter *waiter);
 void task_leave(struct task *task, struct task_waiter *waiter);
 
-/* A running task. Of twins, which are calls with the same key, the latest is found. */
+/* A running task. Of duplicates, which are calls with the same key, the latest is found. */
 struct task *task_find(const char *id);
-struct task *task_find_twin(const char *key);
+struct task *task_find_duplicate(const char *key);
 /* Makes it the task of another request too, so that a repeat of that one does not run. */
 void task_join(const struct task *task, const char *request_id);
 size_t task_count(void);
@@ -103,6 +103,11 @@ json_t *task_describe(const json_t *row);
 char *task_log_path(const char *id);
 
 /* At start-up: hands each unfinished task to the executor that its plan names, oldest first, and
- * fails the rest. An executor registers before that. */
-void task_register_executor(const char *name, void (*resume)(struct task *task));
+ * fails the rest. */
 void task_resume_all(void);
+#define TASK_EXECUTOR(name, resume)                                  \
+    __attribute__((constructor)) static void register_##resume(void) \
+    {                                                                \
+        task_register_executor(name, resume);                        \
+    }
+void task_register_executor(const char *name, void (*resume)(struct task *task));

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
-#include "base/remains.h"
+#include "base/process_trees.h"
 #include "base/str.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/engine.h"
@@ -10,12 +10,12 @@
 #include "sandbox/hierarchy.h"
 #include "sandbox/limits.h"
 #include "sandbox/message.h"
+#include "sandbox/monitor.h"
 #include "sandbox/placeholders.h"
 #include "sandbox/plan.h"
 #include "sandbox/pseudo.h"
 #include "sandbox/relay.h"
 #include "sandbox/rlimits.h"
-#include "sandbox/warden.h"
 
 #include <errno.h>
 #include <math.h>
@@ -30,7 +30,7 @@ struct sandbox {
     struct usage usage;
     struct cgroup *cgroup;
     struct relay *relay;
-    struct warden *warden;
+    struct monitor *monitor;
     json_t *enforced, *placeholders;
     double started;
 };
@@ -162,7 +162,7 @@ static bool start(struct sandbox *sandbox, const json_t *spec, const int streams
     pid_t child = meet_stub(sandbox, spec);
     if (!child)
         return explain_failure(spec, complaints, err);
-    remains_add(sandbox->usage.stub);
+    process_trees_add(sandbox->usage.stub);
     if (sandbox->relay && !relay_start(sandbox->relay, child, err))
         return false;
     cgroup_admit(sandbox->cgroup, child, sandbox->enforced);
@@ -170,10 +170,11 @@ static bool start(struct sandbox *sandbox, const json_t *spec, const int streams
     rlimits_apply(child, limits, share.processes, own_users, sandbox->enforced);
     machine_offer_to_kill(child, 0);
     int channel = sandbox->engine.channel;
-    sandbox->warden = warden_create(&sandbox->usage, limits, sandbox->enforced, channel);
-    warden_hold_share(sandbox->warden, share, sandbox->cgroup, sandbox->enforced);
+    sandbox->monitor = monitor_create(&sandbox->usage, limits, sandbox->enforced, channel);
+    monitor_hold_share(sandbox->monitor, share, sandbox->cgroup, sandbox->enforced);
     sandbox->started = clock_steady();
-    return warden_start(sandbox->warden, err) && plan_launch(channel, spec, &filter, streams, err);
+    return monitor_start(sandbox->monitor, err) &&
+           plan_launch(channel, spec, &filter, streams, err);
 }
 
 /* Ends the tree. Without a word from the stub, the program counts as killed with it. */
@@ -181,7 +182,7 @@ static void let_go(struct sandbox *sandbox, struct message *ended, struct messag
 {
     *ended = (struct message){.status = SIGKILL};
     *gone = (struct message){0};
-    warden_stop(sandbox->warden);
+    monitor_stop(sandbox->monitor);
     shutdown(sandbox->engine.channel, SHUT_WR);
     if (!sandbox->usage.stub && sandbox->engine.pid > 0)
         kill(sandbox->engine.pid, SIGTERM);
@@ -195,7 +196,7 @@ static void let_go(struct sandbox *sandbox, struct message *ended, struct messag
 
 static void free_sandbox(struct sandbox *sandbox)
 {
-    warden_free(sandbox->warden);
+    monitor_free(sandbox->monitor);
     relay_free(sandbox->relay);
     cgroup_remove(sandbox->cgroup);
     placeholders_release(sandbox->placeholders);
@@ -225,18 +226,18 @@ pid_t sandbox_stub_pid(const struct sandbox *sandbox)
 
 int sandbox_exit_fd(const struct sandbox *sandbox)
 {
-    return warden_exit_fd(sandbox->warden);
+    return monitor_exit_fd(sandbox->monitor);
 }
 
 const char *sandbox_breach(struct sandbox *sandbox)
 {
-    return warden_breach(sandbox->warden)
+    return monitor_breach(sandbox->monitor)
                ?: (cgroup_has_killed_for_memory(sandbox->cgroup) ? "memory" : NULL);
 }
 
 bool sandbox_memory_ran_out(const struct sandbox *sandbox)
 {
-    return warden_saw_kernel_kill(sandbox->warden);
+    return monitor_saw_kernel_kill(sandbox->monitor);
 }
 
 void sandbox_swap_placeholders(struct sandbox *one, struct sandbox *other)
@@ -253,7 +254,7 @@ static double thousandths(double value)
 
 static json_t *describe_usage(const struct sandbox *sandbox, const struct message *gone)
 {
-    double peak = fmax(gone->largest_rss, warden_peak_memory(sandbox->warden));
+    double peak = fmax(gone->largest_rss, monitor_peak_memory(sandbox->monitor));
     return json_make("{sfsfsfsfsfsO}", "wall_sec", thousandths(clock_steady() - sandbox->started),
                      "cpu_sec", thousandths(gone->cpu_sec), "peak_memory_mb",
                      thousandths(peak / LIMITS_MB), "io_read_mb",
@@ -267,7 +268,7 @@ json_t *sandbox_end(struct sandbox *sandbox)
     let_go(sandbox, &ended, &gone);
     json_t *stats = describe_usage(sandbox, &gone);
     if (!ended.by_owner)
-        warden_check_remains(sandbox->warden);
+        monitor_check_leftovers(sandbox->monitor);
 
     bool exited = WIFEXITED(ended.status);
     const char *termination = exited ? "exited" : ended.by_owner ? "cancelled" : "signaled";

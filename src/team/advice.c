@@ -3,7 +3,7 @@
 #include "base/fs.h"
 #include "base/loop.h"
 #include "base/str.h"
-#include "team/errand.h"
+#include "team/index_job.h"
 #include "team/lesson_search.h"
 #include "team/roster.h"
 
@@ -25,9 +25,9 @@ struct lookup {
 
 static json_t *search(const json_t *input, struct error *err)
 {
-    AUTO_SHELF(shelf);
-    return shelf_open(&shelf, json_get_text(input, "agent"), err)
-               ? lesson_search_error(&shelf, json_get_text(input, "error"), MAX_LESSONS)
+    AUTO_LESSON_FILE(lesson_file);
+    return lesson_file_open(&lesson_file, json_get_text(input, "agent"), err)
+               ? lesson_search_error(&lesson_file, json_get_text(input, "error"), MAX_LESSONS)
                : NULL;
 }
 
@@ -83,7 +83,7 @@ static void searched(void *context, json_t *lessons, UNUSED const struct error *
 
 static bool has_knowledge(const char *agent)
 {
-    AUTO_FREE char *path = json_get(roster_agents(), agent) ? shelf_path(agent) : NULL;
+    AUTO_FREE char *path = json_get(roster_agents(), agent) ? lesson_file_path(agent) : NULL;
     return path && fs_exists(path);
 }
 
@@ -100,8 +100,8 @@ void advice_add(const char *agent, json_t *response, void (*then)(void *context)
     struct lookup *lookup = NEW(struct lookup);
     *lookup = (struct lookup){response, timer_new(send_on, lookup), then, context};
     timer_start(lookup->timer, PATIENCE_SECONDS);
-    errand_run(search,
-               json_make("{ss so}", "agent", agent, "error",
-                         json_format("%s %.*s", code, MAX_ERROR_BYTES, message)),
-               searched, lookup);
+    index_job_run(search,
+                  json_make("{ss so}", "agent", agent, "error",
+                            json_format("%s %.*s", code, MAX_ERROR_BYTES, message)),
+                  searched, lookup);
 }

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/str.h"
-#include "runtime/audit.h"
-#include "runtime/news.h"
+#include "server/audit.h"
+#include "server/news.h"
 #include "store/db.h"
 #include "team/policy.h"
 

@@ -6,7 +6,7 @@
  * void), requested_at, decided_by, decided_at and message. */
 #pragma once
 
-#include "runtime/caller.h"
+#include "server/caller.h"
 
 /* The record of exactly this question, made if need be. Other pending questions of that kind and
  * subject become void. */

@@ -4,9 +4,8 @@
 #include "base/digest.h"
 #include "base/str.h"
 #include "runtime/instance.h"
-#include "runtime/lifetime.h"
 #include "store/db.h"
-#include "team/blame.h"
+#include "team/attribution.h"
 #include "team/decision_log.h"
 
 #define MAX_METRICS 40
@@ -191,12 +190,10 @@ static void task_ended(const struct task *task, const json_t *outcome)
                      is_job || (instance && head_before && !str_eq(head_before, instance->head)));
     }
     if (has_slack)
-        blame_sample(task, instance, json_get(line, "slack"));
+        attribution_sample(task, instance, json_get(line, "slack"));
 }
 
-static bool decision_link_start(UNUSED struct error *err)
+void decision_link_start(void)
 {
     task_observe_ends(task_ended);
-    return true;
 }
-AT_SERVER_START(decision_link_start)

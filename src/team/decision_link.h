@@ -13,3 +13,6 @@ void decision_link_close(const char *decision_id);
 bool decision_link_find(const struct caller *caller, const char *named, const char *agent,
                         const char *run_id, json_t **decision, struct error *err);
 void decision_link_task(struct task *task, const char *decision_id);
+
+/* From now on, each call that ends is journalled under its decision. */
+void decision_link_start(void);

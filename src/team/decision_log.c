@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/str.h"
-#include "runtime/lifetime.h"
 #include "store/index.h"
 #include "store/journal.h"
 #include "team/decision_fold.h"
@@ -67,12 +66,11 @@ static struct index_source source = {
     .add = index_line,
 };
 
-static bool decision_log_open(struct error *err)
+bool decision_log_open(struct error *err)
 {
     source.path = config_path("decisions_log");
     return (journal = journal_open(source.path, err)) != NULL;
 }
-AT_SERVER_START(decision_log_open)
 
 bool decision_log_has_room(struct error *err)
 {

@@ -11,3 +11,6 @@ void decision_log_append(const char *event, json_t *line);
 /* For the index's thread. A filter has any of decision_id, run_id, effect, status, agent, user and
  * limit. Gives the last matches, oldest first. */
 json_t *decision_log_query(const json_t *filter, struct error *err);
+
+/* Once, as the server starts. */
+bool decision_log_open(struct error *err);

@@ -17,7 +17,7 @@
 #define CONFIRMED_BONUS 0.25
 
 struct search {
-    const struct shelf *shelf;
+    const struct lesson_file *lesson_file;
     const char *tag_filter; /* " AND (...)", or "" */
     json_t *candidates;     /* rows, by id */
     json_t *weights;        /* by a term as it stands in a lesson's terms */
@@ -33,8 +33,8 @@ static void add_candidates(struct search *search, const json_t *rows)
 /* Gives how many lessons the full-text expression found. */
 static size_t gather(struct search *search, const char *expression, const char *tag_filter)
 {
-    AUTO_JSON json_t *rows = shelf_rows(
-        search->shelf,
+    AUTO_JSON json_t *rows = lesson_file_rows(
+        search->lesson_file,
         "SELECT * FROM %1$s_lessons WHERE rank IN"
         " (SELECT rowid FROM %1$s_terms WHERE %1$s_terms MATCH ? ORDER BY rowid DESC LIMIT ?)",
         "oI", json_format("(%s)%s", expression, tag_filter), (json_int_t)search->depth);
@@ -112,7 +112,7 @@ static json_t *best_lessons(const struct search *search, double least_share, siz
     json_sort(rows, best_first);
     while (json_array_size(rows) > limit)
         json_array_remove(rows, json_array_size(rows) - 1);
-    return shelf_fetch(search->shelf, rows);
+    return lesson_file_fetch(search->lesson_file, rows);
 }
 
 /* The caller frees it. */
@@ -127,22 +127,22 @@ static char *any_of(const json_t *tags)
     return buf_take(&expression);
 }
 
-json_t *lesson_search(const struct shelf *shelf, const char *words, const json_t *tags,
+json_t *lesson_search(const struct lesson_file *lesson_file, const char *words, const json_t *tags,
                       size_t limit)
 {
     AUTO_FREE char *tagged = any_of(tags);
     AUTO_FREE char *filter = *tagged ? xasprintf(" AND (%s)", tagged) : xstrdup("");
     AUTO_JSON json_t *candidates = json_object(), *weights = json_object();
     AUTO_JSON json_t *terms = terms_telling(words, MAX_TERMS);
-    struct search search = {shelf, filter, candidates, weights, limit + CANDIDATES_PER_TERM};
+    struct search search = {lesson_file, filter, candidates, weights, limit + CANDIDATES_PER_TERM};
     if (words[strspn(words, " \t\r\n")]) {
         gather_terms(&search, terms, true);
     } else if (*tagged) {
         gather(&search, tagged, "");
     } else {
-        AUTO_JSON json_t *rows = shelf_rows(
-            shelf, "SELECT * FROM %1$s_lessons WHERE rank > 0 ORDER BY rank DESC LIMIT ?", "I",
-            (json_int_t)search.depth);
+        AUTO_JSON json_t *rows = lesson_file_rows(
+            lesson_file, "SELECT * FROM %1$s_lessons WHERE rank > 0 ORDER BY rank DESC LIMIT ?",
+            "I", (json_int_t)search.depth);
         add_candidates(&search, rows);
     }
     return best_lessons(&search, LEAST_SHARE, limit);
@@ -159,11 +159,11 @@ static bool resembles(const json_t *lesson, const json_t *error_terms)
     return shared >= (count == 1 ? 1 : 2) && 2 * shared >= shorter;
 }
 
-json_t *lesson_search_error(const struct shelf *shelf, const char *error, size_t limit)
+json_t *lesson_search_error(const struct lesson_file *lesson_file, const char *error, size_t limit)
 {
     AUTO_JSON json_t *candidates = json_object(), *weights = json_object();
     AUTO_JSON json_t *terms = terms_telling(error, MAX_TERMS);
-    struct search search = {shelf, "", candidates, weights, CANDIDATES_PER_TERM};
+    struct search search = {lesson_file, "", candidates, weights, CANDIDATES_PER_TERM};
     gather_terms(&search, terms, false);
     AUTO_JSON json_t *best = best_lessons(&search, 0, CANDIDATES_PER_TERM);
     json_t *lessons = json_array();

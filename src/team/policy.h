@@ -2,7 +2,7 @@
  * that an admin may also edit by hand; a user's own choices override it. For the loop's thread. */
 #pragma once
 
-#include "runtime/caller.h"
+#include "server/caller.h"
 
 /* `agent` is in the roster in all of these. A NULL `user` stands for the site's default. */
 bool policy_is_enabled(const char *user, const char *agent);

@@ -5,8 +5,7 @@
 #include "base/str.h"
 #include "base/text_file.h"
 #include "base/yaml.h"
-#include "runtime/folders.h"
-#include "runtime/lifetime.h"
+#include "server/folders.h"
 
 SETTINGS("agents_path: {type: string}\n"
          "skills_path: {type: string}")
@@ -157,7 +156,7 @@ static void complete_agents(void)
     }
 }
 
-static bool roster_load(struct error *err)
+bool roster_load(struct error *err)
 {
     roster.agents = json_object();
     roster.skills = json_object();
@@ -166,7 +165,6 @@ static bool roster_load(struct error *err)
     complete_agents();
     return load_all("skills", "skills_path", load_skill, err);
 }
-AT_SERVER_START(roster_load)
 
 json_t *roster_agents(void)
 {

@@ -11,3 +11,6 @@ json_t *roster_find(const char *name, struct error *err);
 
 /* By name: {name, description, text}, where `text` is the whole SKILL.md. */
 json_t *roster_skills(void);
+
+/* Once, as the server starts. */
+bool roster_load(struct error *err);

@@ -15,12 +15,13 @@
  *
  * A keeper remembers its last result and answers a repeated op with it. That, and the server
  * storing each result before it sends the next op, is all that "exactly once" needs. A keeper that
- * gives up waiting for the server leaves that result in its ticket's `folder`, named by its id.
+ * gives up waiting for the server leaves that result in its launch info's `folder`, named by its
+ * id.
  *
  * A remote keeper dials a WebSocket at LINK_PATH and shares no folder with the server. Its hello
- * adds its `host`, and the ticket's single-use `credential` to a `secret` of its own making, which
- * counts from then on. Its welcome adds {heartbeat_interval_s, max_bytes}. It ships an op's files
- * before its result:
+ * adds its `host`, and the launch info's single-use `credential` to a `secret` of its own making,
+ * which counts from then on. Its welcome adds {heartbeat_interval_s, max_bytes}. It ships an op's
+ * files before its result:
  *
  *   keeper to server
  *     put       {kind, name, offset, data, last?}  a piece of a "log", "saved", "input" or "kept"

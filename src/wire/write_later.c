@@ -8,7 +8,7 @@
 
 #define INLINE_BYTES (256 << 10)
 
-struct errand {
+struct write_job {
     json_t *message;
     void (*work)(void *context, const json_t *message);
     void (*done)(void *context);
@@ -38,16 +38,16 @@ static json_t *copy_but_strings(json_t *value)
 
 static void run(void *context)
 {
-    struct errand *errand = context;
-    AUTO_JSON json_t *message = errand->message;
-    errand->work(errand->context, message);
+    struct write_job *write_job = context;
+    AUTO_JSON json_t *message = write_job->message;
+    write_job->work(write_job->context, message);
 }
 
 static void deliver(void *context)
 {
-    AUTO_FREE struct errand *errand = context;
-    connection_end_claim(errand->claim);
-    errand->done(errand->context);
+    AUTO_FREE struct write_job *write_job = context;
+    connection_end_claim(write_job->claim);
+    write_job->done(write_job->context);
 }
 
 void write_later_work(const json_t *message, struct connection *connection,
@@ -63,10 +63,11 @@ void write_later_work(const json_t *message, struct connection *connection,
         done(context);
         return;
     }
-    struct errand *errand = NEW(struct errand);
-    *errand = (struct errand){copy_but_strings((json_t *)message), work, done, context, claim};
+    struct write_job *write_job = NEW(struct write_job);
+    *write_job =
+        (struct write_job){copy_but_strings((json_t *)message), work, done, context, claim};
     writer = writer ?: worker_new_for_each_user(1);
-    worker_run_for(writer, connection_user(connection), run, deliver, errand);
+    worker_run_for(writer, connection_user(connection), run, deliver, write_job);
 }
 
 static void write_bytes(void *context, const json_t *message)

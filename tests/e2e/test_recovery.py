@@ -203,7 +203,7 @@ def test_a_write_whose_keeper_was_forgotten_first_does_not_run_twice(
             processes = descendants(keeper)
             kill(keeper)
             until(lambda: not any(map(alive, processes)))
-            database.executescript("DELETE FROM tethers; UPDATE instances SET tether = NULL")
+            database.executescript("DELETE FROM keepers; UPDATE instances SET keeper = NULL")
         else:
             database.execute(
                 "UPDATE tasks SET plan = json_set(plan, '$.sent_to', 'keep-gone') WHERE id = ?",

@@ -7,9 +7,9 @@
 #include "device/command.h"
 #include "device/launch.h"
 #include "device/notice.h"
-#include "keeper/outpost.h"
+#include "keeper/remote_home.h"
 #include "keeper/uplink.h"
-#include "runtime/tether_internal.h"
+#include "runtime/keeper_internal.h"
 #include "wire/device_invite.h"
 #include "wire/device_key.h"
 #include "wire/frame.h"
@@ -121,22 +121,22 @@ static void hear_as_server(const json_t *message)
     AUTO_ERROR(err);
     AUTO_JSON json_t *copy = json_deep_copy(message);
     bool names_file =
-        tether_vet(copy, &err) && json_get(copy, "offset") &&
+        keeper_vet(copy, &err) && json_get(copy, "offset") &&
         (str_eq(json_get_text(copy, "type"), "put") || str_eq(json_get_text(copy, "type"), "get"));
     require(!names_file || !strchr(json_get_text(copy, "name"), '/'));
 }
 
-/* Gives a keeper's ticket, if the message asks for one that the owner could approve. */
+/* Gives a keeper's launch info, if the message asks for one that the owner could approve. */
 static json_t *hear_as_device(const json_t *message)
 {
     const char *type = json_get_text(message, "type");
     AUTO_ERROR(err);
     AUTO_JSON json_t *copy = json_deep_copy(message), *order = NULL;
-    json_t *ticket = NULL;
+    json_t *launch_info = NULL;
     if (str_eq(type, "command"))
         order = command_order(copy, json_get(identity, "shares"), &err);
     else if (str_eq(type, "launch") && str_is_name(json_get_text(message, "id")))
-        order = launch_order(copy, identity, &ticket, &err);
+        order = launch_order(copy, identity, &launch_info, &err);
     if (!order)
         return NULL;
     JSON_EACH(path, json_get(order, "writable"))
@@ -144,7 +144,7 @@ static json_t *hear_as_device(const json_t *message)
     AUTO_JSON json_t *notice = notice_of(order);
     for (const char *at = json_get_text(notice, "shown"); *at; at++)
         require(*at == '\n' || (unsigned char)*at >= ' ');
-    return ticket;
+    return launch_info;
 }
 
 static int await_keeper(struct uplink *uplink)
@@ -155,12 +155,12 @@ static int await_keeper(struct uplink *uplink)
 }
 
 /* No tool runs: each op is answered with its own `data`. */
-static void hear_as_keeper(json_t *ticket, const struct buf *frames)
+static void hear_as_keeper(json_t *launch_info, const struct buf *frames)
 {
-    json_put_text(ticket, "address", address);
-    json_put(ticket, "patience", json_integer(60));
-    require(outpost_open(ticket, NULL));
-    struct uplink *uplink = uplink_new(ticket, true);
+    json_put_text(launch_info, "address", address);
+    json_put(launch_info, "patience", json_integer(60));
+    require(remote_home_open(launch_info, NULL));
+    struct uplink *uplink = uplink_new(launch_info, true);
     AUTO_CLOSE int server = await_keeper(uplink);
     for (size_t at = 0, length; at < frames->length && uplink_fd(uplink) >= 0; at += length) {
         length = FRAME_HEADER_BYTES + frame_length(frames->data + at);
@@ -175,27 +175,27 @@ static void hear_as_keeper(json_t *ticket, const struct buf *frames)
         }
     }
     uplink_free(uplink);
-    outpost_close(ticket);
+    remote_home_close(launch_info);
 }
 
 static void hear_lines(const struct buf *input)
 {
     AUTO_FREE char *copy = xstrdup(buf_text(input));
-    AUTO_JSON json_t *ticket = NULL;
+    AUTO_JSON json_t *launch_info = NULL;
     AUTO_BUF(frames);
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         AUTO_JSON json_t *message = frame_parse_message(line, strlen(line), NULL);
         if (!message)
             continue;
         hear_as_server(message);
-        if (!ticket)
-            ticket = hear_as_device(message);
+        if (!launch_info)
+            launch_info = hear_as_device(message);
         frame_write(&frames, message);
     }
-    if (!ticket)
-        ticket = json_make("{ss ss}", "id", "keep-1", "credential", "once");
+    if (!launch_info)
+        launch_info = json_make("{ss ss}", "id", "keep-1", "credential", "once");
     if (strstr(buf_text(input), "welcome") && frames.length)
-        hear_as_keeper(ticket, &frames);
+        hear_as_keeper(launch_info, &frames);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

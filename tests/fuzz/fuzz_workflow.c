@@ -2,9 +2,9 @@
  * expression. Nothing runs, and no server is asked. */
 #include "base/fs.h"
 #include "base/str.h"
-#include "workflow/expression.h"
-#include "workflow/flow.h"
-#include "workflow/verify/mission.h"
+#include "flow/expression.h"
+#include "flow/flow.h"
+#include "verify/mission.h"
 
 #include <fcntl.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The scheduler's rules, one at a time. test_lease_simulation.c has them all at once. */
 #include "base/str.h"
 #include "base/yaml.h"
-#include "runtime/lease.h"
+#include "license/lease.h"
 
 #include <setjmp.h>
 

@@ -1,7 +1,7 @@
 /* The real scheduler under random load. Around it are a store that loses what was not committed,
  * and work that starts on a committed grant and uses its seats whatever the scheduler believes. */
 #include "base/str.h"
-#include "runtime/lease.h"
+#include "license/lease.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -28,9 +28,9 @@ static bool append(char *text, size_t size, const char *more)
 
 void ask_unmask(char *path)
 {
-    const char *mark = strstr(path, HATCH_STAND_IN "/");
+    const char *mark = strstr(path, BROKER_STAND_IN "/");
     if (mark)
-        memmove(path, mark + strlen(HATCH_STAND_IN), strlen(mark) - strlen(HATCH_STAND_IN) + 1);
+        memmove(path, mark + strlen(BROKER_STAND_IN), strlen(mark) - strlen(BROKER_STAND_IN) + 1);
 }
 
 static bool read_folder_link(const char *link, char *path, size_t size)
@@ -74,10 +74,10 @@ static bool make_absolute(int folder, const char *path, char *whole, size_t size
            append(whole, size, "/") && append(whole, size, path);
 }
 
-static int open_fifo(const char *hatch, const char *name, int flags, struct note *room)
+static int open_fifo(const char *broker, const char *name, int flags, struct note *room)
 {
     *room->path = '\0';
-    if (!append(room->path, sizeof room->path, hatch) ||
+    if (!append(room->path, sizeof room->path, broker) ||
         !append(room->path, sizeof room->path, name))
         return -1;
     return (int)syscall(SYS_openat, AT_FDCWD, room->path, flags | O_NONBLOCK | O_CLOEXEC);
@@ -106,14 +106,14 @@ static bool exchange(int questions, int replies, struct note *note)
     }
 }
 
-static bool consult(const char *hatch, enum question question, int folder, const char *path,
+static bool consult(const char *broker, enum question question, int folder, const char *path,
                     struct note *note)
 {
-    int questions = open_fifo(hatch, question < ASK_STATUS ? "/" HATCH_ALWAYS : "/" HATCH_IN_REPLAY,
-                              O_WRONLY, note);
+    int questions = open_fifo(
+        broker, question < ASK_STATUS ? "/" BROKER_ALWAYS : "/" BROKER_IN_REPLAY, O_WRONLY, note);
     if (questions < 0)
         return false;
-    int replies = open_fifo(hatch, "/" HATCH_REPLIES, O_RDONLY, note);
+    int replies = open_fifo(broker, "/" BROKER_REPLIES, O_RDONLY, note);
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
@@ -131,8 +131,8 @@ static bool consult(const char *hatch, enum question question, int folder, const
 const char *ask(enum question question, int folder, const char *path, struct note *note)
 {
     int before = errno;
-    const char *hatch = getenv(HATCH_VARIABLE);
-    if (!hatch || !path || !*path || !consult(hatch, question, folder, path, note))
+    const char *broker = getenv(BROKER_VARIABLE);
+    if (!broker || !path || !*path || !consult(broker, question, folder, path, note))
         *note->path = (char)(note->error = (int32_t)(note->mode = 0));
     errno = note->error ?: path ? before : EFAULT;
     return note->error ? NULL : *note->path ? note->path : path;

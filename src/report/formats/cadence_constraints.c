@@ -28,7 +28,7 @@ static void add_result(struct reading *reading, struct state *state, const doubl
     struct text name = text_of_buf(&state->name);
     double slack = numbers[count - 1];
     bool violated = signbit(slack) || text_has(reading->line->text, "VIOLATED");
-    struct check *check = reading_check(reading, state->check);
+    struct report_check *check = reading_check(reading, state->check);
     check->concluded = true;
     check->endless |= !reading->is_log;
     state->has_rows = true;

@@ -34,7 +34,7 @@ static void on_rule(struct reading *reading, struct state *state, const struct m
         rule.length--;
     double count = match->number[1];
     reading_recognise(reading, "calibre", "drc_summary");
-    struct check *check = reading_check(reading, CHECK_DRC);
+    struct report_check *check = reading_check(reading, CHECK_DRC);
     if (state->by_cell || count <= 0)
         return;
     bool capped = count == (state->cap ? state->cap : 1000);

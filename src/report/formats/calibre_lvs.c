@@ -10,7 +10,7 @@ struct state {
 
 static void set_result(struct reading *reading, struct text result)
 {
-    struct check *check = reading_check(reading, CHECK_LVS);
+    struct report_check *check = reading_check(reading, CHECK_LVS);
     text_put(reading->metrics, "lvs_result", result);
     check->concluded = true;
     if (!text_is(result, "CORRECT"))
@@ -44,7 +44,7 @@ static struct text result_in_box(struct text line)
 static bool read_report(struct reading *reading, struct state *state, struct text line)
 {
     struct match match;
-    struct check *check = &reading->checks[CHECK_LVS];
+    struct report_check *check = &reading->checks[CHECK_LVS];
     if (!state->has_result) {
         struct text result = result_in_box(line);
         if ((state->has_result = result.length > 0))

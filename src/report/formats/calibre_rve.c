@@ -38,7 +38,7 @@ static void add_point(struct state *state, double x, double y)
 static void begin_rule(struct reading *reading, struct state *state, const struct match *counts)
 {
     end_result(state);
-    struct check *check = &reading->checks[CHECK_DRC];
+    struct report_check *check = &reading->checks[CHECK_DRC];
     reading_keep(reading, &state->rule, reading_previous(reading, 0));
     buf_truncate(&state->description, 0);
     buf_truncate(&state->cell, 0);
@@ -92,7 +92,7 @@ static void on_first_rule(struct reading *reading, struct state *state, const st
     if (!text_match(reading_previous(reading, 1), "%w %n$", &header))
         return;
     reading_recognise(reading, "calibre", "rve");
-    struct check *check = reading_check(reading, CHECK_DRC);
+    struct report_check *check = reading_check(reading, CHECK_DRC);
     check->concluded = check->endless = true;
     state->precision = header.number[1];
     begin_rule(reading, state, match);

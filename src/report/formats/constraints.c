@@ -206,7 +206,7 @@ static void on_any_violated(struct reading *reading, UNUSED struct state *state,
 static void on_met(struct reading *reading, UNUSED struct state *state,
                    UNUSED const struct match *match)
 {
-    struct check *check = &reading->checks[CHECK_DESIGN_RULE];
+    struct report_check *check = &reading->checks[CHECK_DESIGN_RULE];
     check->concluded |= check->open;
 }
 

@@ -14,7 +14,7 @@ void formats_number(struct reading *reading, UNUSED struct state *state, const s
 void formats_design_rule(struct reading *reading, UNUSED struct state *state,
                          const struct match *match)
 {
-    struct check *check = &reading->checks[CHECK_DESIGN_RULE];
+    struct report_check *check = &reading->checks[CHECK_DESIGN_RULE];
     double count = match->number[match->count - 1];
     if (count > 0)
         check_add_rule(check, match->argument ? text_of(match->argument) : match->text[0], count);

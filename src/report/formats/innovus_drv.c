@@ -33,7 +33,7 @@ static bool read_row(struct reading *reading, struct state *state, struct text l
 static void on_list(struct reading *reading, struct state *state, const struct match *match)
 {
     reading_recognise(reading, "innovus", "constraint");
-    struct check *check = reading_check(reading, CHECK_DESIGN_RULE);
+    struct report_check *check = reading_check(reading, CHECK_DESIGN_RULE);
     check->open = true;
     state->rule = match->argument;
     state->listed = check_total(check);

@@ -71,7 +71,7 @@ static void on_command(struct reading *reading, struct state *state, const struc
 
 static void conclude(struct reading *reading, struct state *state, double count)
 {
-    struct check *check = &reading->checks[state->check ? state->check : CHECK_DRC];
+    struct report_check *check = &reading->checks[state->check ? state->check : CHECK_DRC];
     reading_recognise(reading, "innovus", "drc");
     check_conclude(check, count);
     check->verified = true;
@@ -142,7 +142,7 @@ static void on_bounds(struct reading *reading, UNUSED struct state *state,
 
 static void on_net(struct reading *reading, struct state *state, const struct match *match)
 {
-    struct check *check = &reading->checks[CHECK_CONNECTIVITY];
+    struct report_check *check = &reading->checks[CHECK_CONNECTIVITY];
     if (state->check != CHECK_CONNECTIVITY || !check->open || reading->is_log)
         return; /* a log lists only the first few */
     struct text problem = match->argument ? text_of(match->argument) : match->text[1];
@@ -157,7 +157,7 @@ static void on_net(struct reading *reading, struct state *state, const struct ma
 
 static void on_problems(struct reading *reading, struct state *state, const struct match *match)
 {
-    struct check *check = reading_check(reading, CHECK_CONNECTIVITY);
+    struct report_check *check = reading_check(reading, CHECK_CONNECTIVITY);
     if (check->counted == state->summed) /* no net was listed */
         check_add_rule(check, match->text[2], match->number[0]);
     state->summed += match->number[0];

@@ -21,7 +21,7 @@ struct state {
     bool was_skipped;
 };
 
-static struct check *lvs(struct reading *reading)
+static struct report_check *lvs(struct reading *reading)
 {
     reading_recognise(reading, "netgen", "lvs");
     return reading_check(reading, CHECK_LVS);
@@ -189,7 +189,7 @@ static void on_skipped(UNUSED struct reading *reading, struct state *state,
 /* With no other check beside it, the log then has no say when it is merged with the report. */
 static void withhold_match(struct reading *reading)
 {
-    struct check *check = &reading->checks[CHECK_LVS];
+    struct report_check *check = &reading->checks[CHECK_LVS];
     bool is_alone = !check->doubt;
     for (size_t id = 0; id < CHECK_COUNT; id++)
         is_alone &= id == CHECK_LVS || !reading->checks[id].seen;
@@ -204,7 +204,7 @@ static void withhold_match(struct reading *reading)
 
 static void finish(struct reading *reading, struct state *state)
 {
-    struct check *check = &reading->checks[CHECK_LVS];
+    struct report_check *check = &reading->checks[CHECK_LVS];
     if (state->has_last_words && !state->has_result && !reading->is_log && !check->doubt) {
         if (state->matches)
             check_clear(check);

@@ -36,7 +36,7 @@ static enum check_id check_of(struct text subject)
 static json_t *add(struct reading *reading, struct text subject, double count)
 {
     reading_recognise(reading, "openlane", "log");
-    struct check *check = reading_check(reading, check_of(subject));
+    struct report_check *check = reading_check(reading, check_of(subject));
     check->verified = true;
     return check_add_rule(check, subject, count);
 }

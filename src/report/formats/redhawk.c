@@ -79,7 +79,7 @@ static bool read_em_row(struct reading *reading, UNUSED struct state *state, str
 static void on_em(struct reading *reading, struct state *state, UNUSED const struct match *match)
 {
     reading_recognise(reading, "redhawk", "em");
-    struct check *check = reading_check(reading, CHECK_EM);
+    struct report_check *check = reading_check(reading, CHECK_EM);
     check->concluded = check->endless = true;
     reading_follow(reading, read_em_row, state);
 }
@@ -89,7 +89,7 @@ static void on_em_count(struct reading *reading, UNUSED struct state *state,
 {
     if (text_is(match->text[0], "metal")) /* vias follow */
         reading_restart(reading, CHECK_EM);
-    struct check *check = reading_check(reading, CHECK_EM);
+    struct report_check *check = reading_check(reading, CHECK_EM);
     if (text_is(match->text[0], "via"))
         check_conclude(check, 0);
     if (match->number[1] > 0)

@@ -12,7 +12,7 @@ struct state {
 /* A router does not see all that a checker does, such as shorts in the power grid. */
 static void recount(struct reading *reading, enum check_id id, double count)
 {
-    struct check *check = &reading->checks[id];
+    struct report_check *check = &reading->checks[id];
     const char *doubt = check->verified && check_total(check) > 0
                             ? "the last check found violations, and none was run after rerouting"
                             : check->doubt;
@@ -49,7 +49,7 @@ static void on_summary(struct reading *reading, struct state *state, const struc
 /* It repeats the summary's count, unless that was left out. */
 static void on_total(struct reading *reading, struct state *state, const struct match *match)
 {
-    const struct check *check = &reading->checks[CHECK_DRC];
+    const struct report_check *check = &reading->checks[CHECK_DRC];
     if (!check->concluded || check_total(check) != match->number[0])
         on_count(reading, state, match);
 }
@@ -65,7 +65,7 @@ static void on_wire_check(struct reading *reading, UNUSED struct state *state,
 static void on_wire_faults(struct reading *reading, UNUSED struct state *state,
                            const struct match *match)
 {
-    struct check *check = reading_check(reading, CHECK_CONNECTIVITY);
+    struct report_check *check = reading_check(reading, CHECK_CONNECTIVITY);
     if (match->number[0] > 0)
         check_add_rule(check, text_of(match->argument), match->number[0]);
     if (str_eq(match->argument, "floating route"))

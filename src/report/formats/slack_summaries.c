@@ -83,7 +83,7 @@ static void on_endpoint_count(struct reading *reading, UNUSED struct state *stat
 static void on_rule_count(struct reading *reading, UNUSED struct state *state,
                           const struct match *match)
 {
-    struct check *check = &reading->checks[CHECK_DESIGN_RULE];
+    struct report_check *check = &reading->checks[CHECK_DESIGN_RULE];
     check_conclude(check, match->number[1]);
     reading_may_end_here(reading);
 }

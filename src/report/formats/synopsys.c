@@ -6,8 +6,8 @@
 #include "base/str.h"
 
 struct state {
-    const char *kind;    /* of the report that is being read */
-    struct check *check; /* the one that stays open until its end */
+    const char *kind;           /* of the report that is being read */
+    struct report_check *check; /* the one that stays open until its end */
     bool lists_only_violations, has_header;
 };
 
@@ -152,7 +152,7 @@ static void on_error_set(struct reading *reading, struct state *state, const str
     double counts[4]; /* total, visible, fixed, ignored */
     if (!str_eq(state->kind, "drc") || text_numbers(match->text[1], counts, 4) != 4)
         return;
-    struct check *check = reading_check(reading, CHECK_DRC);
+    struct report_check *check = reading_check(reading, CHECK_DRC);
     check->concluded = true;
     check->stated = fmax(check->stated, counts[0] - counts[2]);
 }

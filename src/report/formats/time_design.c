@@ -59,7 +59,7 @@ static void on_rule_table(struct reading *reading, UNUSED struct state *state,
 /* The first count is of "real" violations, which leaves out clock nets. */
 static void on_rule(struct reading *reading, UNUSED struct state *state, const struct match *match)
 {
-    struct check *check = reading_check(reading, CHECK_DESIGN_RULE);
+    struct report_check *check = reading_check(reading, CHECK_DESIGN_RULE);
     check->concluded = true;
     if (match->number[1] > 0)
         check_add_rule(check, match->text[0], match->number[1]);

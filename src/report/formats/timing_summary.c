@@ -20,7 +20,7 @@ static struct figures figures_of(struct reading *reading, struct text rest)
 
 static void read_rule(struct reading *reading, struct text rule, double count)
 {
-    struct check *check = reading_check(reading, CHECK_DESIGN_RULE);
+    struct report_check *check = reading_check(reading, CHECK_DESIGN_RULE);
     check->concluded |= !isnan(count);
     if (count > 0)
         check_add_rule(check, rule, count);

@@ -65,7 +65,7 @@ static void on_violations(struct reading *reading, struct state *state, const st
 {
     if (!reading_is_from(reading, "voltus") || (!state->section && match->number[0] <= 0))
         return;
-    struct check *check = reading_check(reading, state->section ? state->section : CHECK_EM);
+    struct report_check *check = reading_check(reading, state->section ? state->section : CHECK_EM);
     check->concluded = true;
     json_t *entry = match->number[0] > 0
                         ? check_add(check, text_of_buf(&state->net), RANK_IN_TURN, match->number[0])

@@ -1,0 +1,56 @@
+/* A design as Yosys elaborates it. */
+#pragma once
+
+#include "verify/checkers/bench.h"
+
+/* Where netlist_spec() shows the design. */
+#define NETLIST_FILE BENCH_INPUT "/design.il"
+#define NETLIST_LET_FLATTEN "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy"
+
+struct netlist {
+    struct bench *bench;
+    char *folder;       /* holds design.il */
+    json_t *ports;      /* of the top module, in order: [{name, direction, width, type, clock}] */
+    json_t *parameters; /* name to value, as Verilog text, in order */
+    json_t *cells;      /* "module cell" to {type, source} */
+};
+
+#define AUTO_NETLIST(name) CLEANUP(netlist_free) struct netlist name = {0}
+
+/* Reads `files` of the bench's copy. If Yosys cannot, it refuses with `complaint`. */
+bool netlist_read(struct netlist *netlist, struct bench *bench, const json_t *files,
+                  const char *complaint, struct error *err);
+/* The same for the bench's own design, which is not the agent's to repair. */
+bool netlist_read_design(struct netlist *netlist, struct bench *bench, struct error *err);
+void netlist_free(struct netlist *netlist);
+
+/* The start of a Verilog module with the same name, ports and parameters. */
+void netlist_add_header(struct buf *out, const struct netlist *netlist);
+
+/* Makes a spec of Yosys read Verilog files first, with the bench's include folders. */
+void netlist_add_sources(json_t *spec, const struct bench *bench, const json_t *files,
+                         const char *options);
+
+/* A spec of Yosys that runs `script` on the design, with `output` as its BENCH_OUTPUT. */
+json_t *netlist_spec(const struct netlist *netlist, const char *script, const char *output,
+                     struct error *err);
+/* Runs that, and gives the new folder of its output for the caller to free. */
+char *netlist_run(const struct netlist *netlist, const char *script, struct error *err);
+
+/* Calls `visit` for each wire, cell and parameter of a module in RTLIL text, and for each parameter
+ * and connection of a cell. `words` is the statement, `source` its "file:line" or "". */
+struct rtlil_statement {
+    const char *module, *cell, *source;
+    const json_t *words;
+    long last_column; /* which tells apart the properties of one line */
+    const char
+        *property; /* "assert", "assume", "cover" or so, once for each such cell; else NULL */
+};
+void rtlil_walk(const char *text, void (*visit)(void *context, const struct rtlil_statement *),
+                void *context);
+/* A word of a statement, or "". A negative index counts from the end. */
+const char *rtlil_word(const json_t *words, int index);
+/* Splits a line at blanks. */
+json_t *rtlil_words(const char *line) NONNULL_RESULT;
+/* A name without the backslash that marks it as the user's. */
+const char *rtlil_name(const char *word);

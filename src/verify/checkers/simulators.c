@@ -1,0 +1,168 @@
+#include "verify/checkers/simulators.h"
+
+#include "base/pattern.h"
+#include "base/str.h"
+
+/* Icarus takes a default time scale only from a command file. */
+#define ICARUS_OPTIONS "+timescale+1ns/1ps\n"
+
+static json_t *compiler_spec(const struct bench *bench, const struct compilation *compilation,
+                             const char *folder, struct error *err)
+{
+    bool verilator = compilation->verilator;
+    AUTO_JSON json_t *spec = bench_spec(bench, verilator ? "verilator" : "iverilog", folder, err);
+    if (!spec || !bench_write(folder, "options", ICARUS_OPTIONS, err))
+        return NULL;
+    if (verilator)
+        subprocess_add(spec, "--timing", "--assert", "--timescale", "1ns/1ps", "-Wno-fatal",
+                       "-Wno-lint", "-Wno-style", "--Mdir", "/tmp/build", NULL);
+    else
+        subprocess_add(spec, "-g2012", "-c", BENCH_OUTPUT "/options", "-o", BENCH_OUTPUT "/program",
+                       NULL);
+    if (compilation->root)
+        subprocess_add(spec, verilator ? "--top-module" : "-s", compilation->root, NULL);
+    if (compilation->inputs)
+        bench_show(spec, compilation->inputs, BENCH_INPUT);
+    AUTO_JSON json_t *own = json_array();
+    JSON_EACH(file, compilation->files) {
+        if (*json_string_value(file) != '/')
+            json_array_append(own, file);
+    }
+    AUTO_JSON json_t *includes = bench_include_folders(bench, own);
+    JSON_EACH(include, includes)
+        json_array_append_new(json_get(spec, "argv"),
+                              json_format("-I%s", json_string_value(include)));
+    json_array_extend(json_get(spec, "argv"), (json_t *)compilation->flags);
+    bench_add_files(spec, compilation->files);
+    return TAKE(spec);
+}
+
+static bool compile(const struct bench *bench, const struct compilation *compilation,
+                    const json_t *spec, struct error *err)
+{
+    return (compilation->of_agent ? subprocess_must_accept : subprocess_must_succeed)(
+        bench->check, spec, compilation->complaint, err);
+}
+
+char *simulator_compile(const struct bench *bench, const struct compilation *compilation,
+                        struct error *err)
+{
+    AUTO_FREE char *folder = bench_new_folder(bench, err);
+    AUTO_JSON json_t *spec = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
+    if (!spec)
+        return NULL;
+    if (compilation->verilator) {
+        /* Tests are short, so the time to build counts for more than the time to run. */
+        subprocess_add(spec, "--exe", "--build", "-j", "2", "-o", BENCH_OUTPUT "/program",
+                       "-MAKEFLAGS", "-s OPT_FAST=-O0 OPT_GLOBAL=-O0 OBJCACHE=", NULL);
+        if (!compilation->flags)
+            subprocess_add(spec, "--main", NULL);
+    }
+    return compile(bench, compilation, spec, err) ? TAKE(folder) : NULL;
+}
+
+/* Icarus's program and Verilator's XML list the instances depth first. `instance` gives a module's
+ * name, and a second group unless it is a top module. */
+static json_t *roots_in(const char *listing, const char *instance, const char *module)
+{
+    AUTO_PATTERN struct pattern *pattern = pattern_compile(instance, NULL);
+    AUTO_FREE char *root = NULL, *specialised = xasprintf("%s__", module);
+    json_t *roots = json_array();
+    for (const char *line = listing, *end; *line; line = end + (*end != '\0')) {
+        end = strchrnul(line, '\n');
+        if (!pattern_match(pattern, line, end - line))
+            continue;
+        AUTO_FREE char *name = pattern_group(pattern, 1), *nested = pattern_group(pattern, 2);
+        if (!nested)
+            str_set(&root, name);
+        else if (root && (str_eq(name, module) || str_starts(name, specialised)) &&
+                 !json_has_text(roots, root))
+            json_array_append_new(roots, json_from_text(root));
+    }
+    return roots;
+}
+
+/* Adds to `cells` the address of the module of each instance below a node of Verilator's tree. */
+static void add_instantiated(json_t *cells, const json_t *node)
+{
+    if (str_eq(json_get_text(node, "type"), "CELL"))
+        json_put(cells, json_get_text_or(node, "modp", ""), json_true());
+    JSON_EACH(item, node)
+        add_instantiated(cells, item);
+    JSON_EACH_PAIR(name, member, node)
+        add_instantiated(cells, member);
+}
+
+/* The tree has parents before their children. */
+static json_t *roots_in_tree(const json_t *tree, const char *module)
+{
+    const json_t *modules = json_get(tree, "modulesp");
+    AUTO_JSON json_t *holders = json_object(), *instantiated = json_object();
+    add_instantiated(instantiated, modules);
+    json_t *roots = json_array();
+    for (size_t i = json_array_size(modules); i--;) {
+        const json_t *each = json_array_get(modules, i);
+        const char *address = json_get_text_or(each, "addr", "");
+        AUTO_JSON json_t *children = json_object();
+        add_instantiated(children, each);
+        bool holds = false;
+        JSON_EACH_PAIR(child, unused, children)
+            holds = holds || json_get(holders, child);
+        if (holds || str_eq(json_get_text(each, "origName"), module))
+            json_put(holders, address, json_true());
+        if (holds && !json_get(instantiated, address))
+            json_array_insert(roots, 0, json_get(each, "name"));
+    }
+    return roots;
+}
+
+/* Verilator gave up XML for JSON, and each version refuses the option that it lacks. */
+#define LIST_AS_JSON_OR_XML                                                                   \
+    "if \"$@\" --json-only --version >/dev/null 2>&1; then exec \"$@\" --json-only "          \
+    "--json-only-output " BENCH_OUTPUT "/program; fi; exec \"$@\" --xml-output " BENCH_OUTPUT \
+    "/program"
+
+json_t *simulator_roots(const struct bench *bench, const struct compilation *compilation,
+                        const char *module, struct error *err)
+{
+    AUTO_FREE char *folder = bench_new_folder(bench, err);
+    AUTO_JSON json_t *spec = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
+    if (spec && compilation->verilator)
+        subprocess_wrap(spec, LIST_AS_JSON_OR_XML);
+    AUTO_BUF(listing);
+    if (!spec || !compile(bench, compilation, spec, err) ||
+        !bench_read(folder, "program", &listing, err))
+        return NULL;
+    const char *text = buf_text(&listing);
+    if (*text == '{') {
+        AUTO_JSON json_t *tree = json_parse(text, listing.length, err);
+        return tree ? roots_in_tree(tree, module) : NULL;
+    }
+    return roots_in(text,
+                    compilation->verilator
+                        ? "<cell .* submodname=\"([^\"]+)\" hier=\"[^\".]*(\\.)?"
+                        : "^S_\\w+ \\.scope module, \"[^\"]*\" \"([^\"]+)\" \\d+ \\d+(,)?",
+                    module);
+}
+
+json_t *simulator_spec(const struct bench *bench, bool verilator, const char *folder,
+                       const json_t *loader, struct error *err)
+{
+    json_t *spec = bench_spec(bench, verilator ? "verilator" : "iverilog", NULL, err);
+    if (!spec)
+        return NULL;
+    bench_show(spec, folder, BENCH_INPUT);
+    if (verilator) {
+        /* It aborts on $fatal. That is a test's way to fail, and not a crash. */
+        json_put(spec, "argv", json_make("[s]", BENCH_INPUT "/program"));
+        subprocess_wrap(spec, "ulimit -c 0; \"$@\"; exit $?");
+        return spec;
+    }
+    subprocess_switch_program(spec, "vvp");
+    if (loader) {
+        subprocess_include(spec, loader);
+        json_array_extend(json_get(spec, "argv"), json_get(loader, "argv"));
+    }
+    subprocess_add(spec, "-N", BENCH_INPUT "/program", "-none", NULL);
+    return spec;
+}
