@@ -36,7 +36,7 @@ else()
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(design/program/|sandbox/stub/|keeper/(tclfork|preload)/|(cli|keeper)/main\\.c)")
+list(FILTER sources EXCLUDE REGEX "/src/(design_cli/|sandbox/stub/|keeper/(tclfork|preload)/|(cli|keeper)/main\\.c)")
 add_library(objects OBJECT ${sources})
 target_link_libraries(objects PUBLIC common)
 

@@ -1,6 +1,7 @@
 # What adapters run to read design data. It is static, so that it runs in any container image, and
 # the linker drops the parts of base/ that need other libraries.
-file(GLOB_RECURSE design_sources CONFIGURE_DEPENDS src/design/*.c)
+file(GLOB_RECURSE design_sources CONFIGURE_DEPENDS src/design/*.c src/atpg/*.c
+     src/optimize/*.c src/equivalence/*.c src/design_cli/*.c)
 set(design_base buf error fs json mem str tcl_data)
 list(TRANSFORM design_base REPLACE ".+" "src/base/\\0.c")
 add_executable(hacoo-design ${design_sources} ${design_base} src/keeper/preload/ask.c
@@ -8,5 +9,5 @@ add_executable(hacoo-design ${design_sources} ${design_base} src/keeper/preload/
 target_compile_options(hacoo-design PRIVATE -ffunction-sections -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 target_link_options(hacoo-design PRIVATE -static -s -Wl,--gc-sections
                     -Wl,--wrap=open,--wrap=open64,--wrap=stat,--wrap=access)
-target_link_libraries(hacoo-design jansson z m)
+target_link_libraries(hacoo-design jansson z m Threads::Threads)
 add_dependencies(hacoo hacoo-design)

@@ -6,7 +6,8 @@ cd "$(dirname "$0")/../src"
 
 grep -rnoE '^#include "[a-z_]+/' --include='*.[ch]' . | awk -F'[/:"]' '
 BEGIN {
-    n = split("base store design optimize report sandbox adapter wire keeper " \
+    n = split("base store design atpg optimize equivalence design_cli " \
+              "report sandbox adapter wire keeper " \
               "server license runtime place team gateway runs api access " \
               "client flow verify device cli", order, " ")
     for (i = 1; i <= n; i++) rank[order[i]] = i

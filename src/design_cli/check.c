@@ -1,7 +1,7 @@
 /* Reads libraries only to find their faults. An absolute path is a file, and any other word begins
  * a corner. The first corner is the one that synthesis uses; files before it belong to none. */
 #include "base/str.h"
-#include "design/program/program.h"
+#include "design_cli/program.h"
 
 /* Else a netlist that is mapped in one corner could not be timed in another. */
 static bool has_cells_of(const struct library *library, const struct cell_rules *first,

@@ -1,5 +1,5 @@
 /* Describes a kit, whatever its layout. */
-#include "design/program/kit.h"
+#include "design_cli/kit.h"
 
 #include "base/fs.h"
 #include "base/str.h"

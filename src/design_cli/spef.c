@@ -3,7 +3,7 @@
  * So a net that has capacitance counts only if it says where, and its resistors make it one piece.
  */
 #include "base/str.h"
-#include "design/program/program.h"
+#include "design_cli/program.h"
 
 #define MOST_WORDS 4
 

@@ -1,5 +1,5 @@
 /* Which LEF files belong to a library, and which cells only fill rows. */
-#include "design/program/kit.h"
+#include "design_cli/kit.h"
 
 #include "base/str.h"
 

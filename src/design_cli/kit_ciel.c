@@ -1,7 +1,7 @@
 /* A kit as ciel, volare and open_pdks install it: each library of cells in libs.ref/NAME, and the
  * settings of LibreLane or OpenLane in libs.tech. Those are scripts that need the flow to run, so
  * only their plain facts are taken. */
-#include "design/program/kit.h"
+#include "design_cli/kit.h"
 
 #include "base/fs.h"
 #include "base/str.h"

@@ -1,7 +1,7 @@
 /* For the timer's adapter: each cell's design rules, in seconds and farads, and a list of its arcs
  * by which to compare it with the same cell of another corner. */
 #include "base/str.h"
-#include "design/program/program.h"
+#include "design_cli/program.h"
 
 static void put_limit(json_t *limits, const char *name, double limit)
 {

@@ -1,7 +1,7 @@
 /* Writes the libraries that the Yosys adapter needs, and tells it about the cells. */
 #include "base/fs.h"
-#include "design/program/program.h"
 #include "design/yosys_library.h"
+#include "design_cli/program.h"
 
 #include <unistd.h>
 #include <zlib.h>

@@ -1,7 +1,7 @@
 /* Sorts Liberty files into corners. Kits come characterized for several supplies, and a design runs
  * at one. So the corners are: typical at that supply, slow at a tenth less and hot, and fast at a
  * tenth more and cold. */
-#include "design/program/kit.h"
+#include "design_cli/kit.h"
 
 #include "base/str.h"
 

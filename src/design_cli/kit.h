@@ -2,7 +2,7 @@
  * docs/kits.md has it, and kit.c adds what the files themselves tell. */
 #pragma once
 
-#include "design/program/program.h"
+#include "design_cli/program.h"
 
 /* Each of the three sets `libraries` at least. */
 bool kit_find_orfs(json_t *kit, const char *folder, const struct request *request,

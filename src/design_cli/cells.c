@@ -1,6 +1,6 @@
 /* The cells as data, for the adapters that analyse a design themselves. */
-#include "design/program/program.h"
 #include "design/yosys_library.h"
+#include "design_cli/program.h"
 
 static bool drives(const struct pin *pin)
 {

@@ -1,6 +1,6 @@
 /* A platform of OpenROAD-flow-scripts. Its config.mk computes paths with all of make's functions,
  * so make evaluates it. */
-#include "design/program/kit.h"
+#include "design_cli/kit.h"
 
 #include "base/fs.h"
 #include "base/str.h"

@@ -4,7 +4,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "base/tcl_data.h"
-#include "design/program/program.h"
+#include "design_cli/program.h"
 
 #include <ctype.h>
 #include <getopt.h>

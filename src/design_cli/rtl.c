@@ -2,7 +2,7 @@
 #include "design/rtl.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "design/program/program.h"
+#include "design_cli/program.h"
 
 #define MAX_DESIGN_BYTES ((size_t)1 << 32)
 #define WIDENED "\\uFFFFFF"
