@@ -99,7 +99,7 @@ sabotage: all
 	HACOO_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/sabotage.py $(SABOTAGE)
 
 docs: all
-	$(BUILD)/hacoo methods --markdown > docs/methods.md
+	$(BUILD)/hacoo methods --markdown > docs/reference/methods.md
 
 clean:
 	rm -rf build build-*

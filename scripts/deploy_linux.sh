@@ -17,7 +17,7 @@ build=$source/build
 generator=()
 [[ -e $build/CMakeCache.txt ]] || ! command -v ninja >/dev/null || generator=(-G Ninja)
 if ! cmake -S "$source" -B "$build" "${generator[@]}" --log-level=WARNING; then
-    echo "Something that the build needs is missing. docs/install.md lists the packages." >&2
+    echo "Something that the build needs is missing. docs/guides/install.md lists the packages." >&2
     exit 1
 fi
 cmake --build "$build" --parallel "$(nproc)"

@@ -1,4 +1,4 @@
-"""A workstation that runs the real device, and a mock one written from docs/devices.md."""
+"""A workstation that runs the real device, and a mock one written from docs/guides/devices.md."""
 
 import base64
 import json

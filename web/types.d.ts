@@ -1,4 +1,4 @@
-// What the page reads of the methods' answers. docs/methods.md describes them in full.
+// What the page reads of the methods' answers. docs/reference/methods.md describes them in full.
 
 type Fields = Record<string, unknown>;
 type Child = Node | string | number | false | null | undefined | Child[];

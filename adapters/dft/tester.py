@@ -47,7 +47,7 @@ def flush_cycles(scan: Scan) -> list[Cycle]:
 
 
 def describe(model: Model, patterns: list[dict[int, int]]) -> Json:
-    """The pattern file; docs/analysis.md has its form."""
+    """The pattern file; docs/guides/analysis.md has its form."""
     scan, netlist = model.scan, model.scan.netlist
     inputs, outputs = netlist.ports("input"), netlist.ports("output")
     names = {net: name for name, net in (*inputs.items(), *outputs.items())}

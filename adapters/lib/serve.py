@@ -1,4 +1,4 @@
-"""The request loop for tools whose language is Python; docs/adapters.md has the protocol.
+"""The request loop for tools whose language is Python; docs/guides/adapters.md has the protocol.
 
 The tool runs this file, and an adapter's script gets its services with `import serve`. It keeps to
 the standard library of Python 3.7, since a tool brings its own interpreter.

@@ -1,4 +1,4 @@
-# The request loop that takes the place of a Tcl tool's own prompt; docs/adapters.md has the
+# The request loop that takes the place of a Tcl tool's own prompt; docs/guides/adapters.md has the
 # protocol. It keeps to Tcl 8.5 and avoids `source` and `puts`, which EDA shells replace with their
 # own.
 

@@ -1,4 +1,4 @@
-# hacoo::bridge: jobs and licences, by options. docs/sdk.md lists them.
+# hacoo::bridge: jobs and licences, by options. docs/reference/sdk.md lists them.
 
 namespace eval ::hacoo {
     variable limit_options {

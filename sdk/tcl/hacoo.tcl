@@ -1,5 +1,5 @@
-# The Tcl client; docs/sdk.md describes it. `hacoo tcl` does the talking. Channels are used through
-# `chan`, because tools' shells redefine `puts`, `flush` and their kin.
+# The Tcl client; docs/reference/sdk.md describes it. `hacoo tcl` does the talking. Channels are
+# used through `chan`, because tools' shells redefine `puts`, `flush` and their kin.
 package require Tcl 8.6-
 
 namespace eval ::hacoo {

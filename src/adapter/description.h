@@ -1,4 +1,4 @@
-/* One adapter's description, checked and completed. docs/adapters.md has the format. */
+/* One adapter's description, checked and completed. docs/guides/adapters.md has the format. */
 #pragma once
 
 #include "base/yaml.h"

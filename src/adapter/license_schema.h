@@ -1,4 +1,4 @@
-/* The `license` of an adapter, a tool's settings and a call. docs/licenses.md describes it. */
+/* The `license` of an adapter, a tool's settings and a call. See docs/guides/licenses.md. */
 #pragma once
 
 #define LICENSE_FEATURE_PATTERN "'^[A-Za-z0-9_][A-Za-z0-9_.+-]{0,63}$'"

@@ -1,5 +1,5 @@
 /* Finding the parts of a kit. A finder fills in what its layout tells of a PDK description, as
- * docs/kits.md has it, and kit.c adds what the files themselves tell. */
+ * docs/guides/kits.md has it, and kit.c adds what the files themselves tell. */
 #pragma once
 
 #include "design_cli/program.h"

@@ -1,5 +1,5 @@
-/* One process of a tool, running the request loop that docs/adapters.md describes. One thread uses
- * it at a time. */
+/* One process of a tool, running the request loop that docs/guides/adapters.md describes. One
+ * thread uses it at a time. */
 #pragma once
 
 #include "keeper/watch.h"

@@ -2,9 +2,9 @@
  *
  *   {tool, kind, status, verdict, reason, metrics, violations, violations_total, groups, ...}
  *
- * docs/reports.md describes each member. Parsing is pure, reads each byte once and needs bounded
- * memory. It cannot fail: what is empty, cut off or not recognised has the verdict "unknown".
- * A parser serves one thread. Every returned json_t is the caller's. */
+ * docs/reference/reports.md describes each member. Parsing is pure, reads each byte once and needs
+ * bounded memory. It cannot fail: what is empty, cut off or not recognised has the verdict
+ * "unknown". A parser serves one thread. Every returned json_t is the caller's. */
 #pragma once
 
 #include "base/json.h"

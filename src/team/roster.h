@@ -1,5 +1,6 @@
-/* The agents and skills that hacoo knows: Markdown files with YAML front matter. docs/team.md has
- * the format. They are read once, as the server starts, so any thread may look at them. */
+/* The agents and skills that hacoo knows: Markdown files with YAML front matter.
+ * docs/guides/team.md has the format. They are read once, as the server starts, so any thread may
+ * look at them. */
 #pragma once
 
 #include "base/json.h"

@@ -1,4 +1,5 @@
-/* What the server and a device both know of their protocol. docs/devices.md lists the messages.
+/* What the server and a device both know of their protocol. docs/guides/devices.md lists the
+ * messages.
  *
  * The server sends each open order again after every welcome. The device stores an order before it
  * acts on it and answers a repeat from its record, which is all that "exactly once" needs. */

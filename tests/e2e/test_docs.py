@@ -16,7 +16,7 @@ import pytest
 import yaml
 from harness import BUILD, HACOO, ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 # What stands in a page for a value of the reader's own.
 FIRST = "$({} | grep -o '{}-[0-9a-f]\\+' | {} -n 1)"
@@ -110,7 +110,9 @@ def try_block(block, folder, env):
         run(["sh", "-ec", f"{build}; ./a.out"], folder, env)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(blocks_of(page))], ids=lambda page: page.stem
+)
 def test_the_examples_of(page, make_server, tmp_path):
     env = {
         **make_server(HACOO_PLUGIN_TIMEOUT_S=120).env,
@@ -119,7 +121,7 @@ def test_the_examples_of(page, make_server, tmp_path):
         "TCLLIBPATH": f"{{{BUILD}/sdk/tcl}}",
         "PKG_CONFIG_PATH": str(BUILD),
     }
-    design = next(blocks_of(ROOT / "docs/sdk.md"))
+    design = next(blocks_of(ROOT / "docs/reference/sdk.md"))
     (tmp_path / "top.v").write_text(design.text)
     if page.stem in BEFORE:
         run(["bash", "-ec", BEFORE[page.stem]], tmp_path, env)
@@ -128,13 +130,35 @@ def test_the_examples_of(page, make_server, tmp_path):
         try_block(block, tmp_path, env)
 
 
+def anchors_of(page):
+    prose = re.sub(r"^( *)```.*?^\1```$", "", page.read_text(), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
+
+
+def test_the_index_names_every_page():
+    index = (ROOT / "docs/README.md").read_text()
+    pages = [page.relative_to(ROOT / "docs") for page in PAGES if page.name != "README.md"]
+    assert [page for page in pages if f"({page})" not in index] == []
+
+
 def test_the_method_reference_is_the_registrys(tmp_path):
     made = run([HACOO, "methods", "--markdown"], tmp_path, {"HOME": str(tmp_path)})
-    assert made == (ROOT / "docs/methods.md").read_text(), "run make docs"
+    assert made == (ROOT / "docs/reference/methods.md").read_text(), "run make docs"
 
 
 def test_the_guide_adds_its_tool_in_under_40_lines():
-    blocks = blocks_of(ROOT / "docs/adapters.md")
+    blocks = blocks_of(ROOT / "docs/guides/adapters.md")
     files = [block.text for block in blocks if block.marks.get("file", "").startswith("icarus/")]
     assert len(files) == 3 and "".join(files).count("\n") < 40
 

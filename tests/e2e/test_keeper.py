@@ -165,7 +165,7 @@ def test_a_malformed_adapter_is_refused_with_file_and_line(make_server, tmp_path
 
 
 def test_the_guides_adapter_works_as_saved_on_windows(make_server, tmp_path):
-    guide = (ROOT / "docs/adapters.md").read_text()
+    guide = (ROOT / "docs/guides/adapters.md").read_text()
     (tmp_path / "icarus").mkdir()
     for name, text in re.findall(r"```\w+ file=(icarus/\S+)\n(.*?)```", guide, re.S):
         (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))

@@ -1,1 +1,1 @@
-"""What the adapters dft, irem, thermal and sipi share; docs/analysis.md describes them."""
+"""What the adapters dft, irem, thermal and sipi share; docs/guides/analysis.md describes them."""

@@ -1,4 +1,4 @@
-"""The Python client of hacoo. docs/sdk.md describes it."""
+"""The Python client of hacoo. docs/reference/sdk.md describes it."""
 
 from hacoo.access.bridge import ExternalToolBridge, SandboxConfig
 from hacoo.access.connection import HacooClientError

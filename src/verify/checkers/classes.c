@@ -68,7 +68,7 @@ const struct checker_type *checker_type_of(const char *clss, struct error *err)
         return FAIL_NULL(err, E_NOT_FOUND, "hacoo has no checker %s; use %s", name, instead);
     AUTO_FREE char *suggestion = json_suggest(names, name);
     return FAIL_NULL(err, E_NOT_FOUND,
-                     "hacoo has no checker %.80s; use one of docs/checkers.md, or name a Python "
-                     "class of your own as module.Class.%s",
+                     "hacoo has no checker %.80s; use one of docs/reference/checkers.md, or name "
+                     "a Python class of your own as module.Class.%s",
                      name, suggestion);
 }

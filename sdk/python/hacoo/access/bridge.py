@@ -1,4 +1,4 @@
-"""Runs programs once, as jobs. docs/bridge.md describes the server's side."""
+"""Runs programs once, as jobs. docs/guides/bridge.md describes the server's side."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ TRUST_REMEDY = (
 
 
 class HacooClientError(Exception):
-    """A call failed. `code` is one of docs/api.md; `response` is the server's, if it answered."""
+    """A call failed. docs/reference/api.md lists each `code`; `response` is any answer."""
 
     def __init__(self, code: str, message: str, response: dict[str, Any] | None = None) -> None:
         super().__init__(code, message)

@@ -1,4 +1,4 @@
-"""What a plug-in is made of. docs/adapters.md describes plug-ins."""
+"""What a plug-in is made of. docs/guides/adapters.md describes plug-ins."""
 
 from hacoo.adapters.base import ToolAdapter, api_method
 
