@@ -98,7 +98,7 @@ static void execute(struct task *task)
     AUTO_JSON json_t *order = make_order(task, "run", &err);
     json_object_update(order, (json_t *)task->prepared);
     bool allowed = order && may_choose_args(task->caller, order, &err) &&
-                   license_task_order_for_job(task, order, &err);
+                   task_lease_order_for_job(task, order, &err);
     submit(task, allowed ? TAKE(order) : NULL, &err);
 }
 

@@ -10,17 +10,18 @@
     "type: object, properties: {method: {type: string, required: true}, arguments: {type: " \
     "object, default: {}}}"
 
-static void submit(struct task *task, json_t *op)
+static void submit(struct task *task, struct op *op)
 {
-    json_put_text(op, "max_priority", license_highest_priority(task->caller));
+    op->max_priority = xstrdup(license_highest_priority(task->caller));
     instance_submit(instance_find(task->instance_id, NULL), task, op);
 }
 
 static void checkpoint(struct task *task)
 {
-    AUTO_FREE char *id = random_id("ckpt-", 12);
-    submit(task, json_make("{ss ss sO?}", "op", "checkpoint", "checkpoint_id", id, "label",
-                           json_get(task->arguments, "label")));
+    struct op *op = op_new(OP_CHECKPOINT, NULL);
+    op->checkpoint_id = random_id("ckpt-", 12);
+    op->label = xstrdup(json_get_text(task->arguments, "label"));
+    submit(task, op);
 }
 
 /* Fails the task when there is none. */
@@ -40,16 +41,22 @@ static json_t *find_checkpoint(struct task *task)
 static void rollback(struct task *task)
 {
     AUTO_JSON json_t *row = find_checkpoint(task);
-    if (row)
-        submit(task, json_make("{ss sO sO}", "op", "rollback", "checkpoint_id", json_get(row, "id"),
-                               "state", json_get(row, "step")));
+    if (!row)
+        return;
+    struct op *op = op_new(OP_ROLLBACK, NULL);
+    op->checkpoint_id = xstrdup(json_get_text(row, "id"));
+    op->state = xstrdup(json_get_text(row, "step"));
+    submit(task, op);
 }
 
 static void drop_checkpoint(struct task *task)
 {
     AUTO_JSON json_t *row = find_checkpoint(task);
-    if (row)
-        submit(task, json_make("{ss sO}", "op", "checkpoint", "drop", json_get(row, "id")));
+    if (!row)
+        return;
+    struct op *op = op_new(OP_CHECKPOINT, NULL);
+    op->drop = xstrdup(json_get_text(row, "id"));
+    submit(task, op);
 }
 
 static json_t *list_checkpoints(struct task *task, UNUSED struct error *err)
@@ -61,7 +68,7 @@ static json_t *list_checkpoints(struct task *task, UNUSED struct error *err)
 
 static void branch(struct task *task)
 {
-    submit(task, json_make("{ss}", "op", "branch"));
+    submit(task, op_new(OP_BRANCH, NULL));
 }
 
 static bool check_trial_call(const struct task *task, const json_t *call, struct error *err)
@@ -97,8 +104,8 @@ static void try_candidates(struct task *task)
         task_finish(task, NULL, &err);
         return;
     }
-    json_t *op = json_make("{ss}", "op", "try");
-    json_copy_members(op, task->arguments, "candidates", "measure", "timeout_sec", NULL);
+    struct op *op = op_new(OP_TRY, json_object());
+    json_copy_members(op->request, task->arguments, "candidates", "measure", "timeout_sec", NULL);
     submit(task, op);
 }
 

@@ -81,8 +81,8 @@ TASK_EXECUTOR("release", resume_release)
 
 static void release_instance(struct task *task)
 {
-    AUTO_JSON json_t *plan = json_make("{ss}", "executor", "release");
-    task_set_plan(task, plan);
+    task->plan = json_make("{ss}", "executor", "release");
+    task_store_plan(task);
     instance_release(instance_find(task->instance_id, NULL), "was released", answer_released, task);
 }
 

@@ -29,7 +29,7 @@ static json_t *set_pool(struct task *task, struct error *err)
 static void give_up(struct task *task, const struct error *err)
 {
     json_object_del(waiting, task->id);
-    license_task_end(task, NULL);
+    task_lease_end(task, NULL);
     task_finish(task, NULL, err);
 }
 
@@ -41,7 +41,7 @@ static void stop_waiting(struct task *task)
 static void answer_if_decided(struct task *task)
 {
     AUTO_ERROR(err);
-    if (license_task_seated(task, &err)) {
+    if (task_lease_seated(task, &err)) {
         const struct lease *lease = lease_find(license_book(), json_get_text(task->plan, "lease"));
         json_t *data = license_describe(lease);
         json_copy_members(data, task->plan, "feature", NULL);
@@ -64,7 +64,7 @@ ON_LICENSE_CHANGE(answer_decided)
 
 static void await_lease(struct task *task)
 {
-    license_task_resume(task);
+    task_lease_resume(task);
     task->stop = task->withdraw = stop_waiting;
     waiting = waiting ?: json_object();
     json_put(waiting, task->id, json_true());
@@ -83,9 +83,9 @@ static void acquire(struct task *task)
         return;
     }
     json_put(order, "wait_sec", json_real(json_get_number(terms, "wait_sec", 0)));
-    AUTO_JSON json_t *plan = json_make("{ss so sO}", "executor", "license", "license", order,
-                                       "feature", json_get(terms, "feature"));
-    task_set_plan(task, plan);
+    task->plan = json_make("{ss so sO}", "executor", "license", "license", order, "feature",
+                           json_get(terms, "feature"));
+    task_store_plan(task);
     await_lease(task);
 }
 

@@ -26,6 +26,14 @@ bool str_empty(const char *text)
     return !text || !*text;
 }
 
+size_t str_index(const char *const *names, size_t count, const char *name, size_t otherwise)
+{
+    for (size_t i = 0; i < count; i++)
+        if (str_eq(names[i], name))
+            return i;
+    return otherwise;
+}
+
 char *str_trim(char *text)
 {
     while (isspace((unsigned char)*text))

@@ -13,6 +13,9 @@ bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
 bool str_empty(const char *text); /* NULL or "" */
 
+/* The place of `name` among `names`, as for an enum's names; or else `otherwise`. */
+size_t str_index(const char *const *names, size_t count, const char *name, size_t otherwise);
+
 /* Cuts white space from both ends, in place, and returns the new start. */
 char *str_trim(char *text);
 /* What follows a byte-order mark, or all of `text`. */

@@ -24,10 +24,10 @@ void method_register(struct method *table, size_t length)
 
 static void call_tool(struct task *task)
 {
-    instance_submit(instance_find(task->instance_id, NULL), task,
-                    json_make("{ss sO sO sb}", "op", "call", "method",
-                              json_get(task->record, "method"), "arguments", task->arguments,
-                              "list_files", json_get(task->record, "run_id") != NULL));
+    struct op *op = op_new(OP_CALL, json_make("{sO sO}", "method", json_get(task->record, "method"),
+                                              "arguments", task->arguments));
+    op->list_files = json_get(task->record, "run_id");
+    instance_submit(instance_find(task->instance_id, NULL), task, op);
 }
 
 static void add_tool_method(const char *tool, const char *name, const json_t *definition)

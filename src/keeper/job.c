@@ -10,6 +10,7 @@
 #include "keeper/job_files.h"
 #include "keeper/job_result.h"
 #include "keeper/probe.h"
+#include "wire/op.h"
 
 #include <math.h>
 
@@ -52,16 +53,17 @@ static json_t *describe(const json_t *end, json_t *result, const struct transcri
     return data;
 }
 
-static json_t *run(const json_t *spec, const json_t *op, struct watch *watch, struct error *err)
+static json_t *run(const json_t *spec, const struct op *op, struct watch *watch, struct error *err)
 {
-    const char *id = json_get_text(op, "id");
+    const char *id = op->id;
     AUTO_JSON json_t *sandbox = json_deep_copy(json_get(spec, "sandbox"));
     struct job_files files = {json_get_text(spec, "folder"), json_get(sandbox, "account"),
-                              json_get(op, "input_files")};
+                              json_get(op->request, "input_files")};
     AUTO_JSON json_t *warnings = json_array();
     add_script_data(sandbox, spec);
-    if (!check_version(json_get(spec, "probe"), json_get(op, "args"), watch, warnings, err) ||
-        !job_files_stage(&files, json_get(op, "outputs"), sandbox, err))
+    if (!check_version(json_get(spec, "probe"), json_get(op->request, "args"), watch, warnings,
+                       err) ||
+        !job_files_stage(&files, json_get(op->request, "outputs"), sandbox, err))
         return NULL;
 
     struct report_options options = {.tool = json_get_text(spec, "tool"),
@@ -81,9 +83,9 @@ static json_t *run(const json_t *spec, const json_t *op, struct watch *watch, st
     double allowed = json_get_number(json_get(sandbox, "limits"), "timeout_sec", INFINITY);
     watch->deadline = clock_steady() + fmax(allowed, MIN_READING_SEC);
     AUTO_JSON json_t *left_out = json_array();
-    AUTO_JSON json_t *found = job_files_find(&files, json_get(op, "outputs"), left_out);
+    AUTO_JSON json_t *found = job_files_find(&files, json_get(op->request, "outputs"), left_out);
     json_t *result = job_result_read(parser, &options, found, watch);
-    job_result_expect(result, found, json_get(op, "outputs"));
+    job_result_expect(result, found, json_get(op->request, "outputs"));
     job_result_temper(result, end, &transcript, left_out);
     json_t *data = describe(end, result, &transcript);
     json_put(data, "output_files",
@@ -94,17 +96,19 @@ static json_t *run(const json_t *spec, const json_t *op, struct watch *watch, st
     return data;
 }
 
-static json_t *answer(const json_t *spec, const json_t *op, struct uplink *uplink)
+static json_t *answer(const json_t *spec, const json_t *message, struct uplink *uplink)
 {
+    AUTO_OP struct op *op = op_from_json(message);
     AUTO_ERROR(err);
     struct watch watch = {uplink};
     json_t *data = NULL;
     if (json_get(spec, "error"))
         json_to_error(json_get(spec, "error"), &err);
-    else if (!consent_admits_job(spec, op, &err))
+    else if (!consent_admits_job(spec, message, &err))
         data = NULL;
-    else if (str_eq(json_get_text(op, "op"), "version"))
-        data = probe_version(json_get(spec, "probe"), json_get_flag(op, "refresh"), &watch, &err);
+    else if (op->kind == OP_VERSION)
+        data = probe_version(json_get(spec, "probe"), json_get_flag(op->request, "refresh"), &watch,
+                             &err);
     else
         data = run(spec, op, &watch, &err);
     return data ? json_make("{so}", "data", data)

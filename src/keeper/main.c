@@ -23,7 +23,7 @@ int main(void)
     bool remote = json_get_text(launch_info, "credential");
     if (!json_get_text(launch_info, "address") ||
         !(remote || json_get_text(launch_info, "folder"))) {
-        log_line("no launch_info on standard input; this program is for the hacoo server to start");
+        log_line("nothing on standard input; this program is for the hacoo server to start");
         return 2;
     }
     consent_bind(launch_info);

@@ -8,33 +8,36 @@
 
 #define LOG_TAIL_BYTES 1500
 
-static bool is_eval(const json_t *op)
+static bool is_eval(const struct op *op)
 {
-    return str_eq(json_get_text(op, "method"), "api_eval");
+    return str_eq(json_get_text(op->request, "method"), "api_eval");
 }
 
-static bool is_replayable(const json_t *spec, const json_t *op)
+static bool is_replayable(const json_t *spec, const struct op *op)
 {
-    return json_get_flag(is_eval(op) ? json_get(op, "arguments") : call_method(spec, op), "replay");
+    return json_get_flag(is_eval(op) ? json_get(op->request, "arguments")
+                                     : call_method(spec, op->request),
+                         "replay");
 }
 
-static void add_step(struct session *session, const json_t *op, bool failed, struct lookup *lookup,
-                     json_t *base, json_t *result)
+static void add_step(struct session *session, const struct op *op, bool failed,
+                     struct lookup *lookup, json_t *base, json_t *result)
 {
     json_t *step = json_make("{ss sb sb sf sO*}", "parent", session->head, "replay",
                              is_replayable(session->spec, op), "failed", failed, "seconds",
                              clock_wall() - lookup->began, "base", base);
     json_put(step, "files", recording_finish(lookup, result, is_eval(op)));
-    json_copy_members(step, call_method(session->spec, op), "revision", NULL);
-    json_copy_members(step, op, "id", "method", "arguments", NULL);
+    json_copy_members(step, call_method(session->spec, op->request), "revision", NULL);
+    json_put_text(step, "id", op->id);
+    json_copy_members(step, op->request, "method", "arguments", NULL);
     history_add_step(session->history, step);
-    str_set(&session->head, json_get_text(op, "id"));
+    str_set(&session->head, op->id);
     json_put(result, "step", step);
     json_put_text(result, "head", session->head);
 }
 
 /* A failure comes with the end of the output, and a long output with the way to the rest. */
-static void point_to_log(const json_t *op, struct transcript *transcript, bool failed,
+static void point_to_log(const struct op *op, struct transcript *transcript, bool failed,
                          json_t *result)
 {
     if (failed)
@@ -46,8 +49,7 @@ static void point_to_log(const json_t *op, struct transcript *transcript, bool f
     if (!json_get(result, "artifacts"))
         json_put(result, "artifacts", json_array());
     json_array_append_new(json_get(result, "artifacts"),
-                          json_make("{ss sO so}", "kind", "log", "name", json_get(op, "id"),
-                                    "content_tail",
+                          json_make("{ss ss so}", "kind", "log", "name", op->id, "content_tail",
                                     transcript_tail(transcript, failed ? LOG_TAIL_BYTES : 0)));
 }
 
@@ -83,9 +85,9 @@ static struct tool *tool_for_replacing(struct session *session, const json_t *me
     return tool;
 }
 
-bool op_call(struct session *session, const json_t *op, json_t *result, struct error *err)
+bool op_call(struct session *session, const struct op *op, json_t *result, struct error *err)
 {
-    const json_t *method = call_method(session->spec, op);
+    const json_t *method = call_method(session->spec, op->request);
     bool changes_state = str_eq(json_get_text(method, "effect"), "state");
     bool is_long_write = changes_state && json_get_flag(method, "long");
     AUTO_JSON json_t *base = NULL;
@@ -93,21 +95,20 @@ bool op_call(struct session *session, const json_t *op, json_t *result, struct e
     if (!fresh && !session_ensure_tool(session, err))
         return false;
     bool sees_present = fresh ? tool_sees_present(fresh) : session_see_present(session);
-    if (!call_check_paths(session->spec, op, sees_present, err) ||
+    if (!call_check_paths(session->spec, op->request, sees_present, err) ||
         (!fresh && !session_guard(session, is_long_write, err))) {
         tool_end(fresh);
         return false;
     }
 
-    AUTO_FREE char *log =
-        xasprintf("%s/%s.log", json_get_text(session->spec, "logs"), json_get_text(op, "id"));
+    AUTO_FREE char *log = xasprintf("%s/%s.log", json_get_text(session->spec, "logs"), op->id);
     AUTO_TRANSCRIPT(transcript, log, json_get_number(session->spec, "max_log_bytes", 0),
-                    json_get_flag(op, "stored"));
+                    op->stored);
     AUTO_LOOKUP lookup = recording_new(session->spec, &session->watch);
     if (changes_state && (!is_eval(op) || is_replayable(session->spec, op)))
         session->watch.lookup = &lookup;
-    enum outcome outcome = call_run(session->spec, fresh ?: session->tool, op, &session->watch,
-                                    &transcript, result, err);
+    enum outcome outcome = call_run(session->spec, fresh ?: session->tool, op->request,
+                                    &session->watch, &transcript, result, err);
     session->watch.lookup = NULL;
     point_to_log(op, &transcript, outcome != OUTCOME_OK, result);
 
@@ -128,7 +129,7 @@ bool op_call(struct session *session, const json_t *op, json_t *result, struct e
         else if (guarded)
             history_drop_copy(session->history, GUARD);
     }
-    if (json_get_flag(op, "list_files"))
+    if (op->list_files)
         list_files(session, result);
     json_object_del(result, "reads");
     json_object_del(result, "writes");

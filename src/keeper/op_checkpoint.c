@@ -46,7 +46,7 @@ bool session_save(struct session *session, json_t *result, struct error *err)
 }
 
 /* The step goes back even if it was saved before, as a restarted server may not have heard. */
-bool op_save(struct session *session, UNUSED const json_t *op, json_t *result, struct error *err)
+bool op_save(struct session *session, UNUSED const struct op *op, json_t *result, struct error *err)
 {
     json_object_set(result, "step", history_step(session->history, session->head));
     return !session->tool || session_save(session, result, err);
@@ -80,13 +80,11 @@ static void drop_forgotten_copies(struct session *session, const json_t *wanted)
             history_drop_copy(session->history, name);
 }
 
-/* `keep` lists the checkpoints that still exist. With no `checkpoint_id` that is all there is to
- * do.
- */
-bool op_checkpoint(struct session *session, const json_t *op, json_t *result, struct error *err)
+/* With no `checkpoint_id`, it only drops the copies of checkpoints that no longer exist. */
+bool op_checkpoint(struct session *session, const struct op *op, json_t *result, struct error *err)
 {
-    const char *id = json_get_text(op, "checkpoint_id");
-    drop_forgotten_copies(session, json_get(op, "keep"));
+    const char *id = op->checkpoint_id;
+    drop_forgotten_copies(session, op->keep);
     if (!id)
         return true;
     if (!session_ensure_tool(session, err))
@@ -99,9 +97,9 @@ bool op_checkpoint(struct session *session, const json_t *op, json_t *result, st
            FAIL(err, E_BACKEND_ERROR, "this tool can go back only by replay, and %s", err->message);
 }
 
-bool op_rollback(struct session *session, const json_t *op, json_t *result, struct error *err)
+bool op_rollback(struct session *session, const struct op *op, json_t *result, struct error *err)
 {
-    const char *state = json_get_text_or(op, "state", "");
+    const char *state = op->state ?: "";
     /* The present tool stays until the other is ready, so that a failure loses nothing; unless the
      * two would need two seats, and its state can be rebuilt. */
     if (json_get_flag(session->spec, "licensed") && !session_forks(session) &&
@@ -118,7 +116,7 @@ bool op_rollback(struct session *session, const json_t *op, json_t *result, stru
     return true;
 }
 
-bool op_branch(struct session *session, const json_t *op, json_t *result, struct error *err)
+bool op_branch(struct session *session, const struct op *op, json_t *result, struct error *err)
 {
     if (!session_ensure_tool(session, err) || !session_save(session, result, err))
         return false;
@@ -130,6 +128,6 @@ bool op_branch(struct session *session, const json_t *op, json_t *result, struct
                     "no branch was made: %s", err->message);
     json_put(result, "pid", json_integer(tool_pid(tool)));
     AUTO_JSON json_t *launch_info = json_deep_copy(uplink_launch_info(session->uplink));
-    json_copy_members(launch_info, json_get(op, "ticket"), "id", NULL);
+    json_put_text(launch_info, "id", op->branch_keeper);
     return session_branch(session, launch_info, tool, err);
 }

@@ -14,7 +14,7 @@
 
 struct trials {
     struct session *session;
-    const json_t *op, *candidates;
+    const json_t *request, *candidates;
     json_t **results;
     pthread_mutex_t source_lock; /* for the session's tool and history */
     atomic_size_t next, finished;
@@ -41,7 +41,7 @@ static json_t *measure_candidate(struct trials *trials, const json_t *candidate,
     if (poll(&(struct pollfd){trials->stop_fd, POLLIN}, 1, 0) > 0)
         return FAIL_NULL(err, E_CANCELLED, "it had not begun");
     struct tool *tool = scratch_tool(trials, &watch, err);
-    double limit = json_get_number(trials->op, "timeout_sec", 0);
+    double limit = json_get_number(trials->request, "timeout_sec", 0);
     watch.deadline = clock_steady() + limit;
 
     AUTO_JSON json_t *answer = json_object();
@@ -50,8 +50,8 @@ static json_t *measure_candidate(struct trials *trials, const json_t *candidate,
         tool_sees_present(tool);
     JSON_EACH(call, json_get(candidate, "calls"))
         ok = ok && call_run_quietly(spec, tool, call, &watch, answer, err) == OUTCOME_OK;
-    ok = ok && call_run_quietly(spec, tool, json_get(trials->op, "measure"), &watch, answer, err) ==
-                   OUTCOME_OK;
+    ok = ok && call_run_quietly(spec, tool, json_get(trials->request, "measure"), &watch, answer,
+                                err) == OUTCOME_OK;
     tool_end(tool);
     if (err->code == E_CANCELLED && clock_steady() > watch.deadline)
         error_set(err, E_TIMEOUT, "it took longer than timeout_sec, %g", limit);
@@ -100,16 +100,20 @@ static void await_trials(struct trials *trials)
     }
 }
 
-static json_t *run_trials(struct session *session, const json_t *op, struct error *err)
+static json_t *run_trials(struct session *session, const json_t *request, struct error *err)
 {
-    const json_t *candidates = json_get(op, "candidates");
+    const json_t *candidates = json_get(request, "candidates");
     size_t count = json_array_size(candidates), cores = usable_cores(session), started = 0;
     AUTO_CLOSE int stop_fd = eventfd(0, EFD_CLOEXEC), done_fd = eventfd(0, EFD_CLOEXEC);
     AUTO_FREE json_t **results = xcalloc(count, sizeof *results);
     AUTO_FREE pthread_t *threads = xcalloc(cores, sizeof *threads);
-    struct trials trials = {
-        session,           op, candidates, results, PTHREAD_MUTEX_INITIALIZER, .stop_fd = stop_fd,
-        .done_fd = done_fd};
+    struct trials trials = {session,
+                            request,
+                            candidates,
+                            results,
+                            PTHREAD_MUTEX_INITIALIZER,
+                            .stop_fd = stop_fd,
+                            .done_fd = done_fd};
     while (stop_fd >= 0 && done_fd >= 0 && started < cores && started < count &&
            pthread_create(&threads[started], NULL, run_candidates, &trials) == 0)
         started++;
@@ -125,10 +129,10 @@ static json_t *run_trials(struct session *session, const json_t *op, struct erro
 }
 
 /* Measuring first also brings the tool's caches up to date, once and not in every trial. */
-static json_t *measure_baseline(struct session *session, const json_t *op, struct error *err)
+static json_t *measure_baseline(struct session *session, const json_t *request, struct error *err)
 {
     AUTO_JSON json_t *answer = json_object();
-    const json_t *measure = json_get(op, "measure");
+    const json_t *measure = json_get(request, "measure");
     if (!str_eq(json_get_text(call_method(session->spec, measure), "effect"), "none"))
         return json_null();
     enum outcome outcome =
@@ -138,23 +142,23 @@ static json_t *measure_baseline(struct session *session, const json_t *op, struc
     return outcome == OUTCOME_OK ? json_incref(json_get(answer, "data")) : json_null();
 }
 
-static bool check_paths(struct session *session, const json_t *op, struct error *err)
+static bool check_paths(struct session *session, const json_t *request, struct error *err)
 {
     bool sees_present = session_see_present(session);
-    JSON_EACH(candidate, json_get(op, "candidates"))
+    JSON_EACH(candidate, json_get(request, "candidates"))
         JSON_EACH(call, json_get(candidate, "calls"))
             if (!call_check_paths(session->spec, call, sees_present, err))
                 return false;
-    return call_check_paths(session->spec, json_get(op, "measure"), sees_present, err);
+    return call_check_paths(session->spec, json_get(request, "measure"), sees_present, err);
 }
 
-bool op_try(struct session *session, const json_t *op, json_t *result, struct error *err)
+bool op_try(struct session *session, const struct op *op, json_t *result, struct error *err)
 {
-    if (!session_ensure_tool(session, err) || !check_paths(session, op, err) ||
+    if (!session_ensure_tool(session, err) || !check_paths(session, op->request, err) ||
         !session_guard(session, false, err) || !session_save(session, result, err))
         return false;
-    AUTO_JSON json_t *baseline = measure_baseline(session, op, err);
-    json_t *results = baseline ? run_trials(session, op, err) : NULL;
+    AUTO_JSON json_t *baseline = measure_baseline(session, op->request, err);
+    json_t *results = baseline ? run_trials(session, op->request, err) : NULL;
     if (!results)
         return false;
     json_put(result, "data", json_make("{so sO}", "results", results, "baseline", baseline));

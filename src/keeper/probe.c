@@ -74,15 +74,15 @@ static void add_uses(json_t *uses, const json_t *spec, const json_t *call)
     json_array_extend(uses, more);
 }
 
-bool probe_admits_op(const json_t *spec, const json_t *op, json_t *warnings, struct error *err)
+bool probe_admits_op(const json_t *spec, const json_t *request, json_t *warnings, struct error *err)
 {
     const json_t *adapter = json_get(json_get(spec, "probe"), "adapter");
     if (!adapter)
         return true;
     AUTO_JSON json_t *uses = json_array();
-    add_uses(uses, spec, op);
-    add_uses(uses, spec, json_get(op, "measure"));
-    JSON_EACH(candidate, json_get(op, "candidates"))
+    add_uses(uses, spec, request);
+    add_uses(uses, spec, json_get(request, "measure"));
+    JSON_EACH(candidate, json_get(request, "candidates"))
         JSON_EACH(call, json_get(candidate, "calls"))
             add_uses(uses, spec, call);
     return version_admits(adapter, json_get(spec, "version"), uses, warnings, err);

@@ -13,4 +13,5 @@ json_t *probe_version(const json_t *probe, bool afresh, struct watch *watch, str
 
 /* Whether the calls in an instance's op suit the `version` in its spec, as version_admits() has it.
  */
-bool probe_admits_op(const json_t *spec, const json_t *op, json_t *warnings, struct error *err);
+bool probe_admits_op(const json_t *spec, const json_t *request, json_t *warnings,
+                     struct error *err);

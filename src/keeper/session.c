@@ -7,6 +7,7 @@
 #include "keeper/loaded.h"
 #include "keeper/probe.h"
 #include "keeper/visibility.h"
+#include "wire/instance_state.h"
 
 #include <pthread.h>
 
@@ -22,13 +23,14 @@ static struct {
 
 static void announce(const struct session *session, bool rebuilding)
 {
-    const char *state = session->tool                          ? "ready"
-                        : rebuilding || session->wants_rebuild ? "restoring"
-                        : session->lost.code                   ? "lost"
-                                                               : "stopped";
-    AUTO_JSON json_t *message = json_make(
-        "{ss si sb so}", "state", state, "pid", session->tool ? tool_pid(session->tool) : 0,
-        "restarted", session->restarted, "reason", json_from_text(session->lost.message));
+    enum instance_state state = session->tool                          ? INSTANCE_READY
+                                : rebuilding || session->wants_rebuild ? INSTANCE_RESTORING
+                                : session->lost.code                   ? INSTANCE_LOST
+                                                                       : INSTANCE_STOPPED;
+    AUTO_JSON json_t *message =
+        json_make("{ss si sb so}", "state", instance_state_name(state), "pid",
+                  session->tool ? tool_pid(session->tool) : 0, "restarted", session->restarted,
+                  "reason", json_from_text(session->lost.message));
     uplink_announce(session->uplink, message);
 }
 
@@ -106,7 +108,7 @@ bool session_see_present(struct session *session)
     return tool_sees_present(tool);
 }
 
-static bool op_start(struct session *session, UNUSED const json_t *op, UNUSED json_t *result,
+static bool op_start(struct session *session, UNUSED const struct op *op, UNUSED json_t *result,
                      struct error *err)
 {
     if (json_get(session->spec, "error"))
@@ -114,23 +116,21 @@ static bool op_start(struct session *session, UNUSED const json_t *op, UNUSED js
     return !err->code && session_ensure_tool(session, err);
 }
 
-static bool dispatch(struct session *session, const json_t *op, json_t *result, struct error *err)
+static bool dispatch(struct session *session, const struct op *op, json_t *result,
+                     struct error *err)
 {
-    static const struct {
-        const char *name;
-        op_fn *run;
-    } ops[] = {{"call", op_call},         {"start", op_start},   {"checkpoint", op_checkpoint},
-               {"rollback", op_rollback}, {"branch", op_branch}, {"try", op_try},
-               {"save", op_save}};
-    for (size_t i = 0; i < COUNT(ops); i++)
-        if (str_eq(json_get_text(op, "op"), ops[i].name))
-            return ops[i].run(session, op, result, err);
+    static op_fn *const ops[] = {[OP_START] = op_start,       [OP_CALL] = op_call,
+                                 [OP_TRY] = op_try,           [OP_CHECKPOINT] = op_checkpoint,
+                                 [OP_ROLLBACK] = op_rollback, [OP_BRANCH] = op_branch,
+                                 [OP_SAVE] = op_save};
+    if (op->kind < COUNT(ops) && ops[op->kind])
+        return ops[op->kind](session, op, result, err);
     return FAIL(err, E_VERSION_UNSUPPORTED,
                 "this instance began under an older hacoo that cannot do that; spawn a new one");
 }
 
 /* A tool that died just before the op has not run it, so the op is not the one to fail. */
-static bool dispatch_until_seen(struct session *session, const json_t *op, json_t *result,
+static bool dispatch_until_seen(struct session *session, const struct op *op, json_t *result,
                                 struct error *err)
 {
     for (int attempt = 1; !dispatch(session, op, result, err); attempt++) {
@@ -145,17 +145,17 @@ static bool dispatch_until_seen(struct session *session, const json_t *op, json_
     return true;
 }
 
-static void run_op(struct session *session, const json_t *op)
+static void run_op(struct session *session, const struct op *op)
 {
     /* The server's record is the truth; it differs only if its disk lost an unanswered call. */
-    if (!str_eq(json_get_text(op, "head"), session->head)) {
+    if (!str_eq(op->head, session->head)) {
         session_drop_tool(session, false);
-        str_set(&session->head, json_get_text_or(op, "head", ""));
+        str_set(&session->head, op->head ?: "");
     }
     AUTO_ERROR(err);
     AUTO_JSON json_t *result = json_object();
     AUTO_JSON json_t *warnings = json_array();
-    bool ok = probe_admits_op(session->spec, op, warnings, &err) &&
+    bool ok = probe_admits_op(session->spec, op->request, warnings, &err) &&
               dispatch_until_seen(session, op, result, &err);
     if (ok)
         loaded_warn(session->spec, session->history, session->head, &session->loaded, warnings);
@@ -198,7 +198,8 @@ static void serve(struct session *session)
 {
     for (double checked = 0; !uplink_dismissed(session->uplink);) {
         session->watch = (struct watch){session->uplink};
-        const json_t *op = uplink_begin(session->uplink);
+        const json_t *message = uplink_begin(session->uplink);
+        AUTO_OP struct op *op = message ? op_from_json(message) : NULL;
         if (op)
             run_op(session, op);
         else if (session->wants_rebuild)

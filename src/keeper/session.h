@@ -3,6 +3,7 @@
 #pragma once
 
 #include "keeper/history.h"
+#include "wire/op.h"
 
 struct session {
     struct uplink *uplink;
@@ -37,7 +38,7 @@ void session_adopt_tool(struct session *session, struct tool *tool);
 bool session_see_present(struct session *session);
 
 /* Ops. Each fills in `result`, or fails. */
-typedef bool op_fn(struct session *session, const json_t *op, json_t *result, struct error *err);
+typedef bool op_fn(struct session *session, const struct op *op, json_t *result, struct error *err);
 op_fn op_call, op_checkpoint, op_rollback, op_branch, op_try, op_save;
 
 bool session_forks(const struct session *session);

@@ -216,8 +216,8 @@ bool device_order_submit(struct device *device, json_t *message, struct task *ta
     db_exec("INSERT INTO device_orders VALUES (?, ?, ?, 'queued', ?, NULL, NULL, NULL)", "ssOf",
             order->id, device->id, kept, clock_wall());
     if (task) {
-        AUTO_JSON json_t *plan = json_make("{ss}", "executor", "device");
-        task_set_plan(task, plan);
+        task->plan = json_make("{ss}", "executor", "device");
+        task_store_plan(task);
         attach_task(task);
     }
     if (device->peer)

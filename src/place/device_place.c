@@ -2,6 +2,7 @@
  * Only names go there: no program, mount, environment or set-up command of the server's. */
 #include "base/str.h"
 #include "place/device_order.h"
+#include "runtime/keeper.h"
 #include "runtime/keeper_internal.h"
 #include "runtime/place.h"
 #include "server/folders.h"

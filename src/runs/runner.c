@@ -29,7 +29,7 @@ SETTINGS("max_flows_per_user: {type: integer, minimum: 1, default: 8}")
 /* Runners in a row that may die without a word before the run fails. */
 #define MAX_DEATHS 3
 
-/* The task's plan is {executor, rights, spec, token_id}. */
+/* The task's plan is {executor, rights, run_spec, token_id}. */
 struct run {
     char *id;
     struct task *task;
@@ -214,7 +214,7 @@ static void launch(struct run *run)
         error_set(&err, run->task->stopping, "the run was stopped");
     AUTO_JSON json_t *token = err.code ? NULL : tokens_delegate(run->starter, &err);
     json_copy_members(run->task->plan, token, "token_id", NULL);
-    task_set_plan(run->task, run->task->plan);
+    task_store_plan(run->task);
     if (token && spawn_runner(run, &err)) {
         send_run_spec(run, token);
         return;
@@ -327,9 +327,9 @@ void flow_runs_start(struct task *task)
         task_fail(task, E_GATEWAY_ERROR, "the id %s is taken by chance; start the flow again", id);
         return;
     }
-    AUTO_JSON json_t *plan = json_make("{ss so sO}", "executor", "flow", "rights",
-                                       tokens_lasting_rights(task->caller), "run_spec", run_spec);
-    task_set_plan(task, plan);
+    task->plan = json_make("{ss so sO}", "executor", "flow", "rights",
+                           tokens_lasting_rights(task->caller), "run_spec", run_spec);
+    task_store_plan(task);
     take_up(task);
 }
 TASK_EXECUTOR("flow", take_up)

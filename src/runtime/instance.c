@@ -1,3 +1,4 @@
+#include "runtime/instance.h"
 #include "adapter/adapter.h"
 #include "base/clock.h"
 #include "base/config.h"
@@ -6,7 +7,7 @@
 #include "base/str.h"
 #include "license/license.h"
 #include "runtime/instance_internal.h"
-#include "runtime/instance_seats.h"
+#include "runtime/keeper.h"
 #include "runtime/kept_files.h"
 #include "server/audit.h"
 #include "server/metrics.h"
@@ -64,7 +65,6 @@ static struct instance *add(json_t *row)
         .tool = json_get_text(row, "tool"),
         .setup = json_get(row, "setup"),
         .head = xstrdup(json_get_text(row, "head")),
-        .state = "starting",
         .restarted = json_get_integer(row, "restarted", 0),
         .last_used = clock_steady(),
     };
@@ -97,6 +97,20 @@ struct instance *instance_create(const char *owner, const char *tool, const json
                          "tool", tool, "setup", setup, "created_at", now, "head", head));
 }
 
+void instance_enter(struct instance *instance, enum instance_state state, int pid,
+                    const char *reason)
+{
+    bool was_restored = instance->state == INSTANCE_RESTORING && state != INSTANCE_RESTORING;
+    instance->state = state;
+    instance->pid = pid;
+    str_set(&instance->reason, state == INSTANCE_LOST ? reason : NULL);
+    if (was_restored)
+        instance->last_used = clock_steady();
+    if (was_restored && state == INSTANCE_LOST && !instance_blames_old_keeper(reason))
+        audit_event("instance_lost", instance->owner,
+                    json_make("{ss ss?}", "instance_id", instance->id, "reason", reason));
+}
+
 void instance_set_keeper(struct instance *instance, struct keeper *keeper)
 {
     instance->keeper = keeper;
@@ -123,7 +137,7 @@ void instance_spawn(struct task *task, const char *tool, json_t *setup)
     AUTO_ERROR(err);
     struct instance *instance = instance_create(task->owner, tool, setup, NULL, &err);
     if (instance)
-        instance_submit(instance, task, json_make("{ss}", "op", "start"));
+        instance_submit(instance, task, op_new(OP_START, NULL));
     else
         task_finish(task, NULL, &err);
 }
@@ -153,7 +167,7 @@ static void conclude_release(void *context)
 static void processes_gone(void *context)
 {
     struct release *release = context;
-    license_instance_let_go(release->leases);
+    instance_seats_let_go(release->leases);
     worker_run(worker_shared(), delete_folder, conclude_release, release);
 }
 
@@ -167,7 +181,7 @@ void instance_release(struct instance *instance, const char *reason, void (*ende
             reason, instance->id);
     db_exec("DELETE FROM checkpoints WHERE instance_id = ?", "s", instance->id);
     struct release *release = NEW(struct release);
-    *release = (struct release){NULL, ended, context, license_instance_detach(instance)};
+    *release = (struct release){NULL, ended, context, instance_seats_detach(instance)};
     license_forget_preemptions(instance->id);
     kept_files_review(instance->family);
     if (!family_size(instance->family)) {
@@ -188,8 +202,8 @@ void instance_release(struct instance *instance, const char *reason, void (*ende
 
 static double idle_seconds(const struct instance *instance)
 {
-    return instance->queue || str_eq(instance->state, "restoring") ||
-                   license_instance_waits(instance)
+    return instance->queue || instance->state == INSTANCE_RESTORING ||
+                   instance_seats_awaited(instance)
                ? 0
                : clock_steady() - instance->last_used;
 }
@@ -215,10 +229,11 @@ void instance_resume_all(void)
         db_rows("SELECT * FROM instances WHERE ended_at IS NULL ORDER BY rowid", "");
     JSON_EACH(row, rows) {
         struct instance *instance = add(json_incref(row));
-        license_instance_resume(instance);
+        instance_seats_resume(instance);
         instance->keeper =
             keeper_resume(json_get_text(row, "keeper"), &instance_keeper_handlers, instance);
-        instance->state = instance->keeper ? "reconnecting" : "stopped";
+        instance_enter(instance, instance->keeper ? INSTANCE_RECONNECTING : INSTANCE_STOPPED, 0,
+                       NULL);
     }
     idle_sweep = timer_new(release_idle, NULL);
     release_idle(NULL);
@@ -226,16 +241,16 @@ void instance_resume_all(void)
 
 json_t *instance_describe(const struct instance *instance)
 {
-    const char *state = instance->state;
+    const char *state = instance_state_name(instance->state);
+    bool alive = false;
     const json_t *news =
         instance->keeper ? keeper_news(instance->keeper) : json_get(instance->row, "place_ending");
     if (news && !str_eq(json_get_text(news, "state"), "running"))
         state = json_get_text(news, "state");
     else if (instance->keeper && !keeper_is_responsive(instance->keeper))
         state = "unreachable";
-    else if (instance->queue && str_eq(state, "ready"))
+    else if ((alive = instance->state == INSTANCE_READY) && instance->queue)
         state = "busy";
-    bool alive = str_eq(state, "ready") || str_eq(state, "busy");
     double uptime = clock_wall() - json_get_number(instance->row, "created_at", 0);
     json_t *record =
         json_make("{ss ss ss sb ss so sn sf sf sb}", "instance_id", instance->id, "tool",
@@ -254,7 +269,6 @@ json_t *instance_describe(const struct instance *instance)
         json_put(record, "simulated", json_true());
     return record;
 }
-TASK_EXECUTOR("instance", instance_resume_task)
 
 static void write_metrics(struct buf *out)
 {

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "runtime/task.h"
+#include "wire/instance_state.h"
 
-/* See license_instance.h. */
+/* See instance_seats.c. */
 struct instance_seat {
     char *lease, *extra; /* ids, or NULL */
     bool awaited;        /* its keeper is to start as soon as the lease is granted */
@@ -19,10 +20,11 @@ struct instance {
     char *head;          /* its state: the id of its latest step, or "" */
 
     struct keeper *keeper; /* NULL while it has no keeper */
-    const char
-        *state; /* waiting, starting, ready, restoring, reconnecting, preempted, stopped or lost */
+    /* Only instance_enter() changes these three. */
+    enum instance_state state;
     char *reason;
     int pid;
+
     bool restarted;
     int keepers_lost; /* since the last result */
     double last_used;
@@ -48,4 +50,4 @@ size_t instance_count(const char *owner);
 json_t *instance_describe(const struct instance *instance);
 
 /* Queues an op for the keeper (see keeper/session.c), and takes it over. The task ends with it. */
-void instance_submit(struct instance *instance, struct task *task, json_t *op);
+void instance_submit(struct instance *instance, struct task *task, struct op *op);

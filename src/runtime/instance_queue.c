@@ -1,36 +1,27 @@
 /* Gets each op to an instance's keeper exactly once, whichever of the two dies.
  *
- * An op's plan is stored with the keeper that it was sent to before it is sent. While that keeper
- * lives the op is sent again on each connection, and the keeper knows a repeat. If the keeper
- * dies, a write that it may have begun fails, and the next keeper rebuilds the state before it. */
+ * An instance has one op in flight at most. Three rules keep it from running twice or being lost:
+ *
+ * 1. Before an op is first sent, the id of the keeper that it goes to is committed with it. So a
+ *    server that restarts knows which keeper, if any, may have begun it.
+ * 2. While that keeper lives, the op is sent again on each new connection. The keeper knows the op
+ *    that it is running and remembers its last result, so it answers a repeat without running it.
+ *    One result is enough, because it is committed here before the next op is sent.
+ * 3. An op never goes to a second keeper if the first may have begun it and it is a write, since it
+ *    may have written files. It fails, and the next keeper rebuilds the state from before it. */
 #include "base/clock.h"
-#include "base/config.h"
 #include "base/str.h"
-#include "license/license.h"
+#include "runtime/instance.h"
 #include "runtime/instance_internal.h"
-#include "runtime/instance_seats.h"
-#include "server/audit.h"
+#include "runtime/keeper.h"
 #include "store/db.h"
 #include "store/durable.h"
 
 #include <utlist.h>
 
 #define MAX_QUEUED 1000
-#define MAX_KEEPERS_LOST 3
-
-struct queued {
-    struct task *task;
-    bool on_the_wire; /* on the present connection */
-    bool repeated;    /* on an earlier one too */
-    struct queued *prev, *next;
-};
 
 static void advance(struct instance *instance);
-
-static const char *sent_to(const struct queued *queued)
-{
-    return json_get_text(queued->task->plan, "sent_to");
-}
 
 static struct task *dequeue(struct instance *instance, struct queued *queued)
 {
@@ -43,14 +34,14 @@ static struct task *dequeue(struct instance *instance, struct queued *queued)
 
 static bool is_plain_read(const struct task *task)
 {
-    return !task_is_write(task) && str_eq(json_get_text(task->plan, "op"), "call");
+    return !task_is_write(task) && task->op->kind == OP_CALL;
 }
 
 /* The instance may be gone when this returns. */
 static void conclude(struct instance *instance, struct queued *queued, json_t *result)
 {
     AUTO_FREE char *id = xstrdup(instance->id);
-    license_instance_op_ended(instance, queued->task);
+    instance_seats_op_ended(instance, queued->task);
     struct task *task = dequeue(instance, queued);
     /* Between two reads there is nothing to store, so the tool need not wait while we answer. */
     if (instance->queue && is_plain_read(task) && is_plain_read(instance->queue->task) &&
@@ -59,6 +50,11 @@ static void conclude(struct instance *instance, struct queued *queued, json_t *r
     instance_op_conclude(instance, task, result);
     if (instance_find(id, NULL))
         advance(instance);
+}
+
+void instance_conclude_first(struct instance *instance, json_t *result)
+{
+    conclude(instance, instance->queue, result);
 }
 
 static void fail(struct instance *instance, struct queued *queued, const struct error *err)
@@ -77,24 +73,6 @@ void instance_fail_queue(struct instance *instance, const char *reason)
     }
 }
 
-/* False with an empty `err` while it waits for a licence. */
-static bool start_keeper(struct instance *instance, struct error *err)
-{
-    if (license_instance_waits(instance))
-        return license_instance_may_start(instance, err);
-    /* A missing program or a limit that is too wide shows here, before any process starts. */
-    AUTO_JSON json_t *spec = instance_spec(instance, err);
-    struct keeper *keeper = spec && license_instance_may_start(instance, err)
-                                ? keeper_start(json_get_text(instance->setup, "place"),
-                                               &instance_keeper_handlers, instance, err)
-                                : NULL;
-    if (!keeper)
-        return false;
-    instance_set_keeper(instance, keeper);
-    instance->state = instance->restarted ? "restoring" : "starting";
-    return true;
-}
-
 static void advance_by_id(void *id)
 {
     struct instance *instance = instance_find(id, NULL);
@@ -105,12 +83,11 @@ static void advance_by_id(void *id)
 
 static void forget_sending(struct task *task)
 {
-    json_object_del(task->plan, "sent_to");
-    task_set_plan(task, task->plan);
+    str_set(&task->op->sent_to, NULL);
+    task_store_plan(task);
 }
 
-/* The first op has lost its keeper. It goes to the next one only if it `may_repeat`. */
-static void settle_orphan(struct instance *instance, bool may_repeat)
+void instance_settle_orphan(struct instance *instance, bool may_repeat)
 {
     struct queued *first = instance->queue;
     first->on_the_wire = false;
@@ -135,37 +112,37 @@ static void advance(struct instance *instance)
     if (!first || first->on_the_wire)
         return;
     struct task *task = first->task;
+    struct op *op = task->op;
     /* The last server ended between storing the loss of a keeper and dealing with its op. */
-    if (sent_to(first) &&
-        !(instance->keeper && str_eq(sent_to(first), keeper_id(instance->keeper)))) {
-        settle_orphan(instance, !task_is_write(task));
+    if (op->sent_to && !(instance->keeper && str_eq(op->sent_to, keeper_id(instance->keeper)))) {
+        instance_settle_orphan(instance, !task_is_write(task));
         return;
     }
-    if ((!instance->keeper && !start_keeper(instance, &err)) ||
-        (!sent_to(first) && !license_instance_may_send(instance, task, &err))) {
+    if ((!instance->keeper && !instance_start_keeper(instance, &err)) ||
+        (!op->sent_to && !instance_seats_may_send(instance, task, &err))) {
         if (err.code)
             fail(instance, first, &err);
         return;
     }
     if (!keeper_is_connected(instance->keeper))
         return;
-    first->repeated = sent_to(first) != NULL;
+    first->repeated = op->sent_to != NULL;
     if (!first->repeated) {
-        if (!instance_keeper_admits(instance, task->plan, &err) ||
-            !instance_op_prepare(instance, task->plan, &err)) {
+        if (!instance_keeper_admits(instance, op, &err) ||
+            !instance_op_prepare(instance, op, &err)) {
             fail(instance, first, &err);
             return;
         }
-        json_put_text(task->plan, "sent_to", keeper_id(instance->keeper));
-        json_put_text(task->plan, "head", instance->head);
-        task_set_plan(task, task->plan);
+        str_set(&op->sent_to, keeper_id(instance->keeper));
+        str_set(&op->head, instance->head);
+        task_store_plan(task);
     }
     if (!db_commit()) {
         durable_then(advance_by_id, xstrdup(instance->id));
         return;
     }
     first->on_the_wire = true;
-    keeper_send(instance->keeper, task->plan);
+    keeper_send_op(instance->keeper, op);
     if (task->stopping)
         keeper_send_cancel(instance->keeper, task->id);
 }
@@ -175,7 +152,7 @@ static void stop_task(struct task *task)
     struct instance *instance = task->executor;
     struct queued *queued;
     DL_SEARCH_SCALAR(instance->queue, queued, task, task);
-    if (sent_to(queued))
+    if (queued->task->op->sent_to)
         keeper_send_cancel(instance->keeper, task->id);
     else
         fail(instance, queued, &(struct error){E_CANCELLED, "it had not begun"});
@@ -183,7 +160,7 @@ static void stop_task(struct task *task)
 
 static void withdraw_task(struct task *task)
 {
-    if (!json_get(task->plan, "sent_to"))
+    if (!task->op->sent_to)
         task_stop(task, E_CANCELLED);
 }
 
@@ -203,9 +180,9 @@ static void enqueue(struct instance *instance, struct task *task, bool first)
     advance(instance);
 }
 
-static void submit(struct instance *instance, struct task *task, json_t *op, bool first)
+static void submit(struct instance *instance, struct task *task, struct op *op, bool first)
 {
-    AUTO_JSON json_t *plan = op;
+    task->op = op;
     int waiting;
     struct queued *queued;
     DL_COUNT(instance->queue, queued, waiting);
@@ -214,33 +191,35 @@ static void submit(struct instance *instance, struct task *task, json_t *op, boo
                   waiting);
         return;
     }
-    json_object_update_new(plan,
-                           json_make("{ss ss ss ss sb}", "type", "op", "executor", "instance", "id",
-                                     task->id, "instance", instance->id, "stored", task->stored));
-    task_set_plan(task, plan);
+    op->id = xstrdup(task->id);
+    op->instance = xstrdup(instance->id);
+    op->stored = task->stored;
+    task_store_plan(task);
     enqueue(instance, task, first);
 }
 
-void instance_submit(struct instance *instance, struct task *task, json_t *op)
+void instance_submit(struct instance *instance, struct task *task, struct op *op)
 {
     submit(instance, task, op, false);
 }
 
-void instance_submit_first(struct instance *instance, struct task *task, json_t *op)
+void instance_submit_first(struct instance *instance, struct task *task, struct op *op)
 {
     submit(instance, task, op, true);
 }
 
-void instance_resume_task(struct task *task)
+static void resume_task(struct task *task)
 {
     AUTO_ERROR(err);
-    struct instance *instance = instance_find(json_get_text(task->plan, "instance"), &err);
-    if (!instance) {
+    AUTO_JSON json_t *plan = TAKE(task->plan);
+    task->op = op_from_json(plan);
+    struct instance *instance = instance_find(task->op->instance, &err);
+    if (instance)
+        enqueue(instance, task, false);
+    else
         task_finish(task, NULL, &err);
-        return;
-    }
-    enqueue(instance, task, false);
 }
+TASK_EXECUTOR("instance", resume_task)
 
 struct task *instance_first_task(const struct instance *instance)
 {
@@ -249,8 +228,8 @@ struct task *instance_first_task(const struct instance *instance)
 
 bool instance_is_at_work(const struct instance *instance)
 {
-    return instance->queue && (sent_to(instance->queue) ||
-                               str_eq(json_get_text(instance->queue->task->plan, "op"), "save"));
+    const struct task *first = instance_first_task(instance);
+    return first && (first->op->sent_to || first->op->kind == OP_SAVE);
 }
 
 void instance_wake(struct instance *instance, bool wanted)
@@ -258,15 +237,14 @@ void instance_wake(struct instance *instance, bool wanted)
     if (instance->queue)
         advance(instance);
     else if (wanted && !instance->keeper)
-        start_keeper(instance, NULL);
+        instance_start_keeper(instance, NULL);
 }
 
 void instance_suspend(struct instance *instance, void (*ended)(void *context), void *context)
 {
     struct keeper *keeper = instance->keeper;
     instance_set_keeper(instance, NULL);
-    instance->state = "stopped";
-    instance->pid = 0;
+    instance_enter(instance, INSTANCE_STOPPED, 0, NULL);
     instance->last_used = clock_steady();
     db_commit();
     if (keeper)
@@ -276,11 +254,10 @@ void instance_suspend(struct instance *instance, void (*ended)(void *context), v
 
     AUTO_FREE char *id = xstrdup(instance->id);
     struct queued *first = instance_is_at_work(instance) ? instance->queue : NULL;
-    const char *op = first ? json_get_text(first->task->plan, "op") : NULL;
+    enum op_kind kind = first ? first->task->op->kind : OP_UNKNOWN;
     if (first && first->task->stopping) {
         fail(instance, first, &(struct error){E_CANCELLED, "the command was stopped"});
-    } else if (first && !str_eq(op, "start") &&
-               (task_is_write(first->task) || str_eq(op, "save"))) {
+    } else if (first && kind != OP_START && (task_is_write(first->task) || kind == OP_SAVE)) {
         fail(instance, first,
              &(struct error){E_LICENSE_UNAVAILABLE,
                              "work of higher priority took the licence during the call. The "
@@ -293,122 +270,3 @@ void instance_suspend(struct instance *instance, void (*ended)(void *context), v
     if (instance_find(id, NULL))
         instance_wake(instance, true);
 }
-
-static json_t *keeper_spec(void *instance)
-{
-    return instance_spec(instance, NULL);
-}
-
-static void keeper_connected(void *context)
-{
-    struct instance *instance = context;
-    if (instance->queue)
-        instance->queue->on_the_wire = false;
-    advance(instance);
-}
-
-static void take_state(struct instance *instance, const json_t *message)
-{
-    static const char *const states[] = {"ready", "restoring", "stopped", "lost"};
-    const char *before = instance->state;
-    for (size_t i = 0; i < COUNT(states); i++)
-        if (str_eq(json_get_text(message, "state"), states[i]))
-            instance->state = states[i];
-    instance->pid = (int)json_get_integer(message, "pid", 0);
-    bool lost = str_eq(instance->state, "lost");
-    str_set(&instance->reason, lost ? json_get_text(message, "reason") : NULL);
-    if (json_get_flag(message, "restarted"))
-        instance_mark_restarted(instance);
-    if (!str_eq(before, "restoring") || before == instance->state)
-        return;
-    instance->last_used = clock_steady();
-    if (lost && !instance_blames_old_keeper(instance->reason))
-        audit_event("instance_lost", instance->owner,
-                    json_make("{ss ss?}", "instance_id", instance->id, "reason", instance->reason));
-}
-
-/* Its tool is gone and it can start no other, so a new keeper rebuilds the state. */
-static void replace_old_keeper(struct instance *instance)
-{
-    license_instance_keeper_gone(instance);
-    keeper_dismiss(instance->keeper, NULL, NULL);
-    instance_set_keeper(instance, NULL);
-    instance_mark_restarted(instance);
-    instance->state = "stopped";
-    instance->keepers_lost++;
-    str_set(&instance->reason, NULL);
-    if (instance->queue && sent_to(instance->queue))
-        settle_orphan(instance, !json_get(instance->queue->task->plan, "branch"));
-    else
-        instance_wake(instance, true);
-}
-
-static bool has_old_keeper(const struct instance *instance)
-{
-    return instance_blames_old_keeper(instance->reason) &&
-           instance->keepers_lost < MAX_KEEPERS_LOST;
-}
-
-static void keeper_message(void *context, json_t *message)
-{
-    struct instance *instance = context;
-    struct queued *first = instance->queue;
-    const char *type = json_get_text(message, "type");
-    bool is_ours = first && str_eq(json_get_text(message, "id"), first->task->id);
-    const char *failure = json_get_text(json_get(message, "error"), "message");
-    if (is_ours && has_old_keeper(instance) && instance_blames_old_keeper(failure)) {
-        replace_old_keeper(instance);
-    } else if (str_eq(type, "result") && is_ours) {
-        instance->keepers_lost = 0;
-        conclude(instance, first, message);
-    } else if (first && (str_eq(type, "place") || (str_eq(type, "progress") && is_ours))) {
-        /* A notice of preemption matters more than what the tool prints. */
-        if (license_state(instance->seat.lease) < LEASE_NOTICED)
-            str_set(&first->task->progress, json_get_text(message, "text"));
-    } else if (str_eq(type, "state")) {
-        take_state(instance, message);
-        /* Of an op that it has, only the result can say whether it ran. */
-        if (has_old_keeper(instance) && !instance_is_at_work(instance))
-            replace_old_keeper(instance);
-    }
-}
-
-static void end_by_place(struct instance *instance, const json_t *news)
-{
-    AUTO_JSON json_t *result = json_make("{sO}", "error", json_get(news, "error"));
-    json_object_set(instance->row, "place_ending", (json_t *)news);
-    instance->keepers_lost = 0;
-    if (instance->queue)
-        conclude(instance, instance->queue, result);
-}
-
-static void keeper_gone(void *context, bool op_unseen)
-{
-    struct instance *instance = context;
-    license_instance_keeper_gone(instance);
-    struct queued *first = instance->queue;
-    /* One that was gone before this server began is brought back only when it is wanted. */
-    bool was_in_use = !str_eq(instance->state, "reconnecting");
-    bool keeps_dying = ++instance->keepers_lost > MAX_KEEPERS_LOST;
-    const json_t *news = keeper_news(instance->keeper);
-    instance_set_keeper(instance, NULL);
-    instance_mark_restarted(instance);
-    instance->state = "stopped";
-    instance->pid = 0;
-    if (json_get(news, "error")) {
-        end_by_place(instance, news);
-        return;
-    }
-    if (!first) {
-        if (was_in_use && !keeps_dying)
-            start_keeper(instance, NULL);
-        return;
-    }
-    struct task *task = first->task;
-    bool unseen = !sent_to(first) || (op_unseen && first->on_the_wire && !first->repeated &&
-                                      !json_get(task->plan, "branch"));
-    settle_orphan(instance, !keeps_dying && (unseen || !task_is_write(task)));
-}
-
-const struct keeper_handlers instance_keeper_handlers = {
-    keeper_spec, keeper_connected, keeper_message, keeper_gone, instance_work};

@@ -1,16 +1,17 @@
-#include "runtime/instance_seats.h"
-
+/* An instance's seats. Its lease covers one copy of the tool with all its forks, so a forked branch
+ * shares its parent's. An op that starts another copy waits for an extra lease. */
 #include "adapter/adapter.h"
 #include "adapter/site.h"
 #include "base/str.h"
 #include "license/license.h"
+#include "runtime/instance.h"
 #include "runtime/instance_internal.h"
 #include "store/db.h"
 
 /* Two instances that each held a seat and waited for ever for another would never get one. */
 #define EXTRA_WAIT_SECONDS 60
 
-bool license_instance_checkpoints_by(const struct instance *instance, const char *way)
+bool instance_checkpoints_by(const struct instance *instance, const char *way)
 {
     return str_eq(json_get_text(adapter_find(instance->tool, NULL), "checkpoint"), way);
 }
@@ -28,25 +29,25 @@ static void drop(struct instance *instance, char **slot)
     license_let_go(id);
 }
 
-void license_instance_resume(struct instance *instance)
+void instance_seats_resume(struct instance *instance)
 {
     license_hold(instance->seat.lease = xstrdup(json_get_text(instance->row, "lease")));
     license_hold(instance->seat.extra = xstrdup(json_get_text(instance->row, "extra_lease")));
 }
 
-json_t *license_instance_terms(const struct instance *instance, const json_t *op)
+json_t *instance_seats_terms(const struct instance *instance, const struct op *op)
 {
     json_t *terms = json_copy(json_get(instance->setup, "license"));
-    const char *most = json_get_text(op, "max_priority");
+    const char *most = op ? op->max_priority : NULL;
     if (most && lease_priority_parse(most) <
                     lease_priority_parse(json_get_text_or(terms, "priority", "normal")))
         json_put_text(terms, "priority", most);
     return terms;
 }
 
-static json_t *order_of(const struct instance *instance, const json_t *op, struct error *err)
+static json_t *order_of(const struct instance *instance, const struct op *op, struct error *err)
 {
-    AUTO_JSON json_t *terms = license_instance_terms(instance, op);
+    AUTO_JSON json_t *terms = instance_seats_terms(instance, op);
     AUTO_JSON json_t *site =
         site_tool(instance->tool, json_get_text(instance->setup, "version"), err);
     return site ? license_order(instance->owner, instance->tool, adapter_find(instance->tool, NULL),
@@ -79,11 +80,11 @@ static void show_progress(const struct instance *instance, const char *lease)
     }
 }
 
-bool license_instance_may_start(struct instance *instance, struct error *err)
+bool instance_seats_may_start(struct instance *instance, struct error *err)
 {
     struct instance_seat *seat = &instance->seat;
     const struct task *first = instance_first_task(instance);
-    bool is_spawn = first && str_eq(json_get_text(first->plan, "op"), "start");
+    bool is_spawn = first && first->op->kind == OP_START;
     AUTO_JSON json_t *order = seat->lease && license_state(seat->lease) != LEASE_ENDED
                                   ? json_object()
                                   : order_of(instance, NULL, err);
@@ -96,21 +97,22 @@ bool license_instance_may_start(struct instance *instance, struct error *err)
         json_object_del(order, "wait_sec");
     bool held = obtain(instance, &seat->lease, order, err);
     show_progress(instance, seat->lease);
-    if ((seat->awaited = license_instance_waits(instance))) {
+    if ((seat->awaited = instance_seats_awaited(instance))) {
         const json_t *granted = lease_find(license_book(), seat->lease)->order;
-        instance->state = json_get_integer(granted, "preemptions", 0) ? "preempted" : "waiting";
+        bool was_preempted = json_get_integer(granted, "preemptions", 0);
+        instance_enter(instance, was_preempted ? INSTANCE_PREEMPTED : INSTANCE_WAITING, 0, NULL);
     }
     return held;
 }
 
-bool license_instance_waits(const struct instance *instance)
+bool instance_seats_awaited(const struct instance *instance)
 {
     return license_state(instance->seat.lease) == LEASE_QUEUED;
 }
 
 static bool obtain_extra(struct instance *instance, const struct task *task, struct error *err)
 {
-    AUTO_JSON json_t *order = order_of(instance, task->plan, err);
+    AUTO_JSON json_t *order = order_of(instance, task->op, err);
     if (!order)
         return false;
     if (!license_order_fits(order, 2, err))
@@ -123,19 +125,19 @@ static bool obtain_extra(struct instance *instance, const struct task *task, str
     return held;
 }
 
-bool license_instance_may_send(struct instance *instance, struct task *task, struct error *err)
+bool instance_seats_may_send(struct instance *instance, struct task *task, struct error *err)
 {
-    const char *op = json_get_text(task->plan, "op");
-    if (!instance->seat.lease || str_eq(op, "save"))
+    enum op_kind kind = task->op->kind;
+    if (!instance->seat.lease || kind == OP_SAVE)
         return true;
     show_progress(instance, instance->seat.lease);
     if (license_state(instance->seat.lease) >= LEASE_NOTICED)
         return false;
-    return !(str_eq(op, "branch") || str_eq(op, "try")) ||
-           license_instance_checkpoints_by(instance, "fork") || obtain_extra(instance, task, err);
+    return (kind != OP_BRANCH && kind != OP_TRY) || instance_checkpoints_by(instance, "fork") ||
+           obtain_extra(instance, task, err);
 }
 
-void license_instance_op_ended(struct instance *instance, const struct task *task)
+void instance_seats_op_ended(struct instance *instance, const struct task *task)
 {
     const struct lease *extra = lease_find(license_book(), instance->seat.extra);
     if (instance->seat.extra && (!extra || str_eq(extra->work, task->id)))
@@ -145,7 +147,7 @@ void license_instance_op_ended(struct instance *instance, const struct task *tas
 }
 
 /* The forks died with their keeper, and each comes back as a copy of its own. */
-void license_instance_keeper_gone(struct instance *instance)
+void instance_seats_keeper_gone(struct instance *instance)
 {
     for (const struct instance *other = instance_all(); other; other = other->hh.next)
         if (other != instance && str_eq(other->seat.lease, instance->seat.lease))
@@ -154,7 +156,7 @@ void license_instance_keeper_gone(struct instance *instance)
         license_tell_watchers();
 }
 
-void license_instance_branch(struct instance *parent, struct instance *branch)
+void instance_seats_branch(struct instance *parent, struct instance *branch)
 {
     if (parent->seat.extra) {
         branch->seat.lease = TAKE(parent->seat.extra);
@@ -166,7 +168,7 @@ void license_instance_branch(struct instance *parent, struct instance *branch)
     store(branch);
 }
 
-json_t *license_instance_detach(struct instance *instance)
+json_t *instance_seats_detach(struct instance *instance)
 {
     AUTO_FREE char *lease = instance->seat.lease, *extra = instance->seat.extra;
     free(instance->seat.saved_head);
@@ -176,7 +178,7 @@ json_t *license_instance_detach(struct instance *instance)
     return json_make("[s* s*]", lease, extra);
 }
 
-void license_instance_let_go(void *detached)
+void instance_seats_let_go(void *detached)
 {
     AUTO_JSON json_t *ids = detached;
     JSON_EACH(id, ids)
@@ -194,9 +196,9 @@ static void follow_leases(void)
         struct instance *instance = instance_find(json_string_value(id), NULL);
         if (instance && license_state(instance->seat.lease) >= LEASE_NOTICED) {
             show_progress(instance, instance->seat.lease);
-            license_instance_make_way(instance);
+            instance_yield(instance);
         } else if (instance) {
-            instance_wake(instance, instance->seat.awaited || license_instance_waits(instance));
+            instance_wake(instance, instance->seat.awaited || instance_seats_awaited(instance));
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
+#include "runtime/instance.h"
 #include "runtime/instance_internal.h"
 #include "runtime/job_spec.h"
 #include "runtime/kept_files.h"

@@ -1,6 +1,8 @@
 /* A keeper outlives an upgrade, with the methods and the tool that it began with. */
 #include "base/str.h"
+#include "runtime/instance.h"
 #include "runtime/instance_internal.h"
+#include "runtime/keeper.h"
 
 /* What the adapters' request loops say when an older keeper starts them. */
 #define OUTDATED "hacoo was upgraded after this keeper began"
@@ -38,16 +40,17 @@ static bool admits_call(const char *tool, const json_t *call, struct error *err)
     return true;
 }
 
-bool instance_keeper_admits(const struct instance *instance, const json_t *op, struct error *err)
+bool instance_keeper_admits(const struct instance *instance, const struct op *op, struct error *err)
 {
     if (keeper_edition(instance->keeper) > 1)
         return true;
-    const json_t *trials = json_get(op, "candidates");
+    const json_t *trials = json_get(op->request, "candidates");
     JSON_EACH(trial, trials)
         JSON_EACH(call, json_get(trial, "calls"))
             if (!admits_call(instance->tool, call, err))
                 return false;
-    return admits_call(instance->tool, trials ? json_get(op, "measure") : op, err);
+    return admits_call(instance->tool, trials ? json_get(op->request, "measure") : op->request,
+                       err);
 }
 
 bool instance_blames_old_keeper(const char *reason)

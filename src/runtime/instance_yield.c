@@ -3,8 +3,8 @@
 #include "base/str.h"
 #include "keeper/history.h"
 #include "license/license.h"
+#include "runtime/instance.h"
 #include "runtime/instance_internal.h"
-#include "runtime/instance_seats.h"
 #include "server/audit.h"
 #include "store/db.h"
 
@@ -34,10 +34,10 @@ static json_t *states_at_stake(const char *lease)
     for (const struct instance *at = instance_all(); at; at = at->hh.next) {
         if (!str_eq(at->seat.lease, lease) || !at->keeper)
             continue;
-        if (!str_eq(at->state, "lost"))
+        if (at->state != INSTANCE_LOST)
             json_array_append_new(states, json_string(at->head));
         AUTO_JSON json_t *forks =
-            license_instance_checkpoints_by(at, "fork")
+            instance_checkpoints_by(at, "fork")
                 ? db_rows("SELECT step FROM checkpoints WHERE instance_id = ?", "s", at->id)
                 : NULL;
         JSON_EACH(row, forks)
@@ -66,7 +66,7 @@ static void park_holders(const char *lease)
         license_give_way(lease, instance->id);
         audit_event("instance_preempted", instance->owner,
                     json_make("{ss ss}", "instance_id", instance->id, "lease_id", lease));
-        instance_suspend(instance, license_instance_let_go, license_instance_detach(instance));
+        instance_suspend(instance, instance_seats_let_go, instance_seats_detach(instance));
     }
     license_let_go(lease);
 }
@@ -101,16 +101,16 @@ static void save(struct instance *instance)
     json_t *record = json_make("{ss ss ss ss}", "owner", instance->owner, "request_id", "",
                                "method", "save_before_preemption", "instance_id", instance->id);
     str_set(&instance->seat.saved_head, instance->head);
-    instance_submit_first(instance, task_new(record, NULL, NULL), json_make("{ss}", "op", "save"));
+    instance_submit_first(instance, task_new(record, NULL, NULL), op_new(OP_SAVE, NULL));
 }
 
-void license_instance_make_way(struct instance *instance)
+void instance_yield(struct instance *instance)
 {
     const char *lease = instance->seat.lease;
     if (!is_ready(lease) || json_get(under_review, lease))
         return;
     if (license_state(lease) == LEASE_NOTICED && instance->keeper &&
-        license_instance_checkpoints_by(instance, "save") &&
+        instance_checkpoints_by(instance, "save") &&
         !str_eq(instance->seat.saved_head, instance->head)) {
         save(instance);
         return;

@@ -104,7 +104,7 @@ static void conclude(struct job *job, const json_t *answer)
     struct task *task = TAKE(job->task);
     AUTO_JSON json_t *outcome = json_object();
     json_copy_members(outcome, answer, "data", "error", NULL);
-    license_task_end(task, json_get(answer, "data"));
+    task_lease_end(task, json_get(answer, "data"));
     if (json_get(answer, "data"))
         summarise(task, json_get(answer, "data"));
     task_end(task, outcome);
@@ -133,8 +133,10 @@ static void keeper_connected(void *context)
     if (!job->task)
         return;
     job->sent = true;
-    keeper_send(job->keeper, job->task->plan);
-    if (job->task->stopping || license_task_evicted(job->task))
+    AUTO_OP struct op *op = op_from_json(job->task->plan);
+    str_set(&op->id, job->task->id);
+    keeper_send_op(job->keeper, op);
+    if (job->task->stopping || task_lease_evicted(job->task))
         keeper_send_cancel(job->keeper, job->task->id);
 }
 
@@ -148,7 +150,7 @@ static void keeper_message(void *context, json_t *message)
     else if (job->task && from_place && job->task->stopping && keeper_is_out_of_reach(job->keeper))
         fail(job, &(struct error){E_CANCELLED, "it was stopped"});
     else if (job->task && (str_eq(type, "progress") || from_place) &&
-             !license_task_is_noticed(job->task))
+             !task_lease_is_noticed(job->task))
         str_set(&job->task->progress, json_get_text(message, "text"));
 }
 
@@ -188,7 +190,7 @@ static void start(struct job *job)
     }
     str_set(&job->task->progress, NULL);
     json_put_text(plan, "keeper", keeper_id(job->keeper));
-    task_set_plan(job->task, plan);
+    task_store_plan(job->task);
 }
 
 static bool may_start(struct job *job)
@@ -196,7 +198,7 @@ static bool may_start(struct job *job)
     AUTO_ERROR(err);
     if (count_of(job->task->owner, true) >= json_get_integer(config(), "max_jobs_per_user", 0))
         str_set(&job->task->progress, "waiting for one of the user's other jobs to end");
-    else if (license_task_seated(job->task, &err))
+    else if (task_lease_seated(job->task, &err))
         return true;
     if (err.code)
         fail(job, &err);
@@ -213,7 +215,7 @@ static void start_waiting_jobs(UNUSED void *context)
 static void follow_leases(void)
 {
     for (struct job *job = jobs; job; job = job->next) {
-        if (!job->task || !license_task_evicted(job->task))
+        if (!job->task || !task_lease_evicted(job->task))
             continue;
         if (job->sent)
             keeper_send_cancel(job->keeper, job->task->id);
@@ -254,8 +256,7 @@ static struct job *add(struct task *task)
 void job_submit(struct task *task, json_t *order)
 {
     AUTO_ERROR(err);
-    json_object_update_new(
-        order, json_make("{ss ss ss}", "type", "op", "executor", "job", "id", task->id));
+    json_put_text(order, "executor", "job");
     task->plan = order;
     /* A missing program, a bad path or a limit that is too wide shows here, before any waiting. */
     json_t *spec = NULL;
@@ -272,14 +273,14 @@ void job_submit(struct task *task, json_t *order)
     job->spec = spec;
     start_waiting_jobs(NULL);
     if (job->task && !job->started)
-        task_set_plan(task, order);
+        task_store_plan(task);
 }
 
 static void resume(struct task *task)
 {
     struct job *job = add(task);
     const char *keeper = json_get_text(task->plan, "keeper");
-    license_task_resume(task);
+    task_lease_resume(task);
     job->started = job->sent = keeper != NULL;
     if (keeper && !(job->keeper = keeper_resume(keeper, &handlers, job)))
         keeper_gone(job, false);

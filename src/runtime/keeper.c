@@ -1,4 +1,5 @@
-/* A keeper's life. While its keeper is not connected, only the place can say whether it lives. */
+/* A keeper's life. While it is not connected, only the place can say whether it lives. */
+#include "runtime/keeper.h"
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/digest.h"
@@ -21,7 +22,7 @@ SETTINGS("heartbeat_interval_s: {type: number, minimum: 0.01, default: 5}\n"
 #define FIRST_CHECK_SECONDS 0.0005
 #define LAST_CHECK_SECONDS 0.25
 #define DISMISSAL_SECONDS 5.0
-/* A remote place may be out of reach. Its keeper is dismissed if it ever dials again. */
+/* A remote place may be out of reach. The keeper is dismissed if it ever dials again. */
 #define ABANDON_SECONDS 30.0
 
 static struct keeper *keepers;
@@ -44,7 +45,7 @@ void keeper_send_type(struct peer *peer, const char *type)
     peer_send(peer, message);
 }
 
-static bool shares_keeper(const struct keeper *keeper)
+static bool shares_process(const struct keeper *keeper)
 {
     for (const struct keeper *other = keepers; other; other = other->hh.next)
         if (other != keeper &&
@@ -68,7 +69,7 @@ static void finish(struct keeper *keeper)
     HASH_DEL(keepers, keeper);
     keeper_disconnect(keeper);
     children_reap();
-    if (keeper->place->forget && !shares_keeper(keeper))
+    if (keeper->place->forget && !shares_process(keeper))
         keeper->place->forget(json_get(keeper->row, "handle"));
     if (!keeper->dismissed_at) {
         db_exec("DELETE FROM keepers WHERE id = ?", "s", keeper->id);
@@ -150,7 +151,7 @@ static void check_keeper(void *context)
     }
     double waited = keeper->dismissed_at ? clock_steady() - keeper->dismissed_at : 0;
     bool overdue = waited > DISMISSAL_SECONDS;
-    if ((keeper->dismissed_at && (overdue || !keeper->peer) && shares_keeper(keeper)) ||
+    if ((keeper->dismissed_at && (overdue || !keeper->peer) && shares_process(keeper)) ||
         (keeper->place->remote && waited > ABANDON_SECONDS)) {
         finish(keeper);
         return;
@@ -288,13 +289,20 @@ bool keeper_is_out_of_reach(const struct keeper *keeper)
 
 void keeper_send(struct keeper *keeper, const json_t *message)
 {
-    keeper->op_was_last = str_eq(json_get_text(message, "type"), "op");
-    if (keeper->op_was_last && !str_eq(keeper->op_id, json_get_text(message, "id"))) {
-        str_set(&keeper->op_id, json_get_text(message, "id"));
-        keeper->shipped = 0;
-    }
+    keeper->op_was_last = false;
     if (keeper->peer)
         peer_send(keeper->peer, message);
+}
+
+void keeper_send_op(struct keeper *keeper, const struct op *op)
+{
+    AUTO_JSON json_t *message = op_to_message(op);
+    if (!str_eq(keeper->op_id, op->id)) {
+        str_set(&keeper->op_id, op->id);
+        keeper->shipped = 0;
+    }
+    keeper_send(keeper, message);
+    keeper->op_was_last = true;
 }
 
 void keeper_send_cancel(struct keeper *keeper, const char *op_id)

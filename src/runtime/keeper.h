@@ -1,28 +1,28 @@
-/* The server's hold on one keeper, or one branch in a keeper, across connections and restarts.
+/* A keeper process, or one branch in it, as the server knows it across connections and restarts.
  * wire/link.h has the messages. */
 #pragma once
 
-#include "base/json.h"
+#include "wire/op.h"
 
 struct keeper;
 
 struct keeper_handlers {
-    /* What a fresh keeper is to be. The keeper takes it over. */
+    /* What a fresh keeper is to be. The caller takes it over. */
     json_t *(*spec)(void *context);
     /* The keeper has dialled in, perhaps again: send it the op that it is to be running. */
     void (*connected)(void *context);
     /* Besides the keeper's own there is {type: "place", state, text, error?}, which says where a
      * keeper stands that is not connected. With `error`, `gone` follows. */
     void (*message)(void *context, json_t *message);
-    /* The keeper has died, and the keeper is freed. With `op_unseen`, it is certain that the keeper
+    /* The keeper has died, and its struct is freed. With `op_unseen`, it is certain that the keeper
      * never read the last op, as it was sent on this connection. */
     void (*gone)(void *context, bool op_unseen);
     /* For a remote keeper: {owner}, with `state_folder` or a job's `folder`, and `for_start` also
-     * {request, spec}, as in a place_order. The keeper takes it over. */
+     * {request, spec}, as in a place_order. The caller takes it over. */
     json_t *(*describe)(void *context, bool for_start);
 };
 
-/* Starts listening for keepers. One that no keeper claims is dismissed. */
+/* Starts listening for keepers. One that no instance or job claims is dismissed. */
 bool keeper_listen(struct error *err);
 
 /* For the HTTP route of remote keepers, in place of a reply. */
@@ -56,6 +56,6 @@ bool keeper_is_connected(const struct keeper *keeper);
 bool keeper_is_out_of_reach(const struct keeper *keeper);
 /* False when the keeper has missed three heartbeats. */
 bool keeper_is_responsive(const struct keeper *keeper);
-/* Does nothing while the keeper is away. */
-void keeper_send(struct keeper *keeper, const json_t *message);
+/* These do nothing while the keeper is away. */
+void keeper_send_op(struct keeper *keeper, const struct op *op);
 void keeper_send_cancel(struct keeper *keeper, const char *op_id);

@@ -6,6 +6,7 @@
 #include "base/loop.h"
 #include "base/str.h"
 #include "keeper/kept.h"
+#include "runtime/keeper.h"
 #include "runtime/keeper_internal.h"
 #include "runtime/task.h"
 #include "sandbox/limits.h"

@@ -1,7 +1,6 @@
 /* Shared by the keeper*.c files alone. */
 #pragma once
 
-#include "runtime/keeper.h"
 #include "runtime/place.h"
 #include "wire/peer.h"
 
@@ -40,6 +39,7 @@ void keeper_disconnect(struct keeper *keeper);
 void keeper_watch(struct keeper *keeper, double delay);
 /* Tells the handlers where the keeper stands, if that is news. */
 void keeper_report(struct keeper *keeper, struct place_status status);
+void keeper_send(struct keeper *keeper, const json_t *message);
 void keeper_send_type(struct peer *peer, const char *type);
 
 /* Whether a remote keeper's message is one that the handlers can rely on. */

@@ -1,5 +1,5 @@
 /* The connections of keepers. A local one is hacoo's own process. A remote one may be anything that
- * holds its secret, so each message is vetted, and it reaches only its own keeper's handlers. */
+ * holds its secret, so each message is vetted, and it reaches only its own handlers. */
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/digest.h"
@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/loop.h"
 #include "base/str.h"
+#include "runtime/keeper.h"
 #include "runtime/keeper_internal.h"
 #include "store/db.h"
 #include "store/durable.h"

@@ -15,9 +15,14 @@ struct executor {
     struct executor *next;
 };
 
+struct observer {
+    void (*ended)(const struct task *task, const json_t *outcome);
+    struct observer *next;
+};
+
 static struct task *running, *duplicates;
 static struct executor *executors;
-static void (*observer)(const struct task *task, const json_t *outcome);
+static struct observer *observers;
 
 static struct task *make(char *id, json_t *record)
 {
@@ -65,7 +70,7 @@ static const char *token_of(const struct task *task)
 /* The token's id is stored with the plan, so that it can still be revoked after a restart. */
 static json_t *stored_plan(const struct task *task)
 {
-    json_t *plan = json_copy(task->plan);
+    json_t *plan = task->op ? op_to_plan(task->op) : json_copy(task->plan);
     if (plan)
         json_put_text(plan, "asked_with", token_of(task));
     return plan;
@@ -105,11 +110,8 @@ void task_set_timeout(struct task *task, double seconds, double spent)
     arm_deadline(task);
 }
 
-void task_set_plan(struct task *task, json_t *plan)
+void task_store_plan(const struct task *task)
 {
-    json_incref(plan);
-    json_decref(task->plan);
-    task->plan = plan;
     AUTO_JSON json_t *stored = task->stored ? stored_plan(task) : NULL;
     if (stored)
         db_exec("UPDATE tasks SET plan = ? WHERE id = ?", "Os", stored, task->id);
@@ -178,8 +180,8 @@ void task_end(struct task *task, json_t *outcome)
         audit_end(task, outcome);
     if (task->stored || json_get(task->record, "run_id"))
         news_tell(task->owner, json_get_text(task->record, "method"));
-    if (observer)
-        observer(task, outcome);
+    for (const struct observer *observer = observers; observer; observer = observer->next)
+        observer->ended(task, outcome);
     while (task->waiters) {
         struct task_waiter *waiter = task->waiters;
         task_leave(task, waiter);
@@ -190,6 +192,7 @@ void task_end(struct task *task, json_t *outcome)
     json_decref(task->record);
     json_decref(task->arguments);
     json_decref(task->plan);
+    op_free(task->op);
     free(task->progress);
     free(task->text);
     free(task->id);
@@ -318,7 +321,9 @@ void task_withdraw_of(const json_t *token_ids)
 
 void task_observe_ends(void (*observe)(const struct task *task, const json_t *outcome))
 {
-    observer = observe;
+    struct observer *observer = NEW(struct observer);
+    observer->ended = observe;
+    LL_APPEND(observers, observer);
 }
 
 void task_wait(struct task *task, struct task_waiter *waiter)

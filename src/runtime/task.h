@@ -6,6 +6,7 @@
 
 #include "base/loop.h"
 #include "server/caller.h"
+#include "wire/op.h"
 
 #include <uthash.h>
 
@@ -34,7 +35,10 @@ struct task {
     /* If set, cancels it when nothing of it has run yet, and otherwise does nothing. */
     void (*withdraw)(struct task *task);
     void *executor;
-    json_t *plan;             /* see task_set_plan() */
+    /* What a restarted server needs in order to take it up again: for an instance's task the op,
+     * and for any other a plan, whose `executor` names who takes it up. The task owns both. */
+    struct op *op;
+    json_t *plan;
     enum error_code stopping; /* E_CANCELLED or E_TIMEOUT, once it was asked to stop */
     char *progress;
     char *text;
@@ -56,8 +60,8 @@ bool task_is_write(const struct task *task);
 void task_store(struct task *task);
 /* `spent` of those seconds have passed already. */
 void task_set_timeout(struct task *task, double seconds, double spent);
-/* What a restarted server needs in order to take the task up again. `plan.executor` names who. */
-void task_set_plan(struct task *task, json_t *plan);
+/* Call it after changing `op` or `plan`. */
+void task_store_plan(const struct task *task);
 /* The one-line summary that goes with the data. */
 void task_set_text(struct task *task, const char *format, ...) PRINTF(2, 3);
 
@@ -82,7 +86,7 @@ void task_stop_all(void);
 /* Cancels the tasks that have not begun of the tokens whose ids are the keys of `token_ids`. */
 void task_withdraw_of(const json_t *token_ids);
 
-/* Has `observe` called for every task as it ends, before its waiters. There is one observer. */
+/* Has `observe` called for every task as it ends, before its waiters. */
 void task_observe_ends(void (*observe)(const struct task *task, const json_t *outcome));
 void task_wait(struct task *task, struct task_waiter *waiter);
 void task_leave(struct task *task, struct task_waiter *waiter);

@@ -9,7 +9,7 @@ static const char *lease_of(const struct task *task)
     return json_get_text(task->plan, "lease");
 }
 
-bool license_task_order_for_job(const struct task *task, json_t *plan, struct error *err)
+bool task_lease_order_for_job(const struct task *task, json_t *plan, struct error *err)
 {
     const json_t *program = json_get(plan, "program"), *adapter = program_adapter(program);
     AUTO_JSON json_t *site = program_site(program, json_get_text(plan, "version"), NULL);
@@ -37,7 +37,7 @@ static void show_progress(struct task *task)
         str_set(&task->progress, progress);
 }
 
-bool license_task_seated(struct task *task, struct error *err)
+bool task_lease_seated(struct task *task, struct error *err)
 {
     const json_t *order = json_get(task->plan, "license");
     if (!order)
@@ -47,7 +47,7 @@ bool license_task_seated(struct task *task, struct error *err)
         if (!id)
             return false;
         json_put_text(task->plan, "lease", id);
-        task_set_plan(task, task->plan);
+        task_store_plan(task);
     }
     show_progress(task);
     if (license_state(lease_of(task)) == LEASE_ENDED)
@@ -55,23 +55,23 @@ bool license_task_seated(struct task *task, struct error *err)
     return license_state(lease_of(task)) >= LEASE_HELD;
 }
 
-void license_task_resume(const struct task *task)
+void task_lease_resume(const struct task *task)
 {
     license_hold(lease_of(task));
 }
 
-bool license_task_is_noticed(const struct task *task)
+bool task_lease_is_noticed(const struct task *task)
 {
     return license_state(lease_of(task)) >= LEASE_NOTICED;
 }
 
-bool license_task_evicted(struct task *task)
+bool task_lease_evicted(struct task *task)
 {
     show_progress(task);
     return license_state(lease_of(task)) == LEASE_EVICTED;
 }
 
-void license_task_end(const struct task *task, json_t *data)
+void task_lease_end(const struct task *task, json_t *data)
 {
     if (!lease_of(task))
         return;

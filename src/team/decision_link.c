@@ -72,12 +72,17 @@ static json_t *metrics_of(const json_t *result)
     return metrics;
 }
 
+static json_t *call_arguments(const struct task *task)
+{
+    return task->op ? json_get(task->op->request, "arguments") : NULL;
+}
+
 /* Sets `view`, `hold` and `filtered`. Slack is compared only within one view. */
 static void describe_view(json_t *line, const struct task *task, const char *tool,
                           const json_t *result)
 {
     static const char *const filters[] = {"corner", "scenario", "mode", "from", "through", "to"};
-    const json_t *arguments = json_get(task->plan, "arguments");
+    const json_t *arguments = call_arguments(task);
     const char *type = json_get_text_or(result, "path_type", json_get_text(arguments, "path_type"));
     bool hold = str_eq(type, "min") || str_eq(type, "hold");
     AUTO_BUF(view);
@@ -102,10 +107,12 @@ static json_t *subject_of(const struct task *task, const json_t *line)
     static const char *const paging[] = {"max_paths", "max_violations", "offset",
                                          "limit",     "detail",         "path_type"};
     AUTO_JSON json_t *subject = json_object();
-    json_object_update(subject, json_get(task->plan, "arguments"));
+    json_object_update(subject, call_arguments(task));
     for (size_t i = 0; i < COUNT(paging); i++)
         json_object_del(subject, paging[i]);
-    json_copy_members(subject, task->plan, "args", "instance", NULL);
+    json_copy_members(subject, task->plan, "args", NULL);
+    if (task->op)
+        json_put_text(subject, "instance", task->op->instance);
     json_copy_members(subject, line, "view", NULL);
     AUTO_FREE char *text = json_dumps(subject, JSON_COMPACT | JSON_SORT_KEYS);
     return json_format("%.12s", digest_of_text(text).hex);
@@ -142,14 +149,11 @@ static void journal_call(const struct task *task, const char *decision_id, json_
 /* Whether it asked just what the call before did, of the same state. That keeps polling quick. */
 static bool repeats_last_report(const struct task *task)
 {
-    static const char *const keys[] = {"head", "method", "arguments"};
     static json_t *last;
-    bool same = !task_is_write(task) && !str_empty(json_get_text(task->plan, "head"));
-    for (size_t i = 0; i < COUNT(keys); i++)
-        same = same && json_equal(json_get(task->plan, keys[i]), json_get(last, keys[i]));
-    json_decref(last);
-    last = task_is_write(task) ? NULL : json_incref(task->plan);
-    return same;
+    AUTO_JSON json_t *before = TAKE(last);
+    if (!task_is_write(task) && task->op && !str_empty(task->op->head))
+        last = json_make("[sO]", task->op->head, task->op->request);
+    return json_equal(last, before);
 }
 
 /* Every call's slack is kept, since a decision is judged against what came before and after it. */
@@ -162,7 +166,7 @@ static void task_ended(const struct task *task, const json_t *outcome)
     const char *decision_id = json_get_text(resumed ? resumed : task->record, "decision_id");
     const json_t *data = json_get(outcome, "data");
     bool is_job = !task->instance_id && json_get(data, "termination");
-    bool is_call = str_eq(json_get_text(task->plan, "op"), "call") && task->instance_id;
+    bool is_call = task->op && task->op->kind == OP_CALL;
     const json_t *result = is_job ? json_get(data, "result") : is_call ? data : NULL;
     /* Only a report measures. A search for fixes also quotes the slack, now and then, and to
      * compare those quotes would blame every decision between them. */
@@ -181,7 +185,7 @@ static void task_ended(const struct task *task, const json_t *outcome)
     if (has_slack)
         json_put(line, "slack", slack_sample(task, line, result));
     if (decision_id) {
-        const char *head_before = json_get_text(task->plan, "head");
+        const char *head_before = task->op ? task->op->head : NULL;
         if (result) {
             json_put(line, "measured", metrics_of(result));
             json_put(line, "subject", subject_of(task, line));

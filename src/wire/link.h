@@ -8,7 +8,7 @@
  *     pong
  *   server to keeper
  *     welcome   {spec?}                       `spec.kind` says what the keeper is to be
- *     op        {id, op, ...}                 one at a time, and again after each welcome
+ *     op        {id, op, ...}                 one at a time, and again after each welcome; see op.h
  *     cancel    {id}
  *     dismiss                                 end everything and hang up
  *     ping
