@@ -49,7 +49,7 @@ def synthesize(yosys, path, top, netlist="netlist.v", **load):
 
 
 def kill_tool(instance):
-    pid = instance.record["pid"]
+    pid = until(lambda: instance.record["pid"])  # None while it reconnects
     os.kill(pid, signal.SIGKILL)
     until(lambda: not alive(pid))
 

@@ -44,16 +44,9 @@ void http_set_header(struct evhttp_request *request, const char *name, const cha
     evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
 }
 
-const char *http_token_in(const char *header)
-{
-    static const char scheme[] = "Bearer ";
-    return header && strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme)
-                                                                      : NULL;
-}
-
 const char *http_bearer_token(struct evhttp_request *request)
 {
-    return http_token_in(http_header(request, "Authorization"));
+    return tokens_in_header(http_header(request, "Authorization"));
 }
 
 void http_parse_body(struct evhttp_request *request, parsed_fn *parsed, void *context)

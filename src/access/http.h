@@ -7,8 +7,6 @@
 
 struct connection;
 
-#define HTTP_MAX_HEADER_BYTES (32 << 10)
-
 struct route {
     const char *path;
     enum evhttp_cmd_type verb;
@@ -31,8 +29,7 @@ void http_listen(int fd);
 /* NULL once the client has left. */
 struct connection *http_connection(struct evhttp_request *request);
 const char *http_header(struct evhttp_request *request, const char *name);
-/* The bearer token in an Authorization header's value, or in a request. NULL when there is none. */
-const char *http_token_in(const char *header);
+/* NULL when there is none. */
 const char *http_bearer_token(struct evhttp_request *request);
 void http_parse_body(struct evhttp_request *request, parsed_fn *parsed, void *context);
 

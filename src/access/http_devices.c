@@ -2,7 +2,7 @@
 #include "access/http.h"
 #include "base/str.h"
 #include "gateway/gateway.h"
-#include "place/device_order.h"
+#include "place/device_link.h"
 #include "wire/device.h"
 
 #include <event2/keyvalq_struct.h>

@@ -1,6 +1,5 @@
 #include "access/http_stranger.h"
 
-#include "access/http.h"
 #include "base/str.h"
 #include "gateway/tokens.h"
 #include "wire/connection.h"
@@ -8,6 +7,7 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/http.h>
 
 #define HEADER "Authorization:"
 /* evhttp sets no bound on a chunk's first line, or on what is sent while an answer lies unread. */
@@ -22,7 +22,7 @@ static const struct caller *shown_caller(struct evbuffer *input)
     text[length > 0 ? length : 0] = '\0';
     for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;)
         if (strncasecmp(line, HEADER, strlen(HEADER)) == 0)
-            return tokens_authenticate(http_token_in(str_trim(line + strlen(HEADER))), NULL);
+            return tokens_authenticate(tokens_in_header(str_trim(line + strlen(HEADER))), NULL);
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 
 struct bufferevent;
 
+#define HTTP_MAX_HEADER_BYTES (32 << 10)
 /* The listener's limit for a body, which a good token lifts for its connection. */
 #define STRANGER_BODY_BYTES (64 << 10)
 

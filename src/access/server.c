@@ -13,7 +13,8 @@
 #include "gateway/method.h"
 #include "gateway/tokens.h"
 #include "license/license.h"
-#include "place/device.h"
+#include "license/lmstat.h"
+#include "place/device_order.h"
 #include "runtime/instance.h"
 #include "runtime/job.h"
 #include "runtime/keeper.h"
@@ -161,9 +162,11 @@ bool server_start(bool is_private, struct error *err)
     /* What the last server left: instances first, then what refers to them, and last the tasks. */
     instance_resume_all();
     device_load_all();
+    device_orders_load();
     job_open_queue();
     if (!license_load(err) || !roster_load(err))
         return false;
+    license_lmstat_poll();
     decision_link_start();
     kept_files_start();
     retention_start();

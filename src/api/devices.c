@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "gateway/method.h"
+#include "place/device_link.h"
 #include "place/device_order.h"
 #include "server/endpoint.h"
 #include "team/policy.h"
@@ -91,7 +92,7 @@ static json_t *revoke_device(struct task *task, struct error *err)
                                 : NULL;
     if (!device)
         return NULL;
-    device_revoke(device);
+    device_revoke(device, device_link_dismiss);
     return json_make("{sO}", "revoked", json_get(task->arguments, "agentId"));
 }
 

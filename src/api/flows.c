@@ -9,7 +9,7 @@
 
 static void add_run_id(json_t *data)
 {
-    AUTO_FREE char *id = flow_runs_id(json_get_text(data, "task_id"));
+    AUTO_FREE char *id = runner_run_id(json_get_text(data, "task_id"));
     json_put_text(data, "run_id", id);
 }
 
@@ -26,7 +26,7 @@ static json_t *flow_status(struct task *task, struct error *err)
                                    : NULL;
     JSON_EACH(record, json_get(manifest, "stages"))
         json_copy_members(record, json_get(stages, json_get_text(record, "key")), "result", NULL);
-    flow_runs_shorten(manifest, task->arguments);
+    runner_shorten(manifest, task->arguments);
     return manifest;
 }
 
@@ -90,8 +90,8 @@ static struct method methods[] = {
                    "finished_at, enabled_agents, workdir, stages, not_run, covered, not_covered, "
                    "metrics, artifacts`, "
                    "and after a failure `error` and `error_code`.",
-        .prepare = flow_runs_prepare,
-        .start = flow_runs_start,
+        .prepare = runner_prepare,
+        .start = runner_start,
         .describe_pending = add_run_id,
         .mcp = {"hacoo_flow_start", .may_wait = true, .switched_on = "brief"},
     },

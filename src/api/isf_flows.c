@@ -4,10 +4,10 @@
 #include "base/digest.h"
 #include "base/str.h"
 #include "base/verdict.h"
-#include "gateway/gate.h"
-#include "gateway/reach.h"
-#include "runs/runner.h"
+#include "gateway/gateway.h"
+#include "gateway/method.h"
 #include "runs/runs.h"
+#include "runtime/instance.h"
 #include "store/db.h"
 
 #define SERVICE "flow_service"
@@ -68,50 +68,32 @@ static json_t *start_arguments(const json_t *given, const char *workdir, struct 
     return arguments;
 }
 
-struct refusal {
-    struct task_waiter waiter; /* first, so that a waiter is its refusal */
-    struct error *err;
-};
-
-static void note_refusal(struct task_waiter *waiter, UNUSED const struct task *task,
-                         json_t *outcome)
+static void flow_started(void *context, json_t *response)
 {
-    json_to_error(json_get(outcome, "error"), ((struct refusal *)waiter)->err);
+    struct task *task = context;
+    AUTO_ERROR(err);
+    const char *run_id = json_get_text(json_get(response, "data"), "run_id");
+    if (!run_id)
+        json_to_error(json_get(response, "error"), &err);
+    task_finish(task, run_id ? with_run(store_flow(task, run_id, NULL), run_id) : NULL, &err);
 }
 
-static json_t *prepare_for_engine(const struct caller *caller, const json_t *given,
-                                  const char *workdir, struct error *err)
+/* A wait of 0 gives the run's id at once, or else the refusal. */
+static void submit_to_engine(struct task *task, const char *workdir)
 {
-    if (isf_settings(SERVICE))
-        return json_object();
-    AUTO_JSON json_t *own = json_deep_copy(given), *arguments = start_arguments(own, workdir, err);
-    json_t *flow =
-        arguments && gate_check_call(caller, method_find(NULL, "api_flow_start"), arguments, err)
-            ? flow_runs_prepare(caller, arguments, NULL, err)
-            : NULL;
-    return flow ? json_make("{sO so}", "arguments", arguments, "flow", flow) : NULL;
-}
-
-/* The run is a task of api_flow_start with the same caller, as if they had called that. */
-static json_t *submit_to_engine(const struct task *task, struct error *err)
-{
-    const struct method *start = method_find(NULL, "api_flow_start");
-    const json_t *flow = json_get(task->prepared, "flow");
-    json_t *record = json_make("{sO ss ss}", "id", json_get(flow, "task_id"), "method", start->name,
-                               "request_id", task->id);
-    json_copy_members(record, task->record, "owner", "agent", NULL);
-    struct task *run = task_new(record, task->caller, json_get(task->prepared, "arguments"));
-    run->prepared = flow;
-    AUTO_FREE char *run_id = flow_runs_id(run->id);
-    struct refusal refusal = {{note_refusal}, err};
-    run->unattended = true;
-    reach_store_task(run);
-    task_wait(run, &refusal.waiter);
-    start->start(run);
-    if (err->code)
-        return NULL;
-    task_leave(run, &refusal.waiter);
-    return with_run(store_flow(task, run_id, NULL), run_id);
+    AUTO_ERROR(err);
+    AUTO_JSON json_t *given = json_deep_copy(task->arguments);
+    json_t *arguments = start_arguments(given, workdir, &err);
+    if (!arguments) {
+        task_finish(task, NULL, &err);
+        return;
+    }
+    AUTO_JSON json_t *call =
+        json_make("{ss so ss s{si ss*}}", "method", "api_flow_start", "arguments", arguments,
+                  "request_id", task->id, "metadata", "wait_sec", 0, "agent", task->agent);
+    gateway_call(
+        &(struct origin){"server", .reply = flow_started, .context = task, .caller = task->caller},
+        call);
 }
 
 struct submission {
@@ -152,10 +134,9 @@ static void flow_posted(void *context)
 
 static void submit(struct task *task)
 {
-    AUTO_ERROR(err);
-    isf_use_instance(task);
+    const struct instance *instance = isf_use_instance(task);
     if (!isf_settings(SERVICE)) {
-        task_finish(task, submit_to_engine(task, &err), &err);
+        submit_to_engine(task, json_get_text(instance->setup, "workdir"));
         return;
     }
     struct submission *submission = NEW(struct submission);
@@ -212,7 +193,6 @@ static struct method methods[] = {
                   "instances: {type: object}\n"
                   "params: {type: object}",
         .returns = FLOW ". On hacoo also `run_id` and `workdir`.",
-        .prepare = prepare_for_engine,
         .start = submit,
     },
     {

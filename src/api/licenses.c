@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "gateway/method.h"
+#include "license/lmstat.h"
 #include "license/pools.h"
 #include "runtime/task_lease.h"
 
@@ -20,6 +21,8 @@ static json_t *set_pool(struct task *task, struct error *err)
         return FAIL_NULL(err, E_ARGUMENT_ERROR, "give either remove, or seats and lmstat");
     if (!license_pool_set(feature, removes ? NULL : definition, err))
         return NULL;
+    license_lmstat_poll();
+    license_settle();
     AUTO_JSON json_t *pools = license_pools_describe();
     json_t *data = json_make("{ss}", "feature", feature);
     json_object_update(data, json_get(pools, feature));

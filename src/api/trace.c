@@ -89,7 +89,7 @@ static void shorten(json_t *trace, const json_t *arguments)
     AUTO_JSON json_t *omitted = json_object();
     JSON_EACH(record, json_get(manifest, "stages"))
         json_put(omitted, json_get_text_or(record, "decision_id", ""), json_true());
-    flow_runs_shorten(manifest, arguments);
+    runner_shorten(manifest, arguments);
     JSON_EACH(record, json_get(manifest, "stages"))
         json_object_del(omitted, json_get_text_or(record, "decision_id", ""));
     json_t *kept = json_array();

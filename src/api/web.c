@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "gateway/auth_file.h"
 #include "gateway/method.h"
 #include "gateway/tokens.h"
 #include "server/audit.h"

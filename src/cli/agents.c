@@ -1,7 +1,79 @@
+#include "agent_setup/team.h"
 #include "base/str.h"
-#include "cli/agents_sync.h"
 #include "cli/output.h"
 #include "cli/remote.h"
+
+static const struct {
+    const char *name;
+    bool (*write)(struct team *team, struct error *err);
+} clients[] = {{"opencode", agents_write_opencode},
+               {"claude", agents_write_claude},
+               {"codex", agents_write_codex}};
+
+/* NULL unless it is a web address that holds no secret. The caller frees it. */
+static char *mcp_url(const char *given)
+{
+    int length = (int)strlen(given);
+    while (length && given[length - 1] == '/')
+        length--;
+    AUTO_FREE char *base = xstrndup(given, (size_t)length);
+    if ((!str_starts(base, "https://") && !str_starts(base, "http://")) || strpbrk(base, "@?#{} "))
+        return NULL;
+    return xasprintf("%s%s", base, str_ends(base, "/mcp") ? "" : "/mcp");
+}
+
+static void print_changes(const struct project *project)
+{
+    AUTO_BUF(text);
+    size_t unchanged = 0;
+    JSON_EACH(file, project->files) {
+        if (str_eq(json_get_text(file, "action"), "unchanged"))
+            unchanged++;
+        else
+            buf_printf(&text, "%-8s %s\n", json_get_text(file, "action"),
+                       json_get_text(file, "path"));
+    }
+    if (unchanged)
+        buf_printf(&text, "%zu files were up to date\n", unchanged);
+    JSON_EACH(note, project->notes)
+        buf_printf(&text, "%s\n", json_string_value(note));
+    output_text(stdout, buf_text(&text));
+}
+
+static enum exit_status agents_sync(const struct invocation *invocation, const char *folder)
+{
+    const char *wanted = json_get_text_or(invocation->options, "client", clients[0].name);
+    const char *remote = json_get_text(invocation->options, "remote");
+    size_t chosen = 0;
+    while (chosen < COUNT(clients) && !str_eq(clients[chosen].name, wanted))
+        chosen++;
+    if (chosen == COUNT(clients))
+        return command_misuse(invocation, "--client is opencode, claude or codex");
+    AUTO_FREE char *url = remote ? mcp_url(remote) : NULL;
+    if (remote && !url)
+        return command_misuse(invocation, "--remote takes the server's web address, such as "
+                                          "https://host:3912, with no token or password in it");
+
+    AUTO_JSON json_t *result = json_make("{s[] s[]}", "files", "notes");
+    AUTO_JSON json_t *members = json_object(), *skills = json_object();
+    AUTO_JSON json_t *lead_tools =
+        json_make("[ssssss]", "hacoo_list_agents", "hacoo_list_tools", "hacoo_flow_start",
+                  "hacoo_flow_status", "hacoo_flow_trace", "hacoo_task_status");
+    AUTO_JSON json_t *place = remote_absolute(folder);
+    struct team team = {
+        {json_string_value(place), json_get(result, "files"), json_get(result, "notes")},
+        members,
+        skills,
+        lead_tools};
+    AUTO_ERROR(err);
+    if (!team_assemble(&team, url, &err) || !clients[chosen].write(&team, &err))
+        return command_fail(&err);
+    if (json_get(invocation->options, "json"))
+        output_json(result);
+    else
+        print_changes(&team.project);
+    return EXIT_DONE;
+}
 
 static void print_agents(const json_t *agents)
 {

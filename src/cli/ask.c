@@ -1,9 +1,9 @@
 /* A model does a task with hacoo's tools, unattended. */
+#include "ask/prompt.h"
 #include "base/config.h"
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "cli/ask_tools.h"
 #include "cli/output.h"
 #include "cli/remote.h"
 #include "client/chat.h"
@@ -11,12 +11,6 @@
 #include <signal.h>
 
 #define SHOWN_BYTES 160
-
-static const char batch_note[] = "Nobody can answer questions during this run. Do the whole task "
-                                 "with the tools, and then answer "
-                                 "briefly with what they reported. Calls wait until they end. "
-                                 "Relative paths start in the user's "
-                                 "folder.";
 
 static volatile sig_atomic_t interrupted;
 
@@ -50,41 +44,6 @@ static void show_record(UNUSED void *context, const json_t *record)
                   json_get_text(json_get(call, "function"), "arguments"));
     if (json_get(record, "tool") && str_starts(json_get_text(message, "content"), "ERROR"))
         show_line("!", json_get_text(record, "tool"), json_get_text(message, "content"));
-}
-
-static char *agent_prompt(struct client *client, const char *name, struct error *err)
-{
-    AUTO_JSON json_t *agents =
-        client_call(client, "api_list_agents", NULL, json_make("{sb}", "prompts", true), err);
-    AUTO_JSON json_t *names = json_array();
-    JSON_EACH(agent, agents) {
-        json_array_append(names, json_get(agent, "name"));
-        if (!str_eq(json_get_text(agent, "name"), name))
-            continue;
-        if (json_get_flag(agent, "enabled"))
-            return xasprintf("%s\n", json_get_text_or(agent, "prompt", ""));
-        return FAIL_NULL(err, E_AGENT_DISABLED, "%s is disabled; run 'hacoo agents enable %s'",
-                         name, name);
-    }
-    AUTO_FREE char *known = json_join(names, ", ");
-    return agents ? FAIL_NULL(err, E_NOT_FOUND, "there is no agent '%s'; there are %s", name, known)
-                  : NULL;
-}
-
-static char *system_prompt(struct ask_tools *tools, const char *agent, struct error *err)
-{
-    /* MCP's introduction needs no token, and a bad one should show before the model is paid. */
-    AUTO_JSON json_t *caller = client_call(tools->client, "api_whoami", NULL, NULL, err);
-    AUTO_FREE char *own = !caller ? NULL
-                          : agent ? agent_prompt(tools->client, agent, err)
-                                  : xstrdup("");
-    AUTO_JSON json_t *introduction =
-        own ? ask_tools_request(tools, "initialize",
-                                json_make("{ss}", "protocolVersion", "2025-06-18"), err)
-            : NULL;
-    return introduction ? xasprintf("%s%s\n\n%s", own,
-                                    json_get_text_or(introduction, "instructions", ""), batch_note)
-                        : NULL;
 }
 
 static json_t *values_of(const json_t *object)
@@ -207,7 +166,7 @@ static enum exit_status ask(const struct invocation *invocation)
     AUTO_FREE char *run_id = random_id("ask-", 12);
     remote_narrow_for_agent(client, agent);
     json_put_text(client_metadata(client), "run_id", run_id);
-    AUTO_FREE char *prompt = system_prompt(&tools, agent, &err);
+    AUTO_FREE char *prompt = ask_prompt(&tools, agent, &err);
     AUTO_JSON json_t *listing =
         prompt ? ask_tools_request(&tools, "tools/list", json_object(), &err) : NULL;
     AUTO_FREE char *transcript =

@@ -1,7 +1,7 @@
 /* One request to the model's endpoint, tried again while its failure may pass. */
 #pragma once
 
-#include "client/chat.h"
+#include "client/chat_options.h"
 
 struct chat_endpoint {
     char *url, *key, *model;

@@ -7,7 +7,7 @@
 #include "base/str.h"
 #include "base/text_file.h"
 #include "base/yaml.h"
-#include "gateway/tokens.h"
+#include "server/caller.h"
 
 SETTINGS("auth_file: {type: string}")
 

@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 
+#define TOKEN_PREFIX "hacoo_"
+
 /* {roles: {name: [capability]}, tokens: {token: rights}}, from the built-in roles, the owner's
  * token file and HACOO_AUTH_FILE. */
 json_t *auth_file_read(struct error *err);

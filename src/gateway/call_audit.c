@@ -1,6 +1,7 @@
 #include "gateway/call_audit.h"
 
 #include "base/str.h"
+#include "gateway/auth_file.h"
 #include "gateway/reach.h"
 #include "gateway/tokens.h"
 #include "server/audit.h"

@@ -25,8 +25,8 @@ struct exchange {
     struct origin origin;
     struct request request;
     double began;
-    struct digest fingerprint,
-        duplicate_key; /* empty for a read, and unless it may join a duplicate */
+    struct digest fingerprint;   /* empty for a read */
+    struct digest duplicate_key; /* empty unless it may join a duplicate */
     struct preparation *preparation;
     struct claim *claim;
     bool awaits_room;
@@ -353,7 +353,8 @@ void gateway_call(const struct origin *origin, json_t *body)
     AUTO_ERROR(err);
     struct exchange *exchange = exchange_new(origin);
     struct request *request = &exchange->request;
-    if (!request_read(request, body, &err) || !request_authenticate(request, origin->token, &err) ||
+    if (!request_read(request, body, &err) ||
+        !request_authenticate(request, origin->caller, origin->token, &err) ||
         !connection_admit(origin->connection, CONNECTION_CLIENT, request->caller->user, &err)) {
         refuse(exchange, &err);
         return;
@@ -375,7 +376,7 @@ void gateway_refuse(const struct origin *origin, const struct error *err)
     struct exchange *exchange = exchange_new(origin);
     request_read(&exchange->request, NULL, NULL);
     if (origin->token)
-        request_authenticate(&exchange->request, origin->token, NULL);
+        request_authenticate(&exchange->request, origin->caller, origin->token, NULL);
     refuse(exchange, err);
 }
 

@@ -1,11 +1,11 @@
-/* The one way in. A request is checked, audited, run as a task and answered, whatever carried it.
- */
+/* The one way in. Every request is checked, audited, run as a task and answered here. */
 #pragma once
 
 #include "base/json.h"
 
 /* A call that waits for its answer. */
 struct exchange;
+struct caller;
 struct connection;
 
 struct origin {
@@ -22,6 +22,9 @@ struct origin {
     /* It repeats a read that has its audit line, and gets another only if it fails or is stored. */
     bool is_audited_read;
     struct connection *connection; /* where the answer goes, or NULL */
+    /* Set when the server itself makes the call for a caller whom it has authenticated. It stands
+     * in for the token, and every other check is made as for any call. */
+    struct caller *caller;
 };
 
 /* The response is {request_id, status, data, text, artifacts, error, elapsed_ms}. When the task

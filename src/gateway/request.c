@@ -101,12 +101,13 @@ bool request_read(struct request *request, json_t *body, struct error *err)
     return ok && check_version(json_get(body, "version"), err);
 }
 
-bool request_authenticate(struct request *request, const char *token, struct error *err)
+bool request_authenticate(struct request *request, struct caller *known, const char *token,
+                          struct error *err)
 {
     const json_t *metadata = json_get(request->body, "metadata"),
                  *wish = json_get(metadata, "narrow");
     struct caller *caller =
-        tokens_authenticate(token ? token : json_get_text(metadata, "token"), err);
+        known ?: tokens_authenticate(token ?: json_get_text(metadata, "token"), err);
     if (!caller)
         return false;
     struct caller *narrowed = wish ? caller_narrow(caller, wish, err) : NULL;

@@ -21,8 +21,9 @@ struct request {
 
 /* Checks the shape of `body`, which may be NULL. The request is usable for the audit either way. */
 bool request_read(struct request *request, json_t *body, struct error *err);
-/* `token` is the transport's, or NULL to take the one in the metadata. */
-bool request_authenticate(struct request *request, const char *token, struct error *err);
+/* Goes by `known`, or else by the transport's `token`, or else by the token in the metadata. */
+bool request_authenticate(struct request *request, struct caller *known, const char *token,
+                          struct error *err);
 /* Finds the method, and checks the instance, the role, the arguments and the agent. */
 bool request_admit(struct request *request, struct error *err);
 void request_free(struct request *request);

@@ -327,3 +327,10 @@ json_t *tokens_list(const struct caller *caller)
             json_array_append_new(list, describe(token));
     return list;
 }
+
+const char *tokens_in_header(const char *header)
+{
+    static const char scheme[] = "Bearer ";
+    return header && strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme)
+                                                                      : NULL;
+}

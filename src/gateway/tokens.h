@@ -4,13 +4,14 @@
 
 #include "server/caller.h"
 
-#define TOKEN_PREFIX "hacoo_"
 /* How the message starts when the token itself is at fault, and not its rights. */
 #define TOKEN_FAULT "the token "
 
 /* Writes the owner's token at the first start. */
 bool tokens_load(struct error *err);
 
+/* The bearer token in the value of an Authorization header, which may be NULL; or NULL. */
+const char *tokens_in_header(const char *header);
 /* Borrowed: hold it to keep it. */
 struct caller *tokens_authenticate(const char *token, struct error *err);
 

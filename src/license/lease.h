@@ -1,7 +1,16 @@
 /* Who holds and who awaits licence seats. It is pure: time is passed in, and each change leaves
  * through one callback, so a simulation runs the very code that the server does.
  *
- * The other functions only record what happened. lease_settle() draws the consequences. */
+ * The book keeps three invariants:
+ *
+ * 1. A pool's `held` is the sum of the seats of the leases that are granted. A lease gets all the
+ *    seats that it asks for at once or none, so two requests cannot each hold half and wait.
+ * 2. No seat is granted beyond a pool's capacity. A preempted lease keeps its seats until its work
+ *    has really ended, since the tool holds the vendor's licence until then.
+ * 3. Every change is passed to `changed` before anything acts on it, so a book that is loaded
+ *    again after a crash has each lease that anybody was told of.
+ *
+ * Only lease_settle() grants a lease or gives notice. The other functions record what happened. */
 #pragma once
 
 #include "base/json.h"

@@ -20,18 +20,12 @@ SETTINGS("license_aging_s: {type: number, minimum: 0, default: 600}\n"
 /* After a restart, time for a keeper that was already dismissed to hear so and end its tool. */
 #define ORPHAN_SECONDS 2
 
-static struct lease_book book;
 static struct {
     json_t *holds; /* how many, by lease id */
     struct timer *settling, *telling, *orphans;
     void (**watchers)(void);
     size_t watcher_count;
 } leases;
-
-struct lease_book *license_book(void)
-{
-    return &book;
-}
 
 void license_add_watcher(void (*changed)(void))
 {
@@ -48,20 +42,6 @@ static void tell_watchers(UNUSED void *context)
 void license_tell_watchers(void)
 {
     timer_start(leases.telling, 0);
-}
-
-json_t *license_describe(const struct lease *lease)
-{
-    json_t *record = json_make("{ss}", "state", lease_state_name(lease->state));
-    json_copy_members(record, lease->order, "id", "owner", "tool", "work", "features", "priority",
-                      "preemptions", "spared_because", NULL);
-    double waited = (lease->granted_at ? lease->granted_at : clock_wall()) - lease->queued_at;
-    json_put(record, "waited_sec", json_real(round(fmax(waited, 0) * 1e3) / 1e3));
-    json_put(record, "expires", lease->granted_at ? json_real(lease->expires) : NULL);
-    if (lease->claimant)
-        json_object_update_new(record, json_make("{ss sf}", "wanted_by", lease->claimant,
-                                                 "grace_ends", lease->grace_ends));
-    return record;
 }
 
 static void record_change(UNUSED void *context, const char *event, const struct lease *lease)
@@ -83,7 +63,7 @@ static bool work_lives(UNUSED void *context, const struct lease *lease)
 
 static void settle(UNUSED void *context)
 {
-    double now = clock_wall(), next = lease_settle(&book, now);
+    double now = clock_wall(), next = lease_settle(license_book(), now);
     if (isfinite(next))
         timer_start(leases.settling, fmax(next - now, 0.001));
 }
@@ -119,17 +99,17 @@ void license_leave(const char *id)
 
 void license_let_go(const char *id)
 {
-    struct lease *lease = id && add_holds(id, -1) <= 0 ? lease_find(&book, id) : NULL;
+    struct lease *lease = id && add_holds(id, -1) <= 0 ? lease_find(license_book(), id) : NULL;
     if (!lease)
         return;
-    lease_end(&book, lease, lease->state == LEASE_QUEUED ? "withdrawn" : "released");
+    lease_end(license_book(), lease, lease->state == LEASE_QUEUED ? "withdrawn" : "released");
     license_settle();
 }
 
 char *license_request(const json_t *order, struct error *err)
 {
     int count = 0;
-    for (const struct lease *lease = book.leases; lease; lease = lease->hh.next)
+    for (const struct lease *lease = license_book()->leases; lease; lease = lease->hh.next)
         count += str_eq(lease->owner, json_get_text(order, "owner"));
     if (count >= MAX_LEASES_PER_USER)
         return FAIL_NULL(err, E_QUOTA_EXCEEDED,
@@ -145,32 +125,32 @@ char *license_request(const json_t *order, struct error *err)
         json_put(own, "preemptions", json_integer(json_get_integer(row, "times", 0)));
     }
     license_hold(id);
-    lease_request(&book, own, clock_wall());
+    lease_request(license_book(), own, clock_wall());
     license_settle();
     return id;
 }
 
 enum lease_state license_state(const char *id)
 {
-    const struct lease *lease = lease_find(&book, id);
+    const struct lease *lease = lease_find(license_book(), id);
     return lease ? lease->state : LEASE_ENDED;
 }
 
 char *license_progress(const char *id)
 {
-    const struct lease *lease = lease_find(&book, id);
+    const struct lease *lease = lease_find(license_book(), id);
     if (!lease || lease->state == LEASE_HELD)
         return NULL;
     AUTO_FREE char *features = json_join(json_get(lease->order, "features"), " and ");
     if (lease->state == LEASE_QUEUED)
         return xasprintf("waiting for a licence of %s", features);
     return xasprintf("work of higher priority needs the licence of %s; it is preempted within %g s",
-                     features, book.grace_sec);
+                     features, license_book()->grace_sec);
 }
 
 void license_hand_over(const char *id, const char *work)
 {
-    struct lease *lease = lease_find(&book, id);
+    struct lease *lease = lease_find(license_book(), id);
     if (!lease)
         return;
     json_object_update_new(lease->order, json_make("{ss sb}", "work", work, "preemptible", true));
@@ -180,10 +160,10 @@ void license_hand_over(const char *id, const char *work)
 
 void license_give_way(const char *id, const char *subject)
 {
-    struct lease *lease = lease_find(&book, id);
+    struct lease *lease = lease_find(license_book(), id);
     if (!lease)
         return;
-    lease_evict(&book, lease);
+    lease_evict(license_book(), lease);
     db_exec("INSERT INTO preemptions VALUES (?, 1) ON CONFLICT (subject) DO UPDATE SET times = "
             "times + 1",
             "s", subject);
@@ -191,11 +171,11 @@ void license_give_way(const char *id, const char *subject)
 
 void license_stay(const char *id, const char *reason)
 {
-    struct lease *lease = lease_find(&book, id);
+    struct lease *lease = lease_find(license_book(), id);
     if (!lease)
         return;
     json_put_text(lease->order, "spared_because", reason);
-    lease_spare(&book, lease, clock_wall() + SPARED_SECONDS);
+    lease_spare(license_book(), lease, clock_wall() + SPARED_SECONDS);
     license_settle();
 }
 
@@ -208,24 +188,24 @@ static void release_orphans(UNUSED void *context)
 {
     timer_free(TAKE(leases.orphans));
     struct lease *lease, *next;
-    HASH_ITER(hh, book.leases, lease, next)
+    HASH_ITER(hh, license_book()->leases, lease, next)
         if ((lease->work || lease->state == LEASE_QUEUED) && !work_lives(NULL, lease))
-            lease_end(&book, lease, "released");
+            lease_end(license_book(), lease, "released");
     license_settle();
 }
 
 bool license_load(struct error *err)
 {
-    book = (struct lease_book){json_get_number(config(), "license_aging_s", 0),
-                               json_get_number(config(), "license_grace_s", 0),
-                               (long)json_get_integer(config(), "license_max_preemptions", 0),
-                               record_change, work_lives};
+    *license_book() = (struct lease_book){
+        json_get_number(config(), "license_aging_s", 0),
+        json_get_number(config(), "license_grace_s", 0),
+        (long)json_get_integer(config(), "license_max_preemptions", 0), record_change, work_lives};
     leases.settling = timer_new(settle, NULL);
     leases.telling = timer_new(tell_watchers, NULL);
     leases.orphans = timer_new(release_orphans, NULL);
     AUTO_JSON json_t *rows = db_rows("SELECT record FROM leases", "");
     JSON_EACH(row, rows)
-        lease_load(&book, json_get(row, "record"));
+        lease_load(license_book(), json_get(row, "record"));
     timer_start(leases.settling, 0);
     license_tell_watchers();
     timer_start(leases.orphans, ORPHAN_SECONDS);

@@ -4,7 +4,7 @@
  * acts the same after a restart as before. */
 #pragma once
 
-#include "license/lease.h"
+#include "license/pools.h"
 #include "server/caller.h"
 
 /* `changed`, a `void (void)`, is called on the loop after any change, and once after the start. */
@@ -16,7 +16,6 @@
 
 void license_add_watcher(void (*changed)(void));
 void license_tell_watchers(void);
-struct lease_book *license_book(void);
 /* Call it after changing the book. */
 void license_settle(void);
 
@@ -53,8 +52,6 @@ void license_give_way(const char *id, const char *subject);
 /* It cannot be ended without loss, so another holder is chosen. */
 void license_stay(const char *id, const char *reason);
 void license_forget_preemptions(const char *subject);
-
-json_t *license_describe(const struct lease *lease);
 
 /* Reads the stored leases and the pools, as the server starts. */
 bool license_load(struct error *err);

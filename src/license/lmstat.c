@@ -1,5 +1,6 @@
 /* Asks each licence server how many seats are in use. lmstat is slow and can hang, so it runs under
  * a time limit and a worker reads it. Whatever is not a count makes a pool unknown. */
+#include "license/lmstat.h"
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/fs.h"

@@ -1,9 +1,10 @@
 #include "license/pools.h"
 
+#include "base/clock.h"
 #include "base/config.h"
 #include "base/str.h"
-#include "license/license.h"
 #include "server/audit.h"
+#include "server/caller.h"
 #include "server/metrics.h"
 #include "store/db.h"
 
@@ -16,6 +17,26 @@ SETTINGS("license_pools: {type: object, additionalProperties:"
 
 /* By feature: {seats?, lmstat?, problem?}, and the totals since the start. */
 static json_t *pools;
+static struct lease_book book;
+
+struct lease_book *license_book(void)
+{
+    return &book;
+}
+
+json_t *license_describe(const struct lease *lease)
+{
+    json_t *record = json_make("{ss}", "state", lease_state_name(lease->state));
+    json_copy_members(record, lease->order, "id", "owner", "tool", "work", "features", "priority",
+                      "preemptions", "spared_because", NULL);
+    double waited = (lease->granted_at ? lease->granted_at : clock_wall()) - lease->queued_at;
+    json_put(record, "waited_sec", json_real(round(fmax(waited, 0) * 1e3) / 1e3));
+    json_put(record, "expires", lease->granted_at ? json_real(lease->expires) : NULL);
+    if (lease->claimant)
+        json_object_update_new(record, json_make("{ss sf}", "wanted_by", lease->claimant,
+                                                 "grace_ends", lease->grace_ends));
+    return record;
+}
 
 static json_t *in_settings(const char *feature)
 {
@@ -24,7 +45,7 @@ static json_t *in_settings(const char *feature)
 
 static void define(const char *feature, const json_t *definition)
 {
-    struct lease_pool *pool = lease_pool(license_book(), feature);
+    struct lease_pool *pool = lease_pool(&book, feature);
     json_t *entry = json_make("{si sf si}", "grants", 0, "waited_sec", 0.0, "preemptions", 0);
     json_t *before = json_get(pools, feature);
     json_copy_members(entry, before, "grants", "waited_sec", "preemptions", NULL);
@@ -64,14 +85,13 @@ bool license_pools_load(struct error *err)
         else
             db_exec("DELETE FROM license_pools WHERE feature = ?", "s", feature);
     }
-    license_lmstat_poll();
     return true;
 }
 
 static bool check_unused(const char *feature, struct error *err)
 {
     const struct lease_pool *pool = license_pool_find(feature, err);
-    for (const struct lease *lease = license_book()->leases; pool && lease; lease = lease->hh.next)
+    for (const struct lease *lease = book.leases; pool && lease; lease = lease->hh.next)
         if (lease_seats_in(lease, pool))
             return FAIL(err, E_DENIED,
                         "%s still holds or awaits %s; set its seats to 0 and let it empty first",
@@ -86,15 +106,13 @@ bool license_pool_set(const char *feature, json_t *definition, struct error *err
     db_exec("REPLACE INTO license_pools VALUES (?, ?, ?)", "sO?O?", feature, definition,
             in_settings(feature));
     define(feature, definition);
-    license_lmstat_poll();
-    license_settle();
     return true;
 }
 
 struct lease_pool *license_pool_find(const char *feature, struct error *err)
 {
     if (json_get(pools, feature))
-        return lease_pool(license_book(), feature);
+        return lease_pool(&book, feature);
     AUTO_FREE char *nearest = err ? json_suggest(pools, feature) : NULL;
     return FAIL_NULL(err, E_LICENSE_UNAVAILABLE,
                      "there is no licence pool '%.80s'; an admin makes one with "
@@ -118,12 +136,12 @@ json_t *license_pools_by_server(void)
 void license_pool_observe(const char *feature, const json_t *seen, const char *problem,
                           double settled_at)
 {
-    struct lease_pool *pool = lease_pool(license_book(), feature), before = *pool;
+    struct lease_pool *pool = lease_pool(&book, feature), before = *pool;
     json_t *entry = json_get(pools, feature);
     bool is_first = !pool->known && !json_get(entry, "problem");
     pool->known = false;
     if (seen)
-        lease_pool_observe(license_book(), pool,
+        lease_pool_observe(&book, pool,
                            (long)json_get_integer(seen, "licenses_issued", UNLIMITED_SEATS),
                            (long)json_get_integer(seen, "licenses_in_use", 0), settled_at);
     json_put_text(entry, "problem", problem);
@@ -171,7 +189,7 @@ static json_t *describe(const struct lease_pool *pool, const json_t *entry)
     if (unknown)
         json_put_text(record, "problem", problem_of(entry));
     double longest = 0;
-    for (const struct lease *lease = license_book()->leases; lease; lease = lease->hh.next) {
+    for (const struct lease *lease = book.leases; lease; lease = lease->hh.next) {
         if (!lease_seats_in(lease, pool))
             continue;
         json_t *shown = license_describe(lease);
@@ -190,14 +208,13 @@ json_t *license_pools_describe(void)
 {
     json_t *records = json_object();
     JSON_EACH_PAIR(feature, entry, pools)
-        json_put(records, feature, describe(lease_pool(license_book(), feature), entry));
+        json_put(records, feature, describe(lease_pool(&book, feature), entry));
     return records;
 }
 
 char *license_pool_standing(const char *feature)
 {
-    AUTO_JSON json_t *pool =
-        describe(lease_pool(license_book(), feature), json_get(pools, feature));
+    AUTO_JSON json_t *pool = describe(lease_pool(&book, feature), json_get(pools, feature));
     if (json_get(pool, "problem"))
         return xasprintf("the use of %s is unknown (%s)", feature, json_get_text(pool, "problem"));
     if (!json_get(pool, "seats"))

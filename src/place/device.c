@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/str.h"
-#include "place/device_order.h"
 #include "server/audit.h"
 #include "server/metrics.h"
 #include "store/db.h"
@@ -97,14 +96,11 @@ struct device *device_enrol(const char *secret, const char *public_key, struct e
     return device;
 }
 
-void device_revoke(struct device *device)
+void device_revoke(struct device *device, void (*wind_up)(struct device *device))
 {
-    AUTO_ERROR(why);
     HASH_DEL(devices, device);
     db_exec("UPDATE devices SET revoked_at = ? WHERE id = ?", "fs", clock_wall(), device->id);
-    device_find(device->id, &why);
-    device_link_drop(device, &why);
-    device_orders_end_all(device, "the device was revoked");
+    wind_up(device);
     json_decref(device->health);
     json_decref(device->row);
     free(device);
@@ -136,7 +132,6 @@ void device_load_all(void)
         db_rows("SELECT * FROM devices WHERE revoked_at IS NULL ORDER BY rowid", "");
     JSON_EACH(row, rows)
         add(json_incref(row));
-    device_orders_load();
 }
 
 static void write_device_counts(struct buf *out)

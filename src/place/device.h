@@ -19,7 +19,8 @@ struct device {
 char *device_invite(const char *user, const char *persona, double expires_at);
 /* Uses up the invitation. */
 struct device *device_enrol(const char *secret, const char *public_key, struct error *err);
-void device_revoke(struct device *device);
+/* `wind_up` is called when it can no longer be found, and before it is freed. */
+void device_revoke(struct device *device, void (*wind_up)(struct device *device));
 
 /* Failing, the message says whether it was revoked. */
 struct device *device_find(const char *id, struct error *err);
@@ -34,11 +35,6 @@ json_t *device_describe(const struct device *device);
 
 /* The private key by which devices know this server where there is no TLS. */
 const char *device_server_key(void);
-
-/* For the HTTP route of devices, in place of a reply. */
-void device_link_accept(struct evhttp_request *request);
-/* Tells the device why, and hangs up. */
-void device_link_drop(struct device *device, const struct error *why);
 
 /* Once, as the server starts. */
 void device_load_all(void);

@@ -1,5 +1,5 @@
-/* A device's connection: register, prove the key, and from then on heartbeats and orders. Who a
- * device is and whose comes from its key alone, never from what it claims. */
+#include "place/device_link.h"
+
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/digest.h"
@@ -63,7 +63,7 @@ static void hang_up(struct peer *peer, const struct error *why)
     peer_release(peer);
 }
 
-void device_link_drop(struct device *device, const struct error *why)
+static void drop(struct device *device, const struct error *why)
 {
     if (device->peer)
         hang_up(device->peer, why);
@@ -118,7 +118,7 @@ static bool take_proof(struct connection *connection, const json_t *proof, struc
     struct device *device = identify(connection->claim, proof, err);
     if (!device)
         return false;
-    device_link_drop(device, &(struct error){E_CANCELLED, "the device has connected again"});
+    drop(device, &(struct error){E_CANCELLED, "the device has connected again"});
     if (!connection_admit(peer_connection(connection->peer), CONNECTION_DEVICE, device->user, err))
         return false;
     AUTO_JSON json_t *claim = TAKE(connection->claim), *about = json_object();
@@ -243,4 +243,12 @@ void device_link_accept(struct evhttp_request *request)
     struct connection *connection = NEW(struct connection);
     *connection = (struct connection){peer, .timer = timer_new(timer_due, connection)};
     peer_set_context(peer, connection);
+}
+
+void device_link_dismiss(struct device *device)
+{
+    AUTO_ERROR(why);
+    device_find(device->id, &why);
+    drop(device, &why);
+    device_orders_end_all(device, "the device was revoked");
 }

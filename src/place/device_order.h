@@ -23,8 +23,10 @@ json_t *device_order_history(const struct device *device, json_int_t limit);
 /* Hangs up on the keeper of an order that has ended, whether or not its device obeys. */
 void device_place_cut_off(const char *order_id);
 
-/* For device.c and device_link.c. */
+/* Once, after device_load_all(). */
 void device_orders_load(void);
+
+/* For device_link.c. */
 json_t *device_orders_open(const struct device *device);
 void device_orders_send_all(struct device *device);
 /* Takes a `confirm_request`, `started` or `result`. False when it is malformed. */

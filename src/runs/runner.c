@@ -45,12 +45,12 @@ static struct run *runs;
 
 static void launch(struct run *run);
 
-char *flow_runs_id(const char *task_id)
+char *runner_run_id(const char *task_id)
 {
     return xasprintf("run-%.10s", strchr(task_id, '-') + 1);
 }
 
-void flow_runs_shorten(json_t *manifest, const json_t *arguments)
+void runner_shorten(json_t *manifest, const json_t *arguments)
 {
     if (!manifest || !json_get_flag(arguments, "brief") || json_get_flag(arguments, "results"))
         return;
@@ -84,7 +84,7 @@ static json_t *write_manifest(const struct task *task, const json_t *manifest,
 {
     runs_write_file(manifest);
     json_t *answer = json_copy((json_t *)manifest);
-    flow_runs_shorten(answer, task->arguments);
+    runner_shorten(answer, task->arguments);
     return answer;
 }
 
@@ -279,7 +279,7 @@ static void stop(struct task *task)
 static void take_up(struct task *task)
 {
     struct run *run = NEW(struct run);
-    *run = (struct run){flow_runs_id(task->id), task,
+    *run = (struct run){runner_run_id(task->id), task,
                         caller_new(json_incref(json_get(task->plan, "rights")))};
     DL_APPEND(runs, run);
     task->executor = run;
@@ -299,18 +299,18 @@ static bool has_room_for(const char *user, struct error *err)
                 count);
 }
 
-json_t *flow_runs_prepare(const struct caller *caller, const json_t *arguments,
-                          UNUSED const char *workdir, struct error *err)
+json_t *runner_prepare(const struct caller *caller, const json_t *arguments,
+                       UNUSED const char *workdir, struct error *err)
 {
-    AUTO_FREE char *task_id = task_new_id(), *id = flow_runs_id(task_id);
+    AUTO_FREE char *task_id = task_new_id(), *id = runner_run_id(task_id);
     json_t *run_spec = runs_template_prepare(caller, arguments, id, err);
     return run_spec ? json_make("{ss so}", "task_id", task_id, "run_spec", run_spec) : NULL;
 }
 
-void flow_runs_start(struct task *task)
+void runner_start(struct task *task)
 {
     AUTO_ERROR(err);
-    AUTO_FREE char *id = flow_runs_id(task->id), *salt = random_id("", 32);
+    AUTO_FREE char *id = runner_run_id(task->id), *salt = random_id("", 32);
     json_t *run_spec = json_get(task->prepared, "run_spec");
     if (!has_room_for(task->owner, &err)) {
         task_finish(task, NULL, &err);

@@ -5,11 +5,11 @@
 #include "runtime/task.h"
 
 /* The id of the run that this task of api_flow_start makes. The caller frees it. */
-char *flow_runs_id(const char *task_id);
+char *runner_run_id(const char *task_id);
 /* With `brief` among the arguments, cuts the manifest's stages down to what decides the run. */
-void flow_runs_shorten(json_t *manifest, const json_t *arguments);
+void runner_shorten(json_t *manifest, const json_t *arguments);
 /* The `prepare` of api_flow_start. */
-json_t *flow_runs_prepare(const struct caller *caller, const json_t *arguments, const char *workdir,
-                          struct error *err);
+json_t *runner_prepare(const struct caller *caller, const json_t *arguments, const char *workdir,
+                       struct error *err);
 /* Runs the flow of the task's arguments. The task ends with the manifest, however the run ends. */
-void flow_runs_start(struct task *task);
+void runner_start(struct task *task);

@@ -71,7 +71,7 @@ json_t *runs_manifest(const struct caller *caller, const char *id, struct error 
     json_put(manifest, "artifacts", json_array());
     JSON_EACH(record, json_get(manifest, "stages"))
         json_array_extend(json_get(manifest, "artifacts"), json_get(record, "artifacts"));
-    runs_table_add(manifest);
+    runs_table_add(manifest, runs_stages);
     return manifest;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/str.h"
 #include "base/verdict.h"
-#include "runs/runs.h"
 #include "runs/waivers.h"
 
 static void add_to(json_t *row, const char *key, json_int_t more)
@@ -35,7 +34,8 @@ static void add_call(json_t *row, const json_t *record)
             json_array_append(json_get(row, "pictures"), json_get(artifact, "path"));
 }
 
-static json_t *row_of(const json_t *manifest, const char *role, json_t *figures)
+static json_t *row_of(const json_t *manifest, const char *role, json_t *figures,
+                      runs_stages_fn *stages_of)
 {
     json_t *row = json_make("{ss ss sn s[] sO s[] s[] si si s[]}", "role", role, "status",
                             "not_run", "verdict", "tools", "figures", figures, "pictures",
@@ -51,7 +51,7 @@ static json_t *row_of(const json_t *manifest, const char *role, json_t *figures)
             continue;
         add_call(row, record);
         if (verdict_of(record) == VERDICT_FAIL) {
-            stages = stages ? stages : runs_stages(json_get_text(manifest, "run_id"));
+            stages = stages ?: stages_of(json_get_text(manifest, "run_id"));
             add_violations(row, manifest, record, json_get(json_get(stages, key), "result"));
         }
     }
@@ -59,13 +59,13 @@ static json_t *row_of(const json_t *manifest, const char *role, json_t *figures)
     return row;
 }
 
-void runs_table_add(json_t *manifest)
+void runs_table_add(json_t *manifest, runs_stages_fn *stages_of)
 {
     if (!json_get(manifest, "figures"))
         return;
     json_t *table = json_array();
     JSON_EACH_PAIR(role, figures, json_get(manifest, "figures"))
-        json_array_append_new(table, row_of(manifest, role, figures));
+        json_array_append_new(table, row_of(manifest, role, figures, stages_of));
     json_object_del(manifest, "figures");
     json_put(manifest, "table", table);
 }

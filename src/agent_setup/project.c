@@ -1,4 +1,4 @@
-#include "cli/agents_files.h"
+#include "agent_setup/project.h"
 
 #include "base/digest.h"
 #include "base/fs.h"

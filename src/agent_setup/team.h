@@ -1,8 +1,7 @@
 /* `hacoo agents sync`: the team as one agent client or another wants it written down. */
 #pragma once
 
-#include "cli/agents_files.h"
-#include "cli/command.h"
+#include "agent_setup/project.h"
 
 #define ORCHESTRATOR "orchestrator"
 #define SERVER_PREFIX "hacoo"
@@ -18,7 +17,9 @@ struct team {
     const json_t *lead_tools; /* the only MCP tools that the orchestrator gets */
 };
 
-enum exit_status agents_sync(const struct invocation *invocation, const char *folder);
+/* Asks the server for the members and skills. With a `url` they reach it there, and else by
+ * starting `hacoo mcp`. */
+bool team_assemble(struct team *team, const char *url, struct error *err);
 
 bool agents_write_opencode(struct team *team, struct error *err);
 bool agents_write_claude(struct team *team, struct error *err);

@@ -1,6 +1,6 @@
 /* The team for Codex. Its subagents cannot have MCP servers of their own, so the project has them
  * all, and its main session leads by a skill. A JSON string or list of strings is also TOML. */
-#include "cli/agents_sync.h"
+#include "agent_setup/team.h"
 
 #define LEAD_SKILL "hacoo-" ORCHESTRATOR
 

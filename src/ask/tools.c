@@ -1,6 +1,6 @@
 /* The model sees what any MCP client would, except that no call is left running: a batch run has
  * nothing else to do, and a verdict that nobody fetched would not count. */
-#include "cli/ask_tools.h"
+#include "ask/tools.h"
 
 #include "base/str.h"
 

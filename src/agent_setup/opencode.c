@@ -1,9 +1,9 @@
 /* The team for OpenCode. Its own file tools follow links out of the project, so the agents get
  * none: they reach files through hacoo, which holds them to their folders. */
+#include "agent_setup/team.h"
 #include "base/fetch.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "cli/agents_sync.h"
 
 #define SETTINGS_FILE "opencode.json"
 /* OpenCode reads this one too. It is ours when the user's has comments, which we would lose. */

@@ -1,6 +1,6 @@
 /* Only the same check can replace a verdict, so a failure cannot be hidden behind a narrower
  * report, another design or easier constraints. */
-#include "cli/ask_evidence.h"
+#include "ask/evidence.h"
 
 #include "base/str.h"
 #include "base/verdict.h"

@@ -1,7 +1,7 @@
 /* The server's MCP tools, as a model's hands in `hacoo ask`. */
 #pragma once
 
-#include "cli/ask_evidence.h"
+#include "ask/evidence.h"
 #include "client/client.h"
 
 struct ask_tools {

@@ -1,8 +1,8 @@
 /* The team for Claude Code. An agent there has only the tools that its file lists. The
  * skills that its prompt names are loaded for it, since the Skill tool also offers others, which
  * run commands. */
+#include "agent_setup/team.h"
 #include "base/str.h"
-#include "cli/agents_sync.h"
 
 #define SERVERS_FILE ".mcp.json"
 

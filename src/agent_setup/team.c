@@ -1,19 +1,11 @@
-#include "cli/agents_sync.h"
+#include "agent_setup/team.h"
 
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "cli/output.h"
-#include "cli/remote.h"
+#include "client/client.h"
 
 #define MAX_PROMPT_BYTES (256 << 10)
-
-static const struct {
-    const char *name;
-    bool (*write)(struct team *team, struct error *err);
-} clients[] = {{"opencode", agents_write_opencode},
-               {"claude", agents_write_claude},
-               {"codex", agents_write_codex}};
 
 bool team_member_leads(const json_t *member)
 {
@@ -133,7 +125,7 @@ static json_t *orchestrator(const json_t *agents, struct error *err)
                      "prompt", json_from_text(prompt.data));
 }
 
-static bool assemble(struct team *team, const char *url, struct error *err)
+bool team_assemble(struct team *team, const char *url, struct error *err)
 {
     AUTO_CLIENT struct client *client = client_new("cli");
     AUTO_JSON json_t *agents =
@@ -152,69 +144,4 @@ static bool assemble(struct team *team, const char *url, struct error *err)
         if (str_is_name(json_get_text_or(skill, "name", "")))
             json_object_set(team->skills, json_get_text(skill, "name"), json_get(skill, "text"));
     return true;
-}
-
-/* NULL unless it is a web address that holds no secret. The caller frees it. */
-static char *mcp_url(const char *given)
-{
-    int length = (int)strlen(given);
-    while (length && given[length - 1] == '/')
-        length--;
-    AUTO_FREE char *base = xstrndup(given, (size_t)length);
-    if ((!str_starts(base, "https://") && !str_starts(base, "http://")) || strpbrk(base, "@?#{} "))
-        return NULL;
-    return xasprintf("%s%s", base, str_ends(base, "/mcp") ? "" : "/mcp");
-}
-
-static void print_changes(const struct project *project)
-{
-    AUTO_BUF(text);
-    size_t unchanged = 0;
-    JSON_EACH(file, project->files) {
-        if (str_eq(json_get_text(file, "action"), "unchanged"))
-            unchanged++;
-        else
-            buf_printf(&text, "%-8s %s\n", json_get_text(file, "action"),
-                       json_get_text(file, "path"));
-    }
-    if (unchanged)
-        buf_printf(&text, "%zu files were up to date\n", unchanged);
-    JSON_EACH(note, project->notes)
-        buf_printf(&text, "%s\n", json_string_value(note));
-    output_text(stdout, buf_text(&text));
-}
-
-enum exit_status agents_sync(const struct invocation *invocation, const char *folder)
-{
-    const char *wanted = json_get_text_or(invocation->options, "client", clients[0].name);
-    const char *remote = json_get_text(invocation->options, "remote");
-    size_t chosen = 0;
-    while (chosen < COUNT(clients) && !str_eq(clients[chosen].name, wanted))
-        chosen++;
-    if (chosen == COUNT(clients))
-        return command_misuse(invocation, "--client is opencode, claude or codex");
-    AUTO_FREE char *url = remote ? mcp_url(remote) : NULL;
-    if (remote && !url)
-        return command_misuse(invocation, "--remote takes the server's web address, such as "
-                                          "https://host:3912, with no token or password in it");
-
-    AUTO_JSON json_t *result = json_make("{s[] s[]}", "files", "notes");
-    AUTO_JSON json_t *members = json_object(), *skills = json_object();
-    AUTO_JSON json_t *lead_tools =
-        json_make("[ssssss]", "hacoo_list_agents", "hacoo_list_tools", "hacoo_flow_start",
-                  "hacoo_flow_status", "hacoo_flow_trace", "hacoo_task_status");
-    AUTO_JSON json_t *place = remote_absolute(folder);
-    struct team team = {
-        {json_string_value(place), json_get(result, "files"), json_get(result, "notes")},
-        members,
-        skills,
-        lead_tools};
-    AUTO_ERROR(err);
-    if (!assemble(&team, url, &err) || !clients[chosen].write(&team, &err))
-        return command_fail(&err);
-    if (json_get(invocation->options, "json"))
-        output_json(result);
-    else
-        print_changes(&team.project);
-    return EXIT_DONE;
 }
