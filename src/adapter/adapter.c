@@ -2,9 +2,11 @@
 
 #include "adapter/description.h"
 #include "adapter/plugin.h"
+#include "adapter/site.h"
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/home.h"
+#include "base/schema.h"
 #include "base/str.h"
 
 SETTINGS("adapters_path: {type: string}\n"
@@ -81,7 +83,7 @@ static bool read_pdk(struct yaml *file, const char *path)
     AUTO_ERROR(err);
     if (!is_pdk_file(path))
         return false;
-    if (!yaml_read_file(file, path, &err) || !yaml_check(file, pdk_schema, &err))
+    if (!yaml_read_file(file, path, &err) || !schema_check_file(file, pdk_schema, &err))
         note_fault(&err);
     return !err.code;
 }
@@ -160,6 +162,7 @@ void adapter_load_all(void)
 {
     known.adapters = json_object();
     known.pdks = json_object();
+    site_set_pdks(known.pdks);
     known.faults = json_array();
     known.folders = json_array();
     known.plugins = json_array();

@@ -119,7 +119,7 @@ static bool include_methods(const struct yaml *file, struct error *err)
         AUTO_FREE char *path = xasprintf("%s/%s.yaml", library, json_string_value(name));
         AUTO_YAML(part);
         if (!yaml_read_file(&part, path, err) ||
-            !yaml_check(&part, "type: object\nproperties:\n" METHODS, err) ||
+            !schema_check_file(&part, "type: object\nproperties:\n" METHODS, err) ||
             !check_methods(&part, err))
             return yaml_locate(file, "include", err);
         json_object_update_missing(json_get(file->root, "methods"), json_get(part.root, "methods"));
@@ -154,9 +154,10 @@ static bool check_script(const struct yaml *file, const char *folder, struct err
 
 json_t *description_check(struct yaml *file, const char *folder, struct error *err)
 {
-    if (!yaml_check(file, adapter_schema, err) || !check_patterns(file, file->root, "", err) ||
-        !check_methods(file, err) || !include_methods(file, err) ||
-        !check_job_patterns(file, err) || !check_script(file, folder, err))
+    if (!schema_check_file(file, adapter_schema, err) ||
+        !check_patterns(file, file->root, "", err) || !check_methods(file, err) ||
+        !include_methods(file, err) || !check_job_patterns(file, err) ||
+        !check_script(file, folder, err))
         return NULL;
     json_t *methods = json_get(file->root, "methods");
     if (str_eq(json_get_text(file->root, "language"), "tcl"))

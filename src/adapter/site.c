@@ -1,6 +1,5 @@
 #include "adapter/site.h"
 
-#include "adapter/adapter.h"
 #include "adapter/license_schema.h"
 #include "base/config.h"
 #include "base/fs.h"
@@ -23,6 +22,12 @@ SETTINGS("isolation: {type: string, enum: [native, podman, docker, none]}\n"
          " {type: object, properties: {" TOOL_PROPERTIES "}}}}}}")
 
 static const char *after_change = "";
+static const json_t *known_pdks;
+
+void site_set_pdks(const json_t *pdks)
+{
+    known_pdks = pdks;
+}
 
 void site_set_remedy(const char *remedy)
 {
@@ -219,7 +224,7 @@ json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *s
         add_program(spec, program);
     JSON_EACH(path, json_get(site, "mounts"))
         site_mount(spec, json_string_value(path));
-    JSON_EACH_PAIR(pdk_name, pdk, adapter_pdks())
+    JSON_EACH_PAIR(pdk_name, pdk, known_pdks)
         JSON_EACH(path, json_get(pdk, "mounts"))
             mount_for_pdk(spec, pdk, json_string_value(path));
     return spec;

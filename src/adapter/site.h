@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 
+/* The PDK descriptions, by name, whose folders every tool sees. They stay the caller's. */
+void site_set_pdks(const json_t *pdks);
 /* For a program that outlasts its settings: what a message adds to advice to change one. */
 void site_set_remedy(const char *remedy);
 

@@ -1,6 +1,7 @@
 #include "adapter/tests.h"
 
 #include "base/fs.h"
+#include "base/schema.h"
 #include "base/str.h"
 #include "base/yaml.h"
 
@@ -24,18 +25,12 @@ static const char tests_schema[] = "type: object\n"
                                    "        error: {type: string}\n"
                                    "        says: {type: string}\n";
 
-static json_t *with_folders(json_t *value, const json_t *folders)
+static json_t *with_folder(const char *text, const json_t *folders)
 {
-    const char *text = json_string_value(value);
-    JSON_EACH_PAIR(word, folder, text ? folders : NULL)
+    JSON_EACH_PAIR(word, folder, folders)
         if (str_starts(text, word))
             return json_format("%s%s", json_string_value(folder), text + strlen(word));
-    json_t *copy = json_copy(value);
-    JSON_EACH(item, value)
-        json_array_set_new(copy, item_index, with_folders(item, folders));
-    JSON_EACH_PAIR(key, member, value)
-        json_put(copy, key, with_folders(member, folders));
-    return copy;
+    return json_from_text(text);
 }
 
 json_t *tests_read(const json_t *adapter, const char *name, struct error *err)
@@ -44,12 +39,12 @@ json_t *tests_read(const json_t *adapter, const char *name, struct error *err)
     AUTO_YAML(file);
     if (!fs_exists(path))
         return json_object();
-    if (!yaml_read_file(&file, path, err) || !yaml_check(&file, tests_schema, err))
+    if (!yaml_read_file(&file, path, err) || !schema_check_file(&file, tests_schema, err))
         return NULL;
     AUTO_FREE char *library = fs_installed("adapters/lib");
     AUTO_JSON json_t *folders = json_make("{sO so}", "{folder}", json_get(adapter, "folder"),
                                           "{lib}", json_from_text(library));
-    return with_folders(file.root, folders);
+    return json_map_texts(file.root, with_folder, folders);
 }
 
 /* An object may have members that are not expected; all else must be equal. */

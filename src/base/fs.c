@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -235,4 +236,12 @@ char *fs_installed(const char *name)
     AUTO_FREE char *folder = fs_parent(program ? program : ".");
     AUTO_FREE char *path = fs_join(folder, name);
     return fs_resolve(path);
+}
+
+int fs_memory_file(const void *bytes, size_t length)
+{
+    AUTO_CLOSE int fd = memfd_create("hacoo", MFD_CLOEXEC);
+    if (fd < 0 || !fs_write_all(fd, bytes, length) || lseek(fd, 0, SEEK_SET) != 0)
+        return -1;
+    return TAKE_FD(fd);
 }

@@ -178,6 +178,36 @@ void json_copy_members(json_t *to, const json_t *from, ...)
     va_end(keys);
 }
 
+json_t *json_map_texts(json_t *value, json_t *(*map)(const char *text, const json_t *context),
+                       const json_t *context)
+{
+    if (json_is_string(value))
+        return map(json_string_value(value), context);
+    json_t *copy = json_copy(value);
+    JSON_EACH(item, value)
+        json_array_set_new(copy, item_index, json_map_texts(item, map, context));
+    JSON_EACH_PAIR(key, member, value)
+        json_put(copy, key, json_map_texts(member, map, context));
+    return copy;
+}
+
+void json_add_words(json_t *array, ...)
+{
+    va_list list;
+    va_start(list, array);
+    for (const char *word; (word = va_arg(list, const char *));)
+        json_array_append_new(array, json_string_nocheck(word));
+    va_end(list);
+}
+
+const char **json_to_words(const json_t *array)
+{
+    const char **words = xcalloc(json_array_size(array) + 1, sizeof *words);
+    JSON_EACH(item, array)
+        words[item_index] = json_string_value(item);
+    return words;
+}
+
 bool json_has_text(const json_t *array, const char *text)
 {
     JSON_EACH(item, array)

@@ -291,3 +291,10 @@ json_t *schema_to_standard(const json_t *schema)
         json_object_set(standard, "required", required);
     return standard;
 }
+
+bool schema_check_file(const struct yaml *yaml, const char *schema_text, struct error *err)
+{
+    AUTO_JSON json_t *schema = yaml_literal(schema_text);
+    AUTO_FREE char *where = NULL;
+    return schema_check(schema, yaml->root, &where, err) || yaml_locate(yaml, where, err);
+}

@@ -7,12 +7,15 @@
  * `properties` takes no others unless `additionalProperties` is given. */
 #pragma once
 
-#include "base/json.h"
+#include "base/yaml.h"
 
 /* Checks `value` and completes it in place: defaults are added, null members dropped and 5.0 turned
  * into 5 where an integer is wanted. On failure `*where`, if asked for, is the path of the fault,
  * such as "methods.api_x.params[2]", for the caller to free. */
 bool schema_check(const json_t *schema, json_t *value, char **where, struct error *err);
+
+/* The same for a file and a schema in YAML text. A failure names the file and the line. */
+bool schema_check_file(const struct yaml *yaml, const char *schema_text, struct error *err);
 
 /* The schema of an object with these properties. */
 json_t *schema_of_params(json_t *params);

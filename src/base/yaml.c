@@ -1,7 +1,6 @@
 #include "base/yaml.h"
 
 #include "base/fs.h"
-#include "base/schema.h"
 #include "base/str.h"
 
 #include <ctype.h>
@@ -298,11 +297,4 @@ bool yaml_locate(const struct yaml *yaml, const char *path, struct error *err)
         error_set(err, err->code, "%s:%d: %s", yaml->name,
                   (int)json_get_integer(yaml->lines, nearest, 1), err->message);
     return false;
-}
-
-bool yaml_check(const struct yaml *yaml, const char *schema_text, struct error *err)
-{
-    AUTO_JSON json_t *schema = yaml_literal(schema_text);
-    AUTO_FREE char *where = NULL;
-    return schema_check(schema, yaml->root, &where, err) || yaml_locate(yaml, where, err);
 }

@@ -23,6 +23,3 @@ json_t *yaml_literal(const char *text);
 /* Puts "file:line: " before the message, using the line of `path` or its nearest parent. Returns
  * false. */
 bool yaml_locate(const struct yaml *yaml, const char *path, struct error *err);
-
-/* schema_check() of the root against a schema in YAML text, with file and line on failure. */
-bool yaml_check(const struct yaml *yaml, const char *schema_text, struct error *err);

@@ -13,7 +13,6 @@
 #include "device/identity.h"
 #include "device/shares.h"
 #include "keeper/job_paths.h"
-#include "sandbox/engine.h"
 #include "sandbox/limits.h"
 #include "wire/device.h"
 #include "wire/link.h"
@@ -197,7 +196,7 @@ static pid_t start_keeper(const json_t *launch_info, const char *folder, int ali
 {
     AUTO_FREE char *program = fs_installed("hacoo-keeper"), *text = json_text(launch_info);
     AUTO_FREE char *temporary = xasprintf("TMPDIR=%s", folder);
-    AUTO_CLOSE int input = engine_memory_file(text, strlen(text));
+    AUTO_CLOSE int input = fs_memory_file(text, strlen(text));
     size_t count = 0;
     while (environ[count])
         count++;

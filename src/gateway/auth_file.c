@@ -73,7 +73,7 @@ static bool complete_entry(const char *token, json_t *entry, const json_t *roles
 static bool add_file(const char *path, json_t *roles, json_t *tokens, struct error *err)
 {
     AUTO_YAML(file);
-    if (!yaml_read_file(&file, path, err) || !yaml_check(&file, file_schema, err))
+    if (!yaml_read_file(&file, path, err) || !schema_check_file(&file, file_schema, err))
         return false;
     json_object_update(roles, json_get(file.root, "roles"));
     JSON_EACH_PAIR(token, entry, json_get(file.root, "tokens")) {

@@ -1,7 +1,7 @@
 #include "keeper/archive.h"
 
+#include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/engine.h"
 #include "sandbox/pseudo.h"
 #include "sandbox/sandbox.h"
 
@@ -19,7 +19,7 @@ static struct archive *start(bool packs, const char *file, const char *folder, c
                              const json_t *limits)
 {
     struct archive *archive = NEW(struct archive);
-    archive->complaints = engine_memory_file("", 0);
+    archive->complaints = fs_memory_file("", 0);
     AUTO_CLOSE int fd = open(file, (packs ? O_WRONLY | O_CREAT : O_RDONLY) | O_CLOEXEC, 0600);
     AUTO_JSON json_t *spec =
         json_make("{s[ss ss ss ss] so s[{so sb}] so}", "argv", "/usr/bin/env", "tar",

@@ -1,8 +1,9 @@
 /* One request to a tool and its reply, told apart from the tool's own output by a random marker. */
 #pragma once
 
+#include "keeper/outcome.h"
 #include "keeper/reports.h"
-#include "keeper/tool.h"
+#include "keeper/transcript.h"
 
 struct framing {
     bool is_tcl;

@@ -2,19 +2,12 @@
  * thread uses it at a time. */
 #pragma once
 
+#include "keeper/outcome.h"
 #include "keeper/watch.h"
 
 #include <sys/types.h>
 
 struct tool;
-
-enum outcome {
-    OUTCOME_OK,
-    OUTCOME_REFUSED, /* it failed and changed nothing */
-    OUTCOME_FAILED,  /* it failed and may have changed the state */
-    OUTCOME_DIED,    /* after this and the next, only tool_end() may be called */
-    OUTCOME_STOPPED,
-};
 
 /* `spec` is the instance's, with `sandbox`, `language` and `start`; it must outlive the tool. */
 struct tool *tool_start(const json_t *spec, struct watch *watch, struct error *err);

@@ -10,7 +10,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -92,17 +91,8 @@ static void give_up(void *context)
 
 static int file_in_memory(const char *text)
 {
-    AUTO_CLOSE int fd = memfd_create("scheduler", MFD_CLOEXEC);
-    bool ready = fs_write_all(fd, text, strlen(text)) && lseek(fd, 0, SEEK_SET) == 0;
-    return ready ? fcntl(fd, F_DUPFD_CLOEXEC, STREAMS) : -1;
-}
-
-static const char **strings_of(const json_t *array)
-{
-    const char **strings = xcalloc(json_array_size(array) + 1, sizeof *strings);
-    JSON_EACH(item, array)
-        strings[item_index] = json_string_value(item);
-    return strings;
+    AUTO_CLOSE int fd = fs_memory_file(text, strlen(text));
+    return fd >= 0 ? fcntl(fd, F_DUPFD_CLOEXEC, STREAMS) : -1;
 }
 
 static void start(struct run *run)
@@ -111,7 +101,7 @@ static void start(struct run *run)
     for (int i = 0; i < STREAMS; i++)
         if ((run->streams[i] = file_in_memory(contents[i])) < 0)
             error_set(&run->err, E_GATEWAY_ERROR, "cannot start the command: %m");
-    AUTO_FREE const char **argv = strings_of(run->argv), **env = strings_of(run->env);
+    AUTO_FREE const char **argv = json_to_words(run->argv), **env = json_to_words(run->env);
     run->pid = run->err.code
                    ? -1
                    : process_spawn_with(argv, (char *const *)env, run->streams, STREAMS, &run->err);

@@ -55,7 +55,8 @@ static void trim(struct report_check *check)
     check->trimmed = true;
 }
 
-json_t *check_add(struct report_check *check, struct text group_name, double rank, double count)
+json_t *report_check_add(struct report_check *check, struct text group_name, double rank,
+                         double count)
 {
     struct group *group = find_group(check, group_name);
     rank = isnan(rank) ? (double)group->entries : rank;
@@ -79,9 +80,9 @@ json_t *check_add(struct report_check *check, struct text group_name, double ran
     return entry;
 }
 
-json_t *check_add_rule(struct report_check *check, struct text rule, double count)
+json_t *report_check_add_rule(struct report_check *check, struct text rule, double count)
 {
-    json_t *entry = check_add(check, rule, count > 1 ? -count : RANK_IN_TURN, count);
+    json_t *entry = report_check_add(check, rule, count > 1 ? -count : RANK_IN_TURN, count);
     if (entry)
         text_put(entry, "rule", rule);
     if (entry && count > 1)
@@ -89,7 +90,7 @@ json_t *check_add_rule(struct report_check *check, struct text rule, double coun
     return entry;
 }
 
-void check_put_place(json_t *entry, const double corners[4], double scale)
+void report_check_put_place(json_t *entry, const double corners[4], double scale)
 {
     json_t *place = json_array();
     for (size_t i = 0; i < 4; i++)
@@ -97,12 +98,12 @@ void check_put_place(json_t *entry, const double corners[4], double scale)
     json_put(entry, "place", place);
 }
 
-void check_put_point(json_t *entry, double x, double y)
+void report_check_put_point(json_t *entry, double x, double y)
 {
-    check_put_place(entry, (double[]){x, y, x, y}, 1);
+    report_check_put_place(entry, (double[]){x, y, x, y}, 1);
 }
 
-void check_grow_box(double corners[4], bool is_first, double x, double y)
+void report_check_grow_box(double corners[4], bool is_first, double x, double y)
 {
     corners[0] = is_first ? x : fmin(corners[0], x);
     corners[1] = is_first ? y : fmin(corners[1], y);
@@ -110,21 +111,21 @@ void check_grow_box(double corners[4], bool is_first, double x, double y)
     corners[3] = is_first ? y : fmax(corners[3], y);
 }
 
-void check_conclude(struct report_check *check, double stated)
+void report_check_conclude(struct report_check *check, double stated)
 {
     check->seen = check->concluded = true;
     check->open = check->outdated = false;
     check->stated = fmax(check->stated, stated);
 }
 
-void check_outdate(struct report_check *check)
+void report_check_outdate(struct report_check *check)
 {
     check->had_result |= check->concluded;
     check->concluded = false;
     check->outdated = true;
 }
 
-void check_clear(struct report_check *check)
+void report_check_clear(struct report_check *check)
 {
     for (size_t i = 0; i < check->ranked_count; i++)
         json_decref(check->ranked[i].entry);
@@ -139,15 +140,15 @@ void check_clear(struct report_check *check)
     *check = (struct report_check){.name = check->name, .keep = check->keep};
 }
 
-double check_total(const struct report_check *check)
+double report_check_total(const struct report_check *check)
 {
     return fmax(check->stated, check->counted);
 }
 
-enum verdict check_verdict(const struct report_check *check, bool input_complete,
-                           const char **reason)
+enum verdict report_check_verdict(const struct report_check *check, bool input_complete,
+                                  const char **reason)
 {
-    if (check_total(check) > 0)
+    if (report_check_total(check) > 0)
         return VERDICT_FAIL;
     if (check->doubt)
         *reason = check->doubt;
@@ -163,7 +164,7 @@ enum verdict check_verdict(const struct report_check *check, bool input_complete
     return VERDICT_UNKNOWN;
 }
 
-json_t *check_entries(struct report_check *check)
+json_t *report_check_entries(struct report_check *check)
 {
     trim(check);
     json_t *entries = json_array();
@@ -172,7 +173,7 @@ json_t *check_entries(struct report_check *check)
     return entries;
 }
 
-void check_list_groups(const struct report_check *check, json_t *groups)
+void report_check_list_groups(const struct report_check *check, json_t *groups)
 {
     for (const struct group *group = check->groups; group; group = group->hh.next)
         json_array_append_new(groups,

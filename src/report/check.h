@@ -36,7 +36,7 @@ struct report_check {
     bool capped;       /* the tool stopped counting */
     const char *doubt; /* why it cannot pass, whatever else is said */
     double stated;     /* the tool's own count of violations */
-    double counted;    /* those given to check_add() */
+    double counted;    /* those given to report_check_add() */
 
     struct ranked *ranked;
     size_t ranked_count, ranked_room, added;
@@ -50,28 +50,28 @@ struct report_check {
 
 /* Counts `count` violations of a group as one entry of the list, where low ranks come first.
  * Gives the entry, to be filled in at once, or NULL when it ranks too low to be listed. */
-json_t *check_add(struct report_check *check, struct text group, double rank, double count);
+json_t *report_check_add(struct report_check *check, struct text group, double rank, double count);
 /* The same for a rule: the entry has `rule`, and `count` unless that is 1. */
-json_t *check_add_rule(struct report_check *check, struct text rule, double count);
+json_t *report_check_add_rule(struct report_check *check, struct text rule, double count);
 /* Sets an entry's `place`, a box in um. */
-void check_put_place(json_t *entry, const double corners[4], double scale);
-void check_put_point(json_t *entry, double x, double y);
+void report_check_put_place(json_t *entry, const double corners[4], double scale);
+void report_check_put_point(json_t *entry, double x, double y);
 /* Widens a box to hold a point. */
-void check_grow_box(double corners[4], bool is_first, double x, double y);
+void report_check_grow_box(double corners[4], bool is_first, double x, double y);
 
 /* Ends the check with the tool's own count. */
-void check_conclude(struct report_check *check, double stated);
+void report_check_conclude(struct report_check *check, double stated);
 /* Notes that the design has changed. What was found stays, but it takes a new result to pass. */
-void check_outdate(struct report_check *check);
+void report_check_outdate(struct report_check *check);
 /* Forgets everything, and frees it. */
-void check_clear(struct report_check *check);
+void report_check_clear(struct report_check *check);
 
-double check_total(const struct report_check *check);
+double report_check_total(const struct report_check *check);
 /* `reason` is set when the verdict is unknown. */
-enum verdict check_verdict(const struct report_check *check, bool input_complete,
-                           const char **reason);
+enum verdict report_check_verdict(const struct report_check *check, bool input_complete,
+                                  const char **reason);
 
 /* The kept entries, best rank first, in a new array. */
-json_t *check_entries(struct report_check *check);
+json_t *report_check_entries(struct report_check *check);
 /* Appends {type, name, count} for each group. */
-void check_list_groups(const struct report_check *check, json_t *groups);
+void report_check_list_groups(const struct report_check *check, json_t *groups);

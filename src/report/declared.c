@@ -111,8 +111,8 @@ static json_t *typed(const char *text)
 static void add_violation(struct reading *reading, const struct entry *entry, struct text line)
 {
     AUTO_FREE char *rule = pattern_named_group(entry->pattern, "rule");
-    json_t *violation = check_add(&reading->checks[CHECK_DECLARED],
-                                  text_of(rule ? rule : entry->name), RANK_IN_TURN, 1);
+    json_t *violation = report_check_add(&reading->checks[CHECK_DECLARED],
+                                         text_of(rule ? rule : entry->name), RANK_IN_TURN, 1);
     if (!violation)
         return;
     JSON_EACH(name, entry->group_names) {
@@ -137,9 +137,9 @@ static void apply(struct reading *reading, const struct entry *entry, struct tex
     else if (entry->role == ROLE_WARNINGS)
         reading_warning(reading, line);
     else if (entry->role == ROLE_PASS)
-        check_conclude(&reading->checks[CHECK_DECLARED], 0);
+        report_check_conclude(&reading->checks[CHECK_DECLARED], 0);
     else if (entry->role == ROLE_FAIL)
-        check_conclude(&reading->checks[CHECK_DECLARED], 1);
+        report_check_conclude(&reading->checks[CHECK_DECLARED], 1);
     else if (entry->role == ROLE_VIOLATIONS)
         add_violation(reading, entry, line);
 }

@@ -5,6 +5,7 @@
 #include "report/check.h"
 #include "report/metric.h"
 #include "report/report.h"
+#include "report/timing.h"
 
 enum change {
     SAME = 0,

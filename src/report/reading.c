@@ -66,15 +66,15 @@ void reading_change(struct reading *reading, unsigned checks)
 {
     for (size_t id = 0; id < CHECK_COUNT; id++) {
         if (checks >> id & 1) {
-            check_outdate(&reading->checks[id]);
-            check_outdate(&reading->earlier[id]);
+            report_check_outdate(&reading->checks[id]);
+            report_check_outdate(&reading->earlier[id]);
         }
     }
 }
 
 static void swap_if_worse(struct report_check *check, struct report_check *other)
 {
-    if (check_total(check) <= check_total(other))
+    if (report_check_total(check) <= report_check_total(other))
         return;
     struct report_check worse = *check;
     *check = *other;
@@ -84,10 +84,10 @@ static void swap_if_worse(struct report_check *check, struct report_check *other
 void reading_next_run(struct reading *reading, enum check_id id)
 {
     if (reading->earlier[id].outdated)
-        check_clear(&reading->earlier[id]);
+        report_check_clear(&reading->earlier[id]);
     if (!reading->checks[id].outdated)
         swap_if_worse(&reading->checks[id], &reading->earlier[id]);
-    check_clear(&reading->checks[id]);
+    report_check_clear(&reading->checks[id]);
 }
 
 void reading_keep_worst_runs(struct reading *reading)

@@ -7,8 +7,8 @@
 
 #include "report/check.h"
 #include "report/lines.h"
-#include "report/report.h"
-#include "report/timing.h"
+#include "report/options.h"
+#include "report/timing_totals.h"
 
 struct reading;
 /* Each format's file defines its own. It starts zeroed. */

@@ -1,7 +1,10 @@
 /* Runs the formats over the lines. Rules are indexed by their first character, so that a line meets
  * only the few that could match it. */
+#include "report/report.h"
+
 #include "report/declared.h"
 #include "report/formats/formats.h"
+#include "report/timing.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -180,7 +183,7 @@ static void judge_ir_drop(struct reading *reading)
         return;
     struct report_check *check = reading_check(reading, CHECK_IR_DROP);
     check->concluded = check->endless = !isnan(drop);
-    json_t *entry = drop > limit + 1e-9 ? check_add(check, NO_TEXT, -drop, 1) : NULL;
+    json_t *entry = drop > limit + 1e-9 ? report_check_add(check, NO_TEXT, -drop, 1) : NULL;
     if (!entry)
         return;
     text_put_number(entry, "drop", drop);
@@ -215,8 +218,8 @@ void report_free(struct report_parser *parser)
     for (size_t i = 0; i < COUNT(formats); i++)
         free(parser->states[i]);
     for (size_t i = 0; i < CHECK_COUNT; i++) {
-        check_clear(&reading->checks[i]);
-        check_clear(&reading->earlier[i]);
+        report_check_clear(&reading->checks[i]);
+        report_check_clear(&reading->earlier[i]);
     }
     for (size_t i = 0; i < COUNT(reading->previous); i++)
         buf_free(&reading->previous[i]);

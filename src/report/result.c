@@ -69,7 +69,7 @@ void result_put_total(json_t *result, const json_t *checks)
 static bool has_violations(const struct reading *reading)
 {
     for (size_t i = 0; i < CHECK_COUNT; i++)
-        if (check_total(&reading->checks[i]) > 0)
+        if (report_check_total(&reading->checks[i]) > 0)
             return true;
     return false;
 }
@@ -112,13 +112,13 @@ static enum verdict judge(const struct reading *reading, json_t *checks, const c
         const struct report_check *check = &reading->checks[i];
         if (!check->seen)
             continue;
-        enum verdict verdict = check_verdict(check, reading->options.complete, reason);
+        enum verdict verdict = report_check_verdict(check, reading->options.complete, reason);
         if (i == CHECK_TIMING && verdict == VERDICT_PASS && has_sides)
             continue;
         verdict = verdict == VERDICT_PASS && doubt ? VERDICT_UNKNOWN : verdict;
         worst = verdict_worse(worst, verdict);
         json_t *entry = json_make("{ss so}", "verdict", verdict_name(verdict), "violations",
-                                  text_json_count(ceil(check_total(check))));
+                                  text_json_count(ceil(report_check_total(check))));
         if (check->capped)
             json_put(entry, "capped", json_true());
         json_put(checks, check->name, entry);
@@ -156,15 +156,15 @@ static void count_violations(struct reading *reading)
         [CHECK_EM] = "em_violations",           [CHECK_DESIGN_RULE] = "design_rule_violations"};
     for (size_t i = 0; i < CHECK_COUNT; i++) {
         const struct report_check *check = &reading->checks[i];
-        bool is_known =
-            check_total(check) > 0 || ((check->concluded || check->had_result) && !check->open);
+        bool is_known = report_check_total(check) > 0 ||
+                        ((check->concluded || check->had_result) && !check->open);
         if (metrics[i] && check->seen)
-            reading_set_count(reading, metrics[i], is_known ? check_total(check) : NAN);
+            reading_set_count(reading, metrics[i], is_known ? report_check_total(check) : NAN);
     }
     const struct report_check *lvs = &reading->checks[CHECK_LVS];
     if (lvs->seen)
         json_put(reading->metrics, "lvs_match",
-                 check_total(lvs) > 0            ? json_false()
+                 report_check_total(lvs) > 0     ? json_false()
                  : lvs->concluded && !lvs->doubt ? json_true()
                                                  : NULL);
     if (reading->is_log || reading->errors || reading->warnings) {
@@ -181,10 +181,10 @@ static void put_violations(struct reading *reading, json_t *result)
     for (struct report_check *check = reading->checks; check < reading->checks + CHECK_COUNT;
          check++) {
         if (!check->added && check->stated > 0) /* the report gives only the count */
-            json_put(check_add(check, NO_TEXT, 0, check->stated), "count",
+            json_put(report_check_add(check, NO_TEXT, 0, check->stated), "count",
                      text_json_count(check->stated));
-        json_array_append_new(lists, check_entries(check));
-        check_list_groups(check, groups);
+        json_array_append_new(lists, report_check_entries(check));
+        report_check_list_groups(check, groups);
         entries += check->added;
     }
     json_put(result, "violations", result_interleave(lists, offset, limit));
@@ -236,7 +236,7 @@ json_t *reading_result(struct reading *reading)
         json_object_set(result, "capture_edges_ns", reading->timing.capture_edges);
     put_violations(reading, result);
     if (reading->timing.worst_paths.keep)
-        json_put(result, "paths", check_entries(&reading->timing.worst_paths));
+        json_put(result, "paths", report_check_entries(&reading->timing.worst_paths));
     json_put(result, "messages", list_messages(reading));
     json_put_text(result, "raw_log", reading->options.raw_log);
     return result;

@@ -1,4 +1,4 @@
-#include "report/reading.h"
+#include "report/timing.h"
 
 /* Tools print an unconstrained slack as a huge number, such as 1e42. */
 #define MAX_SLACK_NS 1e15
@@ -38,7 +38,7 @@ void timing_init(struct timing *timing, size_t paths_to_list)
 
 void timing_free(struct timing *timing)
 {
-    check_clear(&timing->worst_paths);
+    report_check_clear(&timing->worst_paths);
     json_decref(timing->capture_edges);
     for (size_t i = 0; i < COUNT(timing->sides); i++)
         json_decref(timing->sides[i].failing_groups);
@@ -84,7 +84,7 @@ static void list_path(struct report_check *list, const struct path *path)
 {
     if (!list->keep || path->repeated || !(path->slack < MAX_SLACK_NS))
         return;
-    json_t *entry = check_add(list, NO_TEXT, path->slack, 1);
+    json_t *entry = report_check_add(list, NO_TEXT, path->slack, 1);
     if (!entry)
         return;
     json_object_del(entry, "type");
@@ -104,8 +104,8 @@ void timing_add_path(struct reading *reading, enum check_id id, const struct pat
         return;
     side->violating_paths++;
     json_t *entry = path->repeated ? NULL
-                                   : check_add(&reading->checks[id], path->group,
-                                               isnan(path->slack) ? 0 : path->slack, 1);
+                                   : report_check_add(&reading->checks[id], path->group,
+                                                      isnan(path->slack) ? 0 : path->slack, 1);
     if (!entry)
         return;
     json_put(entry, "slack", text_json_number(path->slack));
@@ -187,14 +187,14 @@ void timing_restart(struct reading *reading, enum check_id id)
     if (!reading->checks[id].outdated)
         return;
     reset(side_of(reading, id));
-    check_clear(&reading->checks[id]);
+    report_check_clear(&reading->checks[id]);
 }
 
 static void list_summary(struct report_check *check, const json_t *summary)
 {
-    json_t *entry =
-        check_add(check, text_of(json_get_text_or(summary, "group", "")),
-                  json_get_number(summary, "slack", 0), json_get_number(summary, "count", 1));
+    json_t *entry = report_check_add(check, text_of(json_get_text_or(summary, "group", "")),
+                                     json_get_number(summary, "slack", 0),
+                                     json_get_number(summary, "count", 1));
     if (entry)
         json_object_update(entry, (json_t *)summary);
 }

@@ -2,39 +2,13 @@
  * A `side` is CHECK_SETUP, CHECK_HOLD or CHECK_TIMING. Times are in ns. */
 #pragma once
 
-#include "report/check.h"
-
-struct reading;
+#include "report/reading.h"
 
 struct path {
     struct text startpoint, endpoint, group, scenario;
     double slack;
     bool violated; /* as the tool says; a slack printed as 0.00 can be either */
     bool repeated; /* it was just listed */
-};
-
-/* Worst and total negative slack, and the violating endpoints. NAN is not known. */
-struct figures {
-    double wns, tns, count;
-};
-
-#define NO_FIGURES ((struct figures){NAN, NAN, NAN})
-
-struct timing_side {
-    double paths, violating_paths, worst_slack;
-    struct figures scenario; /* the sum of the current scenario's groups */
-    struct figures groups;   /* the worst of those sums */
-    struct figures design;
-    bool zero_wns; /* a tool that prints 0 when timing is met did so */
-    json_t *failing_groups;
-};
-
-struct timing {
-    struct timing_side sides[3];
-    enum check_id announced; /* the side that a heading or a command's options named */
-    bool lists_paths, unconstrained;
-    json_t *capture_edges;           /* by path group or clock */
-    struct report_check worst_paths; /* only for its ranking, which here takes met paths too */
 };
 
 void timing_init(struct timing *timing, size_t paths_to_list);

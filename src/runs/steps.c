@@ -3,6 +3,7 @@
  * leaves the template's own stages, and so their line numbers, where they are. */
 #include "runs/steps.h"
 
+#include "base/schema.h"
 #include "base/str.h"
 
 #define MAX_USES 100
@@ -24,7 +25,8 @@ struct expansion {
     struct error *err;
 };
 
-static char *fill_text(const char *text, const json_t *words)
+/* The text in which each $(NAME) has become that word. */
+static json_t *fill_text(const char *text, const json_t *words)
 {
     AUTO_BUF(out);
     while (*text) {
@@ -36,22 +38,7 @@ static char *fill_text(const char *text, const json_t *words)
             buf_putc(&out, *text);
         text = word ? end + 1 : text + 1;
     }
-    return buf_take(&out);
-}
-
-/* A copy in whose strings each $(NAME) has become that word. */
-static json_t *filled(json_t *value, const json_t *words)
-{
-    if (json_is_string(value)) {
-        AUTO_FREE char *text = fill_text(json_string_value(value), words);
-        return json_from_text(text);
-    }
-    json_t *copy = json_copy(value);
-    JSON_EACH(item, value)
-        json_array_set_new(copy, item_index, filled(item, words));
-    JSON_EACH_PAIR(key, member, value)
-        json_put(copy, key, filled(member, words));
-    return copy;
+    return json_from_text(buf_text(&out));
 }
 
 static bool read_step(struct expansion *expansion, struct yaml *step, const json_t *stage)
@@ -67,7 +54,7 @@ static bool read_step(struct expansion *expansion, struct yaml *step, const json
     if (json_get(stage, "stage"))
         return FAIL(expansion->err, E_ARGUMENT_ERROR, "a stage has only one of use and stage");
     return yaml_read_file(step, path, expansion->err) &&
-           yaml_check(step, step_schema, expansion->err);
+           schema_check_file(step, step_schema, expansion->err);
 }
 
 /* What the stage gives `with`, then what the steps around it have, then the step's defaults. */
@@ -85,7 +72,7 @@ static json_t *words_of(struct expansion *expansion, const json_t *stage, const 
     JSON_EACH_PAIR(name, usual, json_get(step, "takes")) {
         json_put(expansion->taken, name, NULL);
         if (!json_get(words, name))
-            json_put(words, name, filled(usual, words));
+            json_put(words, name, json_map_texts(usual, fill_text, words));
     }
     return TAKE(words);
 }
@@ -109,7 +96,7 @@ static bool expand_use(struct expansion *expansion, json_t *stage, const json_t 
         return false;
     adopt(expansion->template->root, step.root, "params");
     adopt(expansion->template->root, step.root, "needs");
-    json_put(stage, "stage", filled(json_get(step.root, "stage"), words));
+    json_put(stage, "stage", json_map_texts(json_get(step.root, "stage"), fill_text, words));
     if (!expand_within(expansion, stage, words, NULL))
         return false;
     JSON_EACH_PAIR(name, word, json_get(stage, "with")) {

@@ -25,7 +25,7 @@ static void add_descriptor(struct command *command, const char *option, int fd, 
 {
     AUTO_FREE char *place = xasprintf("%zu", 3 + json_array_size(command->passed));
     json_array_append_new(command->passed, json_integer(fd));
-    engine_add(command->words, option, place, path, NULL);
+    json_add_words(command->words, option, place, path, NULL);
 }
 
 /* Modes matter only where the program can have another account than the files, which is under root.
@@ -38,14 +38,14 @@ static bool sets_modes(void)
 static void add_text(struct command *command, const char *path, const char *text)
 {
     if (sets_modes())
-        engine_add(command->words, "--perms", "0644", NULL);
-    add_descriptor(command, "--file", engine_memory_file(text, strlen(text)), path);
+        json_add_words(command->words, "--perms", "0644", NULL);
+    add_descriptor(command, "--file", fs_memory_file(text, strlen(text)), path);
 }
 
 static void add_identity(struct command *command, const struct engine_request *request)
 {
     AUTO_JSON json_t *files = engine_identity_files(request, getuid(), getgid());
-    engine_add(command->words, "--dir", "/etc", NULL);
+    json_add_words(command->words, "--dir", "/etc", NULL);
     JSON_EACH_PAIR(path, text, files)
         add_text(command, path, json_string_value(text));
 }
@@ -56,51 +56,51 @@ static void add_entry(struct command *command, struct view_entry *entry)
     /* bwrap would make the missing ones private, which shuts out another account. */
     AUTO_FREE char *parent = fs_parent(entry->path);
     if (!str_eq(parent, "/") && !str_eq(parent, "/etc"))
-        engine_add(words, "--dir", parent, NULL);
+        json_add_words(words, "--dir", parent, NULL);
     switch (entry->kind) {
     case VIEW_BIND:
         if (entry->pinned >= 0)
             add_descriptor(command, entry->writable ? "--bind-fd" : "--ro-bind-fd",
                            TAKE_FD(entry->pinned), entry->path);
         else
-            engine_add(words, entry->writable ? "--bind" : "--ro-bind", entry->source, entry->path,
-                       NULL);
+            json_add_words(words, entry->writable ? "--bind" : "--ro-bind", entry->source,
+                           entry->path, NULL);
         break;
     case VIEW_LINK:
-        engine_add(words, "--symlink", entry->source, entry->path, NULL);
+        json_add_words(words, "--symlink", entry->source, entry->path, NULL);
         break;
     case VIEW_SCRATCH:
         if (sets_modes())
-            engine_add(words, "--perms", "1777", NULL);
-        engine_add(words, "--tmpfs", entry->path, NULL);
+            json_add_words(words, "--perms", "1777", NULL);
+        json_add_words(words, "--tmpfs", entry->path, NULL);
         break;
     case VIEW_MASK:
-        engine_add(words, "--tmpfs", entry->path, NULL);
+        json_add_words(words, "--tmpfs", entry->path, NULL);
         break;
     case VIEW_PROC:
-        engine_add(words, "--proc", entry->path, NULL);
+        json_add_words(words, "--proc", entry->path, NULL);
         break;
     case VIEW_DEV:
-        engine_add(words, "--dev", entry->path, NULL);
+        json_add_words(words, "--dev", entry->path, NULL);
         if (sets_modes())
-            engine_add(words, "--chmod", "1777", "/dev/shm", NULL);
+            json_add_words(words, "--chmod", "1777", "/dev/shm", NULL);
         break;
     }
 }
 
 static void add_namespaces(json_t *words, bool own_network)
 {
-    engine_add(words, "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
-               "--as-pid-1", "--new-session", NULL);
+    json_add_words(words, "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
+                   "--as-pid-1", "--new-session", NULL);
     if (own_network)
-        engine_add(words, "--unshare-net", NULL);
+        json_add_words(words, "--unshare-net", NULL);
     /* The stub uses these to seal /dev, change account and end the tree. The program gets none. */
     if (getuid() == 0)
-        engine_add(words, "--cap-drop", "ALL", "--cap-add", "CAP_SYS_ADMIN", "--cap-add",
-                   "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL", "--cap-add",
-                   "CAP_SETPCAP", NULL);
+        json_add_words(words, "--cap-drop", "ALL", "--cap-add", "CAP_SYS_ADMIN", "--cap-add",
+                       "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL",
+                       "--cap-add", "CAP_SETPCAP", NULL);
     else
-        engine_add(words, "--unshare-user", NULL);
+        json_add_words(words, "--unshare-user", NULL);
 }
 
 bool engine_start_bwrap(struct engine *engine, const struct engine_request *request,
@@ -117,17 +117,17 @@ bool engine_start_bwrap(struct engine *engine, const struct engine_request *requ
         return false;
 
     CLEANUP(command_free) struct command command = {json_array(), json_array()};
-    engine_add(command.words, bwrap, NULL);
+    json_add_words(command.words, bwrap, NULL);
     add_namespaces(command.words, request->hosts);
     add_identity(&command, request);
     VIEW_EACH(entry, &view)
         add_entry(&command, entry);
-    engine_add(command.words, "--ro-bind", request->stub, ENGINE_STUB_PATH, NULL);
+    json_add_words(command.words, "--ro-bind", request->stub, ENGINE_STUB_PATH, NULL);
     /* Only now, since mount points had to be made in them. Parts of /proc ask only for uid 0. */
     VIEW_EACH(entry, &view) {
         if (entry->kind == VIEW_MASK || entry->kind == VIEW_PROC)
-            engine_add(command.words, "--remount-ro", entry->path, NULL);
+            json_add_words(command.words, "--remount-ro", entry->path, NULL);
     }
-    engine_add(command.words, "--remount-ro", "/", "--chdir", "/", ENGINE_STUB_PATH, NULL);
+    json_add_words(command.words, "--remount-ro", "/", "--chdir", "/", ENGINE_STUB_PATH, NULL);
     return engine_spawn_linked(engine, command.words, request->complaints, command.passed, err);
 }

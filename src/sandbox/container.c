@@ -42,7 +42,7 @@ static void add_bind(json_t *words, const char *source, const char *path, bool w
     buf_puts(&row, writable ? "type=bind" : "type=bind,readonly=true");
     add_field(&row, "source", source);
     add_field(&row, "target", path);
-    engine_add(words, "--mount", row.data, NULL);
+    json_add_words(words, "--mount", row.data, NULL);
 }
 
 static void add_view(json_t *words, const struct view *view, bool podman)
@@ -52,14 +52,14 @@ static void add_view(json_t *words, const struct view *view, bool podman)
             add_bind(words, entry->source, entry->path, entry->writable);
         } else if (entry->kind == VIEW_SCRATCH) {
             /* The engine's own /dev/shm holds only 64 MB. */
-            engine_add(words, "--tmpfs", "/tmp" SCRATCH_OPTIONS, "--tmpfs",
-                       "/dev/shm" SCRATCH_OPTIONS, NULL);
+            json_add_words(words, "--tmpfs", "/tmp" SCRATCH_OPTIONS, "--tmpfs",
+                           "/dev/shm" SCRATCH_OPTIONS, NULL);
         } else {
             AUTO_BUF(row);
             /* Podman would fill the mask with a copy of what it hides. */
             buf_printf(&row, "type=tmpfs,tmpfs-mode=0555%s", podman ? ",notmpcopyup" : "");
             add_field(&row, "target", entry->path);
-            engine_add(words, "--mount", row.data, NULL);
+            json_add_words(words, "--mount", row.data, NULL);
         }
     }
 }
@@ -71,7 +71,7 @@ static void add_own_rlimit(json_t *words, const char *name, int resource, rlim_t
     getrlimit(resource, &own);
     AUTO_FREE char *option =
         xasprintf("--ulimit=%s=%lu:%lu", name, MIN(own.rlim_cur, most), MIN(own.rlim_max, most));
-    engine_add(words, option, NULL);
+    json_add_words(words, option, NULL);
 }
 
 /* Rootless Podman's uid 0 is our own account. */
@@ -98,19 +98,19 @@ static void add_options(json_t *words, const struct engine_request *request, boo
 {
     AUTO_FREE char *user =
         xasprintf("--user=%u:%u", own_id(getuid(), podman), own_id(getgid(), podman));
-    engine_add(words, "run", "--rm", "--pull=never", "--read-only", "--log-driver=none", user,
-               "--security-opt=no-new-privileges", "--cap-drop=ALL", "--workdir=/",
-               request->hosts ? "--network=none" : "--network=host",
-               "--entrypoint=" ENGINE_STUB_PATH, NULL);
+    json_add_words(words, "run", "--rm", "--pull=never", "--read-only", "--log-driver=none", user,
+                   "--security-opt=no-new-privileges", "--cap-drop=ALL", "--workdir=/",
+                   request->hosts ? "--network=none" : "--network=host",
+                   "--entrypoint=" ENGINE_STUB_PATH, NULL);
     /* By default an engine would cap the processes, make up a host name that no licence knows, run
      * the image's health check outside the filter, and have SELinux refuse every mount. */
-    engine_add(words, "--pids-limit=-1", "--uts=host", "--no-healthcheck",
-               "--security-opt=label=disable", NULL);
+    json_add_words(words, "--pids-limit=-1", "--uts=host", "--no-healthcheck",
+                   "--security-opt=label=disable", NULL);
     if (getuid() == 0)
-        engine_add(words, "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=SETPCAP",
-                   "--cap-add=KILL", NULL);
+        json_add_words(words, "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=SETPCAP",
+                       "--cap-add=KILL", NULL);
     if (podman)
-        engine_add(words, "--read-only-tmpfs=false", "--image-volume=ignore", NULL);
+        json_add_words(words, "--read-only-tmpfs=false", "--image-volume=ignore", NULL);
     add_own_rlimit(words, "nofile", RLIMIT_NOFILE, MAX_FILES);
     add_own_rlimit(words, "nproc", RLIMIT_NPROC, MAX_PROCESSES);
 }
@@ -198,8 +198,8 @@ static bool run(struct engine *engine, const struct engine_request *request, jso
     if (!add_identity(words, request, podman, folder, err))
         return false;
     if (podman && image[0] == '/')
-        engine_add(words, "--rootfs", NULL);
-    engine_add(words, "--", image, SOCKET_INSIDE, NULL);
+        json_add_words(words, "--rootfs", NULL);
+    json_add_words(words, "--", image, SOCKET_INSIDE, NULL);
 
     AUTO_FREE char **env = engine_environment();
     int streams[] = {-1, request->complaints, request->complaints};
@@ -225,7 +225,7 @@ bool engine_start_container(struct engine *engine, const struct engine_request *
     if (!mkdtemp(folder))
         return FAIL(err, E_GATEWAY_ERROR, "cannot make a folder in /tmp: %s", strerror(errno));
     AUTO_JSON json_t *words = json_array();
-    engine_add(words, program, NULL);
+    json_add_words(words, program, NULL);
     bool started = run(engine, request, words, folder, err);
     fs_remove_tree(folder);
     return started;

@@ -7,26 +7,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-void engine_add(json_t *words, ...)
-{
-    va_list list;
-    va_start(list, words);
-    for (const char *word; (word = va_arg(list, const char *));)
-        json_array_append_new(words, json_string_nocheck(word));
-    va_end(list);
-}
-
-int engine_memory_file(const void *bytes, size_t length)
-{
-    AUTO_CLOSE int fd = memfd_create("hacoo", MFD_CLOEXEC);
-    if (fd < 0 || !fs_write_all(fd, bytes, length) || lseek(fd, 0, SEEK_SET) != 0)
-        return -1;
-    return TAKE_FD(fd);
-}
 
 json_t *engine_identity_files(const struct engine_request *request, uid_t own_uid, gid_t own_gid)
 {
@@ -48,9 +30,7 @@ json_t *engine_identity_files(const struct engine_request *request, uid_t own_ui
 pid_t engine_spawn(const json_t *words, char *const *env, const int streams[3],
                    const json_t *passed, struct error *err)
 {
-    AUTO_FREE const char **argv = xcalloc(json_array_size(words) + 1, sizeof *argv);
-    JSON_EACH(word, words)
-        argv[word_index] = json_string_value(word);
+    AUTO_FREE const char **argv = json_to_words(words);
     int count = 3 + (int)json_array_size(passed);
     AUTO_FREE int *fds = xcalloc(count, sizeof *fds);
     bool copied = true;
@@ -86,6 +66,6 @@ bool engine_start_plain(struct engine *engine, const struct engine_request *requ
                         struct error *err)
 {
     AUTO_JSON json_t *words = json_array();
-    engine_add(words, request->stub, NULL);
+    json_add_words(words, request->stub, NULL);
     return engine_spawn_linked(engine, words, request->complaints, NULL, err);
 }

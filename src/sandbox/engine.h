@@ -38,7 +38,3 @@ pid_t engine_spawn(const json_t *words, char *const *env, const int streams[3],
 /* The same with an empty environment, and the stub's end of the channel as standard input. */
 bool engine_spawn_linked(struct engine *engine, const json_t *words, int complaints,
                          const json_t *passed, struct error *err);
-/* Adds words to a command line. The list ends in NULL. */
-void engine_add(json_t *words, ...) __attribute__((sentinel));
-/* A file in memory with these bytes, read from its start; or -1. */
-int engine_memory_file(const void *bytes, size_t length);

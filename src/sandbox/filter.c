@@ -1,6 +1,6 @@
 #include "sandbox/filter.h"
 
-#include "sandbox/engine.h"
+#include "base/fs.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -58,7 +58,7 @@ static bool refuse_unix_sockets(scmp_filter_ctx filter)
 
 bool filter_compile(struct buf *out, bool no_unix_sockets, struct error *err)
 {
-    AUTO_CLOSE int file = engine_memory_file("", 0);
+    AUTO_CLOSE int file = fs_memory_file("", 0);
     scmp_filter_ctx filter = mem_check(seccomp_init(SCMP_ACT_ALLOW));
     bool made = add_rules(filter) && (!no_unix_sockets || refuse_unix_sockets(filter)) &&
                 seccomp_export_bpf(filter, file) == 0;

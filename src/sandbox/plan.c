@@ -1,7 +1,7 @@
 #include "sandbox/plan.h"
 
+#include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/engine.h"
 #include "sandbox/limits.h"
 #include "sandbox/message.h"
 
@@ -24,7 +24,7 @@ static json_t *arguments_of(const json_t *spec)
 {
     json_t *argv = json_array();
     if (!str_empty(json_get_text(spec, "setup")))
-        engine_add(argv, "/bin/bash", "--norc", "-c", RUN_SETUP, "setup", NULL);
+        json_add_words(argv, "/bin/bash", "--norc", "-c", RUN_SETUP, "setup", NULL);
     json_array_extend(argv, json_get(spec, "argv"));
     return argv;
 }
@@ -80,7 +80,7 @@ static int write_plan(const json_t *spec, const struct buf *filter)
         buf_printf(&plan, "%s=", name);
         add_string(&plan, value);
     }
-    return engine_memory_file(plan.data, plan.length);
+    return fs_memory_file(plan.data, plan.length);
 }
 
 static bool send_launch(int channel, int plan, int failure, const int streams[3])

@@ -143,7 +143,7 @@ static bool start(struct sandbox *sandbox, const json_t *spec, const int streams
                   struct error *err)
 {
     AUTO_JSON json_t *limits = json_copy(json_get(spec, "limits"));
-    AUTO_CLOSE int complaints = engine_memory_file("", 0);
+    AUTO_CLOSE int complaints = fs_memory_file("", 0);
     if (cgroup_is_wanted(limits))
         hierarchy_claim();
     if (is_isolated(spec))

@@ -2,6 +2,7 @@
 
 #include "base/config.h"
 #include "base/fs.h"
+#include "base/schema.h"
 #include "base/str.h"
 #include "base/yaml.h"
 #include "store/db.h"
@@ -45,7 +46,7 @@ static json_t *site_now(void)
     if (!fs_exists(site.path))
         site.content = json_object();
     else if (yaml_read_file(&yaml, site.path, &site.fault) &&
-             yaml_check(&yaml, site_schema, &site.fault) && check_names(&yaml, &site.fault))
+             schema_check_file(&yaml, site_schema, &site.fault) && check_names(&yaml, &site.fault))
         site.content = json_incref(yaml.root);
     return site.content;
 }

@@ -2,6 +2,7 @@
 
 #include "base/config.h"
 #include "base/fs.h"
+#include "base/schema.h"
 #include "base/str.h"
 #include "base/text_file.h"
 #include "base/yaml.h"
@@ -54,7 +55,7 @@ static json_t *front_matter(const char *path, const char *text, const char *sche
                          path);
     AUTO_YAML(yaml);
     bool ok = yaml_read_text(&yaml, path, text, (size_t)(end - text), err) &&
-              yaml_check(&yaml, schema, err);
+              schema_check_file(&yaml, schema, err);
     return ok ? json_incref(yaml.root) : NULL;
 }
 

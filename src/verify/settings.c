@@ -190,7 +190,7 @@ static bool add_layer(struct settings *settings, const char *path, struct error 
         if (!check_key(settings->root, key, err))
             return yaml_locate(&layer, key, err);
     AUTO_JSON json_t *edits = take_edits(layer.root), *places = json_object();
-    if (!yaml_check(&layer, schema, err) || !add_included(settings, &layer, err))
+    if (!schema_check_file(&layer, schema, err) || !add_included(settings, &layer, err))
         return false;
     JSON_EACH_PAIR(key, line, layer.lines)
         json_put(places, key, json_format("%s:%lld", path, json_integer_value(line)));
@@ -270,14 +270,7 @@ static json_t *fill_text(const char *text, const json_t *variables)
 
 json_t *settings_fill(json_t *value, const json_t *variables)
 {
-    if (json_is_string(value))
-        return fill_text(json_string_value(value), variables);
-    json_t *copy = json_copy(value);
-    JSON_EACH(item, value)
-        json_array_set_new(copy, item_index, settings_fill(item, variables));
-    JSON_EACH_PAIR(key, member, value)
-        json_put(copy, key, settings_fill(member, variables));
-    return copy;
+    return json_map_texts(value, fill_text, variables);
 }
 
 bool settings_load(struct settings *settings, const char *workspace, const char *config,

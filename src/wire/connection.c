@@ -1,5 +1,7 @@
 /* A quarter of the descriptors is kept for keepers and files, and a part for strangers. A user may
  * take one more while they have fewer than are left, so that some always remain for the next. */
+#include "wire/connection.h"
+
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/loop.h"

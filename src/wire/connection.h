@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "wire/connection_kind.h"
 
 struct bufferevent;
 struct connection;
@@ -22,12 +23,6 @@ void connection_close(struct connection *connection);
 /* A held connection stays valid after it has closed, but cannot be admitted. */
 struct connection *connection_hold(struct connection *connection);
 void connection_release(struct connection *connection);
-
-enum connection_kind {
-    CONNECTION_CLIENT,
-    CONNECTION_DEVICE, /* not held to max_connections_per_user */
-    CONNECTION_KEEPER, /* never refused, and no user's */
-};
 
 /* Counts it to `user` from now on, or fails with E_QUOTA_EXCEEDED when they have too many. */
 bool connection_admit(struct connection *connection, enum connection_kind kind, const char *user,

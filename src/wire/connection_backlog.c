@@ -6,6 +6,7 @@
 #include "base/config.h"
 #include "base/log.h"
 #include "base/loop.h"
+#include "wire/connection.h"
 #include "wire/connection_internal.h"
 
 #include <event2/buffer.h>

@@ -1,8 +1,9 @@
 /* Between connection.c, which counts descriptors, and connection_backlog.c, which counts bytes. */
 #pragma once
 
-#include "wire/connection.h"
+#include "wire/connection_kind.h"
 
+#include <stdbool.h>
 #include <uthash.h>
 
 /* One user's connections of one kind. It is never freed. */

@@ -39,7 +39,7 @@ static void on_rule(struct reading *reading, struct state *state, const struct m
         return;
     bool capped = count == (state->cap ? state->cap : 1000);
     check->capped |= capped;
-    json_t *entry = check_add_rule(check, text_trim(rule), count);
+    json_t *entry = report_check_add_rule(check, text_trim(rule), count);
     if (entry && capped)
         json_put(entry, "capped", json_true());
 }
@@ -77,7 +77,7 @@ static void on_total(struct reading *reading, UNUSED struct state *state, const 
 {
     struct match flat;
     reading_recognise(reading, "calibre", "drc_summary");
-    check_conclude(&reading->checks[CHECK_DRC], match->number[0]);
+    report_check_conclude(&reading->checks[CHECK_DRC], match->number[0]);
     if (text_match(match->text[1], "(%n)", &flat))
         reading_set_count(reading, "flat_drc_violations", flat.number[0]);
 }

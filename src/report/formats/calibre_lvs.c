@@ -16,12 +16,13 @@ static void set_result(struct reading *reading, struct text result)
     if (!text_is(result, "CORRECT"))
         check->stated = 1;
     if (text_is(result, "NOT COMPARED"))
-        check_add_rule(check, result, 1);
+        report_check_add_rule(check, result, 1);
 }
 
 static void add_discrepancy(struct reading *reading, struct state *state, struct text detail)
 {
-    json_t *entry = check_add_rule(&reading->checks[CHECK_LVS], text_of_buf(&state->section), 1);
+    json_t *entry =
+        report_check_add_rule(&reading->checks[CHECK_LVS], text_of_buf(&state->section), 1);
     if (!entry)
         return;
     AUTO_BUF(words);
@@ -29,7 +30,7 @@ static void add_discrepancy(struct reading *reading, struct state *state, struct
         buf_printf(&words, "%s%.*s", words.length ? " " : "", (int)word.length, word.start);
     struct match at;
     if (text_match(text_of_buf(&words), "%w(%n,%n)", &at))
-        check_put_point(entry, at.number[1], at.number[2]);
+        report_check_put_point(entry, at.number[1], at.number[2]);
     text_put(entry, "detail", text_of_buf(&words));
 }
 
@@ -51,7 +52,7 @@ static bool read_report(struct reading *reading, struct state *state, struct tex
             set_result(reading, result);
     } else if (text_match(line, "Error:%s", &match)) {
         if (!text_has(line, "(see below)") && !state->section.data)
-            check_add_rule(check, match.text[0], 1);
+            report_check_add_rule(check, match.text[0], 1);
     } else if (text_match(line, "Warning:", NULL)) {
         if (text_has(line, "refer to the same data"))
             check->doubt = "the layout was compared with itself, not with a source netlist";

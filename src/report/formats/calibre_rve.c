@@ -17,7 +17,7 @@ struct state {
 static void end_result(struct state *state)
 {
     if (state->entry && state->has_box && state->precision > 0)
-        check_put_place(state->entry, state->box, 1 / state->precision);
+        report_check_put_place(state->entry, state->box, 1 / state->precision);
     if (state->entry) {
         text_put(state->entry, "cell", text_of_buf(&state->cell));
         text_put(state->entry, "detail", text_of_buf(&state->description));
@@ -31,7 +31,7 @@ static void add_point(struct state *state, double x, double y)
     const double *t = state->transform;
     double top_x = state->in_cell_space ? t[0] * x + t[2] * y + t[4] : x;
     double top_y = state->in_cell_space ? t[1] * x + t[3] * y + t[5] : y;
-    check_grow_box(state->box, !state->has_box, top_x, top_y);
+    report_check_grow_box(state->box, !state->has_box, top_x, top_y);
     state->has_box = true;
 }
 
@@ -77,7 +77,8 @@ static bool read_database(struct reading *reading, struct state *state, struct t
             add_point(state, match.number[i], match.number[i + 1]);
     } else if (text_match(line, "p %n %n$", NULL) || text_match(line, "e %n %n$", NULL)) {
         end_result(state);
-        state->entry = check_add_rule(&reading->checks[CHECK_DRC], text_of_buf(&state->rule), 1);
+        state->entry =
+            report_check_add_rule(&reading->checks[CHECK_DRC], text_of_buf(&state->rule), 1);
     } else if (text_match(line, COUNTS_LINE, &match)) {
         begin_rule(reading, state, &match);
     } else if (text_match(line, "CN %w %s", &match)) {

@@ -139,7 +139,7 @@ static bool read_group_slack(struct reading *reading, UNUSED struct state *state
         return false;
     }
     if (signbit(slack))
-        check_add_rule(&reading->checks[CHECK_TIMING], first_word(line), 1);
+        report_check_add_rule(&reading->checks[CHECK_TIMING], first_word(line), 1);
     return true;
 }
 
@@ -181,12 +181,12 @@ static void on_violated(struct reading *reading, struct state *state, const stru
     size_t count = text_numbers(row, numbers, MAX_COLUMNS);
     struct text name = row_name(reading, row);
     if (count == 1 && numbers[0] > 0 && is_constraint(name)) {
-        json_t *entry = check_add_rule(&reading->checks[check_of_heading(name)], name, 1);
+        json_t *entry = report_check_add_rule(&reading->checks[check_of_heading(name)], name, 1);
         if (entry)
             text_put_number(entry, "cost", numbers[0]);
     } else if (text_has(row, " ratio:") || text_has(row, "Ratio:")) {
         json_t *entry =
-            check_add_rule(&reading->checks[CHECK_ANTENNA], text_of("antenna ratio"), 1);
+            report_check_add_rule(&reading->checks[CHECK_ANTENNA], text_of("antenna ratio"), 1);
         if (entry)
             text_put(entry, "object", text_of_buf(&state->object));
     } else {

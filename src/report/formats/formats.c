@@ -17,7 +17,8 @@ void formats_design_rule(struct reading *reading, UNUSED struct state *state,
     struct report_check *check = &reading->checks[CHECK_DESIGN_RULE];
     double count = match->number[match->count - 1];
     if (count > 0)
-        check_add_rule(check, match->argument ? text_of(match->argument) : match->text[0], count);
+        report_check_add_rule(check, match->argument ? text_of(match->argument) : match->text[0],
+                              count);
 }
 
 void formats_ir_drop(struct reading *reading, double drop, struct text object)
@@ -31,7 +32,7 @@ void formats_ir_drop(struct reading *reading, double drop, struct text object)
 void formats_add_limit(struct reading *reading, struct text rule, struct text object,
                        const double *numbers, size_t count)
 {
-    json_t *entry = check_add_rule(&reading->checks[CHECK_DESIGN_RULE], rule, 1);
+    json_t *entry = report_check_add_rule(&reading->checks[CHECK_DESIGN_RULE], rule, 1);
     if (!entry)
         return;
     text_put(entry, "object", object);

@@ -1,7 +1,7 @@
 /* Every format, in the order in which they see a line and finish. */
 #pragma once
 
-#include "report/reading.h"
+#include "report/timing.h"
 
 /* clang-format off */
 #define EACH_FORMAT(X)                                                                   \

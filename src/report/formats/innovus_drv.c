@@ -19,7 +19,7 @@ static bool read_row(struct reading *reading, struct state *state, struct text l
 {
     struct match row;
     if (text_match(line, "*info: there %u %n", &row)) {
-        check_conclude(&reading->checks[CHECK_DESIGN_RULE], state->listed + row.number[1]);
+        report_check_conclude(&reading->checks[CHECK_DESIGN_RULE], state->listed + row.number[1]);
         reading_follow(reading, NULL, NULL);
     } else if (text_match(line, "%w %w %w %w", &row) && !isnan(figure(row.text[3], 0))) {
         size_t edge = figure(row.text[3], 1) < figure(row.text[3], 0);
@@ -36,7 +36,7 @@ static void on_list(struct reading *reading, struct state *state, const struct m
     struct report_check *check = reading_check(reading, CHECK_DESIGN_RULE);
     check->open = true;
     state->rule = match->argument;
-    state->listed = check_total(check);
+    state->listed = report_check_total(check);
     reading_follow(reading, read_row, state);
 }
 

@@ -73,7 +73,7 @@ static void conclude(struct reading *reading, struct state *state, double count)
 {
     struct report_check *check = &reading->checks[state->check ? state->check : CHECK_DRC];
     reading_recognise(reading, "innovus", "drc");
-    check_conclude(check, count);
+    report_check_conclude(check, count);
     check->verified = true;
     state->all_types_failed |=
         state->check == CHECK_CONNECTIVITY && !state->is_one_type && count > 0;
@@ -132,11 +132,11 @@ static void on_bounds(struct reading *reading, UNUSED struct state *state,
         objects = text_trim((struct text){objects.start, (size_t)(open - objects.start)});
     }
     reading_recognise(reading, "innovus", "drc");
-    json_t *entry = check_add_rule(&reading->checks[CHECK_DRC], rule, 1);
+    json_t *entry = report_check_add_rule(&reading->checks[CHECK_DRC], rule, 1);
     if (!entry)
         return;
     text_put(entry, "layer", layer);
-    check_put_place(entry, match->number, 1);
+    report_check_put_place(entry, match->number, 1);
     text_put(entry, "detail", objects);
 }
 
@@ -148,18 +148,18 @@ static void on_net(struct reading *reading, struct state *state, const struct ma
     struct text problem = match->argument ? text_of(match->argument) : match->text[1];
     struct match at;
     bool has_place = text_match(problem, "%sat (%n, %n) (%n, %n)", &at);
-    json_t *entry = check_add_rule(check, has_place ? at.text[0] : problem, 1);
+    json_t *entry = report_check_add_rule(check, has_place ? at.text[0] : problem, 1);
     if (entry)
         text_put(entry, "net", match->text[0]);
     if (entry && has_place)
-        check_put_place(entry, at.number + 1, 1);
+        report_check_put_place(entry, at.number + 1, 1);
 }
 
 static void on_problems(struct reading *reading, struct state *state, const struct match *match)
 {
     struct report_check *check = reading_check(reading, CHECK_CONNECTIVITY);
     if (check->counted == state->summed) /* no net was listed */
-        check_add_rule(check, match->text[2], match->number[0]);
+        report_check_add_rule(check, match->text[2], match->number[0]);
     state->summed += match->number[0];
     check->stated = fmax(check->stated, state->summed);
 }

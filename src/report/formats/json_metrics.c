@@ -103,7 +103,7 @@ static void apply(struct reading *reading, struct state *state, const struct kno
     if (known->meaning <= ENDPOINTS)
         timing_add_design(reading, known->check, figures);
     else if (known->meaning == VIOLATIONS && (value > 0 || known->check != CHECK_DECLARED))
-        check_conclude(&reading->checks[known->check], value);
+        report_check_conclude(&reading->checks[known->check], value);
     else if (known->meaning == LARGEST)
         reading_raise(reading, known->metric, value);
     else if (known->meaning == LAST_NUMBER)
@@ -158,7 +158,7 @@ static void read_object(struct reading *reading, struct state *state, const json
 {
     JSON_EACH_PAIR(name, value, object) {
         if (json_is_boolean(value) && str_eq(name, "lvs_match"))
-            check_conclude(&reading->checks[CHECK_LVS], json_is_false(value));
+            report_check_conclude(&reading->checks[CHECK_LVS], json_is_false(value));
         else if (str_eq(name, "metrics") || str_eq(name, "design"))
             read_object(reading, state, value);
         else
@@ -174,7 +174,7 @@ static void read_object(struct reading *reading, struct state *state, const json
     }
     /* A document may lower its own verdict, but only figures can raise it. */
     if (verdict_of(object) == VERDICT_FAIL)
-        check_conclude(&reading->checks[CHECK_DECLARED], 1);
+        report_check_conclude(&reading->checks[CHECK_DECLARED], 1);
     else if (str_eq(json_get_text(object, "verdict"), "unknown"))
         reading_check(reading, CHECK_DECLARED);
 }
@@ -245,8 +245,8 @@ static void finish(struct reading *reading, struct state *state)
 {
     for (size_t i = 0; i < COUNT(known_names); i++)
         if (state->rule_counts[i] > 0)
-            check_add_rule(&reading->checks[known_names[i].check], text_of(known_names[i].metric),
-                           state->rule_counts[i]);
+            report_check_add_rule(&reading->checks[known_names[i].check],
+                                  text_of(known_names[i].metric), state->rule_counts[i]);
     if (reading->follow == read_document &&
         text_match(text_of_buf(&state->document), "{ \"", NULL)) {
         reading_recognise(reading, NULL, "metrics");

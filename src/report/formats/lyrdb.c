@@ -39,7 +39,7 @@ static void read_value(struct state *state, struct text value)
         struct text rest = {value.start + i + 1, value.length - i - 1};
         if (!strchr("(;/", value.start[i]) || !text_match(rest, "%n,%n", &match))
             continue;
-        check_grow_box(state->box, !state->has_box, match.number[0], match.number[1]);
+        report_check_grow_box(state->box, !state->has_box, match.number[0], match.number[1]);
         state->has_box = true;
     }
 }
@@ -48,12 +48,12 @@ static void end_item(struct state *state)
 {
     state->in_item = false;
     json_t *entry =
-        check_add_rule(&state->reading->checks[CHECK_DRC], text_of_buf(&state->category), 1);
+        report_check_add_rule(&state->reading->checks[CHECK_DRC], text_of_buf(&state->category), 1);
     if (!entry)
         return;
     text_put(entry, "layer", text_of_buf(&state->layer));
     if (state->has_box)
-        check_put_place(entry, state->box, 1);
+        report_check_put_place(entry, state->box, 1);
     text_put(entry, "cell", text_of_buf(&state->cell));
     text_put(entry, "detail",
              text_of(json_get_text_or(state->descriptions, buf_text(&state->category), "")));
@@ -80,7 +80,7 @@ static void on_end(void *context, const XML_Char *element)
     struct state *state = context;
     struct text text = text_trim(text_of_buf(&state->text));
     if (!--state->depth)
-        check_conclude(&state->reading->checks[CHECK_DRC], 0);
+        report_check_conclude(&state->reading->checks[CHECK_DRC], 0);
     else if (str_eq(element, "item"))
         end_item(state);
     else if (state->in_item && str_eq(element, "category"))

@@ -44,7 +44,7 @@ static struct text layer_of(struct text rule)
 static json_t *add_violation(struct reading *reading, struct text rule)
 {
     reading_recognise(reading, "magic", "drc");
-    json_t *entry = check_add_rule(&reading->checks[CHECK_DRC], rule, 1);
+    json_t *entry = report_check_add_rule(&reading->checks[CHECK_DRC], rule, 1);
     if (entry)
         text_put(entry, "layer", layer_of(rule));
     return entry;
@@ -73,7 +73,7 @@ static void add_unscaled_box(struct reading *reading, struct state *state, const
         return;
     json_t *entry = add_violation(reading, text_of_buf(&state->rule));
     if (entry) {
-        check_put_place(entry, box, 1);
+        report_check_put_place(entry, box, 1);
         json_put(entry, "unscaled", json_true());
     }
 }
@@ -110,7 +110,7 @@ static void on_box(struct reading *reading, struct state *state, const struct ma
     json_t *entry =
         state->under_rule && is_um ? add_violation(reading, text_of_buf(&state->rule)) : NULL;
     if (entry)
-        check_put_place(entry, match->number, 1);
+        report_check_put_place(entry, match->number, 1);
 }
 
 static bool read_list(struct reading *reading, struct state *state, struct text line)
@@ -169,14 +169,15 @@ static void on_count(struct reading *reading, UNUSED struct state *state, const 
     if (!match->argument && !reading_is_from(reading, "magic"))
         return;
     reading_recognise(reading, "magic", "drc");
-    check_conclude(&reading->checks[CHECK_DRC], match->count ? match->number[match->count - 1] : 0);
+    report_check_conclude(&reading->checks[CHECK_DRC],
+                          match->count ? match->number[match->count - 1] : 0);
     reading->checks[CHECK_DRC].verified = true;
 }
 
 static void on_one_error(struct reading *reading, UNUSED struct state *state,
                          UNUSED const struct match *match)
 {
-    check_conclude(&reading->checks[CHECK_DRC], 1);
+    report_check_conclude(&reading->checks[CHECK_DRC], 1);
 }
 
 /* A script's own wording, such as "DRC_TOTAL 2" or "DRC errors: 0". */
@@ -190,7 +191,7 @@ static void read_own_count(struct reading *reading, const char *lower_case)
         return;
     for (size_t i = 0; i < COUNT(words); i++)
         if (text_has(label, words[i]))
-            check_conclude(&reading->checks[CHECK_DRC], count.number[0]);
+            report_check_conclude(&reading->checks[CHECK_DRC], count.number[0]);
 }
 
 /* The value of `cif scale out`, alone or under a label. */
@@ -269,7 +270,7 @@ static void scale_places(struct reading *reading, const struct state *state)
     double usual =
         state->usual_um_per_unit / (state->units_per_lambda > 0 ? state->units_per_lambda : 1);
     double scale = state->um_per_unit ? state->um_per_unit : usual;
-    AUTO_JSON json_t *entries = check_entries(&reading->checks[CHECK_DRC]);
+    AUTO_JSON json_t *entries = report_check_entries(&reading->checks[CHECK_DRC]);
     JSON_EACH(entry, entries) {
         if (json_object_del(entry, "unscaled"))
             continue;
@@ -277,7 +278,7 @@ static void scale_places(struct reading *reading, const struct state *state)
         for (size_t i = 0; i < 4; i++)
             box[i] = json_number_value(json_array_get(json_get(entry, "place"), i));
         if (scale > 0) {
-            check_put_place(entry, box, scale);
+            report_check_put_place(entry, box, scale);
             reading_set_number(reading, state->um_per_unit ? "um_per_unit" : "um_per_unit_assumed",
                                scale);
         } else {

@@ -32,14 +32,14 @@ static void on_cell(struct reading *reading, struct state *state, UNUSED const s
 {
     if (state->has_result && (!state->matches || state->has_swapped_pins))
         return; /* an earlier run in the same file failed, and that stands */
-    check_clear(lvs(reading));
+    report_check_clear(lvs(reading));
     lvs(reading)->open = true;
     state->has_result = state->has_last_words = state->has_swapped_pins = false;
 }
 
 static void add(struct reading *reading, const char *rule, struct text first, struct text second)
 {
-    json_t *entry = check_add_rule(lvs(reading), text_of(rule), 1);
+    json_t *entry = report_check_add_rule(lvs(reading), text_of(rule), 1);
     if (!entry)
         return;
     text_put(entry, "circuit1", first);
@@ -70,7 +70,7 @@ static void on_digest_total(struct reading *reading, UNUSED struct state *state,
                             const struct match *match)
 {
     if (reading->checks[CHECK_LVS].seen)
-        check_conclude(lvs(reading), match->number[0]);
+        report_check_conclude(lvs(reading), match->number[0]);
 }
 
 static void judge(struct reading *reading, struct state *state, struct text result)
@@ -91,8 +91,8 @@ static void judge(struct reading *reading, struct state *state, struct text resu
     state->has_result = true;
     text_put(reading->metrics, "lvs_result", result);
     if (state->matches)
-        check_clear(lvs(reading));
-    check_conclude(lvs(reading), !state->matches);
+        report_check_clear(lvs(reading));
+    report_check_conclude(lvs(reading), !state->matches);
 }
 
 static bool read_result(struct reading *reading, struct state *state, struct text line)
@@ -207,13 +207,13 @@ static void finish(struct reading *reading, struct state *state)
     struct report_check *check = &reading->checks[CHECK_LVS];
     if (state->has_last_words && !state->has_result && !reading->is_log && !check->doubt) {
         if (state->matches)
-            check_clear(check);
-        check_conclude(check, !state->matches);
+            report_check_clear(check);
+        report_check_conclude(check, !state->matches);
     }
     if (state->has_swapped_pins && state->matches) /* older versions say "match" all the same */
         add(reading, "pins differ", NO_TEXT, NO_TEXT);
-    json_t *entry = state->empty_cells ? check_add_rule(lvs(reading), text_of("empty cell"),
-                                                        (double)state->empty_cells)
+    json_t *entry = state->empty_cells ? report_check_add_rule(lvs(reading), text_of("empty cell"),
+                                                               (double)state->empty_cells)
                                        : NULL;
     if (entry)
         text_put(entry, "cell", text_of_buf(&state->empty_cell));
@@ -221,7 +221,7 @@ static void finish(struct reading *reading, struct state *state)
         check->doubt = "a cell is empty in only one circuit, so its contents were not compared";
     if (state->has_property_errors)
         add(reading, "property errors", NO_TEXT, NO_TEXT);
-    if (state->has_result && !state->shows_pins && !check_total(check))
+    if (state->has_result && !state->shows_pins && !report_check_total(check))
         withhold_match(reading);
 }
 

@@ -38,7 +38,7 @@ static json_t *add(struct reading *reading, struct text subject, double count)
     reading_recognise(reading, "openlane", "log");
     struct report_check *check = reading_check(reading, check_of(subject));
     check->verified = true;
-    return check_add_rule(check, subject, count);
+    return report_check_add_rule(check, subject, count);
 }
 
 static void end_corners(struct reading *reading, struct state *state)
@@ -82,8 +82,8 @@ static void on_count(struct reading *reading, UNUSED struct state *state, const 
 {
     enum check_id id = check_of(match->text[1]);
     bool is_check = id != CHECK_DECLARED || text_has(match->text[1], "XOR");
-    if (is_check && match->number[0] > check_total(&reading->checks[id]))
-        add(reading, match->text[1], match->number[0] - check_total(&reading->checks[id]));
+    if (is_check && match->number[0] > report_check_total(&reading->checks[id]))
+        add(reading, match->text[1], match->number[0] - report_check_total(&reading->checks[id]));
 }
 
 static void on_failure(struct reading *reading, UNUSED struct state *state,

@@ -194,7 +194,7 @@ static void on_rule_count(struct reading *reading, struct state *state, const st
 static void on_violating_nets(struct reading *reading, UNUSED struct state *state,
                               const struct match *match)
 {
-    check_conclude(&reading->checks[CHECK_DESIGN_RULE], match->number[match->count - 1]);
+    report_check_conclude(&reading->checks[CHECK_DESIGN_RULE], match->number[match->count - 1]);
 }
 
 static const struct rule rules[] = {

@@ -63,16 +63,16 @@ static bool read_em_row(struct reading *reading, UNUSED struct state *state, str
     double ratio = row.number[2] / 100;
     reading_raise(reading, "worst_em_ratio", ratio);
     json_t *entry =
-        ratio > 1 ? check_add(&reading->checks[CHECK_EM], row.text[0], -ratio, 1) : NULL;
+        ratio > 1 ? report_check_add(&reading->checks[CHECK_EM], row.text[0], -ratio, 1) : NULL;
     if (!entry)
         return true;
     text_put_number(entry, "ratio", ratio);
     text_put(entry, "layer", row.text[0]);
     text_put(entry, "net", row.text[3]);
     if (text_match(row.text[1], "%n, %n %n, %n", &ends))
-        check_put_place(entry, ends.number, 1);
+        report_check_put_place(entry, ends.number, 1);
     else if (text_match(row.text[1], "%n, %n", &ends))
-        check_put_point(entry, ends.number[0], ends.number[1]);
+        report_check_put_point(entry, ends.number[0], ends.number[1]);
     return true;
 }
 
@@ -91,9 +91,9 @@ static void on_em_count(struct reading *reading, UNUSED struct state *state,
         reading_restart(reading, CHECK_EM);
     struct report_check *check = reading_check(reading, CHECK_EM);
     if (text_is(match->text[0], "via"))
-        check_conclude(check, 0);
+        report_check_conclude(check, 0);
     if (match->number[1] > 0)
-        check_add_rule(check, match->text[0], match->number[1]);
+        report_check_add_rule(check, match->text[0], match->number[1]);
 }
 
 static void on_worst(struct reading *reading, UNUSED struct state *state, const struct match *match)

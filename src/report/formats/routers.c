@@ -13,11 +13,11 @@ struct state {
 static void recount(struct reading *reading, enum check_id id, double count)
 {
     struct report_check *check = &reading->checks[id];
-    const char *doubt = check->verified && check_total(check) > 0
+    const char *doubt = check->verified && report_check_total(check) > 0
                             ? "the last check found violations, and none was run after rerouting"
                             : check->doubt;
-    check_outdate(check);
-    check_conclude(reading_restart(reading, id), count);
+    report_check_outdate(check);
+    report_check_conclude(reading_restart(reading, id), count);
     check->doubt = doubt;
 }
 
@@ -36,7 +36,7 @@ static bool read_rule_counts(struct reading *reading, UNUSED struct state *state
         return false;
     }
     if (row.number[1] > 0)
-        check_add_rule(&reading->checks[CHECK_DRC], row.text[0], row.number[1]);
+        report_check_add_rule(&reading->checks[CHECK_DRC], row.text[0], row.number[1]);
     return true;
 }
 
@@ -50,7 +50,7 @@ static void on_summary(struct reading *reading, struct state *state, const struc
 static void on_total(struct reading *reading, struct state *state, const struct match *match)
 {
     const struct report_check *check = &reading->checks[CHECK_DRC];
-    if (!check->concluded || check_total(check) != match->number[0])
+    if (!check->concluded || report_check_total(check) != match->number[0])
         on_count(reading, state, match);
 }
 
@@ -67,9 +67,9 @@ static void on_wire_faults(struct reading *reading, UNUSED struct state *state,
 {
     struct report_check *check = reading_check(reading, CHECK_CONNECTIVITY);
     if (match->number[0] > 0)
-        check_add_rule(check, text_of(match->argument), match->number[0]);
+        report_check_add_rule(check, text_of(match->argument), match->number[0]);
     if (str_eq(match->argument, "floating route"))
-        check_conclude(check, 0);
+        report_check_conclude(check, 0);
 }
 
 static void on_iteration(struct reading *reading, struct state *state, const struct match *match)
@@ -93,7 +93,8 @@ static bool read_layer_counts(struct reading *reading, struct state *state, stru
             continue;
         }
         struct text layer = text_next_word(&layers);
-        json_t *entry = count > 0 ? check_add_rule(&reading->checks[CHECK_DRC], rule, count) : NULL;
+        json_t *entry =
+            count > 0 ? report_check_add_rule(&reading->checks[CHECK_DRC], rule, count) : NULL;
         if (entry)
             text_put(entry, "layer", layer);
     }
@@ -151,7 +152,7 @@ static json_t *add_violation(struct reading *reading, struct state *state)
     if (!state->awaits_place)
         return NULL;
     state->awaits_place = false;
-    return check_add_rule(&reading->checks[CHECK_DRC], text_of_buf(&state->rule), 1);
+    return report_check_add_rule(&reading->checks[CHECK_DRC], text_of_buf(&state->rule), 1);
 }
 
 static void on_place(struct reading *reading, struct state *state, const struct match *match)
@@ -160,7 +161,7 @@ static void on_place(struct reading *reading, struct state *state, const struct 
     if (!entry)
         return;
     text_put(entry, "layer", match->text[4]);
-    check_put_place(entry, match->number, 1);
+    report_check_put_place(entry, match->number, 1);
     text_put(entry, "detail", text_of_buf(&state->objects));
 }
 

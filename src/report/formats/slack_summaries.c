@@ -84,7 +84,7 @@ static void on_rule_count(struct reading *reading, UNUSED struct state *state,
                           const struct match *match)
 {
     struct report_check *check = &reading->checks[CHECK_DESIGN_RULE];
-    check_conclude(check, match->number[1]);
+    report_check_conclude(check, match->number[1]);
     reading_may_end_here(reading);
 }
 

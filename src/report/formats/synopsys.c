@@ -136,7 +136,7 @@ static bool read_coverage(struct reading *reading, struct state *state, struct t
             state->check->doubt = "some timing checks are untested";
         reading_follow(reading, NULL, NULL);
     } else if (text_match(line, "%w %n %n (%s) %n (", &row) && row.number[4] > 0) {
-        check_add_rule(state->check, row.text[0], row.number[4]);
+        report_check_add_rule(state->check, row.text[0], row.number[4]);
     }
     return false;
 }

@@ -62,7 +62,7 @@ static void on_rule(struct reading *reading, UNUSED struct state *state, const s
     struct report_check *check = reading_check(reading, CHECK_DESIGN_RULE);
     check->concluded = true;
     if (match->number[1] > 0)
-        check_add_rule(check, match->text[0], match->number[1]);
+        report_check_add_rule(check, match->text[0], match->number[1]);
 }
 
 static bool read_footer(struct reading *reading, UNUSED struct state *state, struct text line)
@@ -70,8 +70,8 @@ static bool read_footer(struct reading *reading, UNUSED struct state *state, str
     struct match glitches;
     if (text_match(line, "Total number of glitch violations: %n", &glitches)) {
         if (glitches.number[0] > 0)
-            check_add_rule(&reading->checks[CHECK_DESIGN_RULE], text_of("glitch"),
-                           glitches.number[0]);
+            report_check_add_rule(&reading->checks[CHECK_DESIGN_RULE], text_of("glitch"),
+                                  glitches.number[0]);
     } else if (!text_is_ruler(line) && !text_match(line, "Routing Overflow", NULL)) {
         return false;
     }

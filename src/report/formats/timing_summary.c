@@ -23,7 +23,7 @@ static void read_rule(struct reading *reading, struct text rule, double count)
     struct report_check *check = reading_check(reading, CHECK_DESIGN_RULE);
     check->concluded |= !isnan(count);
     if (count > 0)
-        check_add_rule(check, rule, count);
+        report_check_add_rule(check, rule, count);
     if (text_is(rule, "min_period") && !isnan(count))
         reading->checks[CHECK_TIMING].endless = false;
 }

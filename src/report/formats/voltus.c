@@ -67,9 +67,9 @@ static void on_violations(struct reading *reading, struct state *state, const st
         return;
     struct report_check *check = reading_check(reading, state->section ? state->section : CHECK_EM);
     check->concluded = true;
-    json_t *entry = match->number[0] > 0
-                        ? check_add(check, text_of_buf(&state->net), RANK_IN_TURN, match->number[0])
-                        : NULL;
+    json_t *entry = match->number[0] > 0 ? report_check_add(check, text_of_buf(&state->net),
+                                                            RANK_IN_TURN, match->number[0])
+                                         : NULL;
     if (entry) {
         text_put(entry, "net", text_of_buf(&state->net));
         json_put(entry, "count", text_json_count(match->number[0]));
@@ -126,9 +126,9 @@ static bool read_resistor(struct reading *reading, struct state *state, struct t
     if (!text_match(line, "%n %n %n %w %s", &row))
         return false;
     reading_raise(reading, "worst_em_ratio", row.number[0]);
-    json_t *entry = row.number[0] > 1
-                        ? check_add(&reading->checks[CHECK_EM], row.text[3], -row.number[0], 1)
-                        : NULL;
+    json_t *entry = row.number[0] > 1 ? report_check_add(&reading->checks[CHECK_EM], row.text[3],
+                                                         -row.number[0], 1)
+                                      : NULL;
     if (!entry)
         return true;
     text_put_number(entry, "ratio", row.number[0]);
@@ -136,7 +136,7 @@ static bool read_resistor(struct reading *reading, struct state *state, struct t
     text_put(entry, "net", text_of_buf(&state->net));
     if (text_match(row.text[4], "{ %n %n %n %n", &place) ||
         text_match(row.text[4], "%n %n %n %n", &place))
-        check_put_place(entry, place.number, 1);
+        report_check_put_place(entry, place.number, 1);
     return true;
 }
 

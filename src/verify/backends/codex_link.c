@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/engine.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -21,7 +20,7 @@
 static void add_binds(json_t *argv, const char *option, const json_t *paths)
 {
     JSON_EACH(path, paths)
-        engine_add(argv, option, json_string_value(path), json_string_value(path), NULL);
+        json_add_words(argv, option, json_string_value(path), json_string_value(path), NULL);
 }
 
 static void add_masks(json_t *argv, const struct mission *mission, bool within_workspace)
@@ -31,9 +30,9 @@ static void add_masks(json_t *argv, const struct mission *mission, bool within_w
         if (fs_is_within(path, mission->workspace) != within_workspace || !fs_exists(path))
             continue;
         if (fs_is_folder(path))
-            engine_add(argv, "--tmpfs", path, NULL);
+            json_add_words(argv, "--tmpfs", path, NULL);
         else
-            engine_add(argv, "--ro-bind", "/dev/null", path, NULL);
+            json_add_words(argv, "--ro-bind", "/dev/null", path, NULL);
     }
 }
 
@@ -43,26 +42,18 @@ static bool add_veil(json_t *argv, const struct mission *mission, const char *sc
     AUTO_FREE char *bwrap = fs_find_program("bwrap");
     if (!bwrap)
         return FAIL(err, E_SANDBOX_UNAVAILABLE, "bwrap is not on PATH; install bubblewrap");
-    engine_add(argv, bwrap, "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc",
-               "--die-with-parent", "--cap-drop", "ALL", NULL);
+    json_add_words(argv, bwrap, "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc",
+                   "--die-with-parent", "--cap-drop", "ALL", NULL);
     /* Root needs this one to map itself into the namespaces that Codex makes. */
     if (geteuid() == 0)
-        engine_add(argv, "--cap-add", "CAP_SETFCAP", NULL);
+        json_add_words(argv, "--cap-add", "CAP_SETFCAP", NULL);
     add_masks(argv, mission, false);
-    engine_add(argv, "--ro-bind", mission->workspace, mission->workspace, NULL);
+    json_add_words(argv, "--ro-bind", mission->workspace, mission->workspace, NULL);
     add_binds(argv, "--bind", mission->writable);
     add_binds(argv, "--ro-bind-try", mission->read_only);
     add_masks(argv, mission, true);
-    engine_add(argv, "--bind", scratch, scratch, "--", NULL);
+    json_add_words(argv, "--bind", scratch, scratch, "--", NULL);
     return true;
-}
-
-static char **strings_of(const json_t *array)
-{
-    char **strings = xcalloc(json_array_size(array) + 1, sizeof *strings);
-    JSON_EACH(item, array)
-        strings[item_index] = (char *)json_string_value(item);
-    return strings;
 }
 
 bool codex_link_start(struct codex_link *link, const char *program, const struct mission *mission,
@@ -71,7 +62,7 @@ bool codex_link_start(struct codex_link *link, const char *program, const struct
     AUTO_JSON json_t *argv = json_array(), *env = json_array();
     if (veiled && !add_veil(argv, mission, scratch, err))
         return false;
-    engine_add(argv, program, "app-server", NULL);
+    json_add_words(argv, program, "app-server", NULL);
     for (char **entry = environ; *entry; entry++)
         if (!str_starts(*entry, "HACOO_"))
             json_array_append_new(env, json_string_nocheck(*entry));
@@ -80,9 +71,9 @@ bool codex_link_start(struct codex_link *link, const char *program, const struct
         return FAIL(err, E_GATEWAY_ERROR, "cannot start Codex: %m");
     AUTO_CLOSE int ours = ends[0], theirs = ends[1];
     AUTO_CLOSE int log_fd = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    AUTO_FREE char **words = strings_of(argv), **variables = strings_of(env);
-    pid_t pid = process_spawn((const char *const *)words, variables,
-                              (const int[]){theirs, theirs, log_fd}, err);
+    AUTO_FREE const char **words = json_to_words(argv), **variables = json_to_words(env);
+    pid_t pid =
+        process_spawn(words, (char *const *)variables, (const int[]){theirs, theirs, log_fd}, err);
     if (pid > 0)
         *link = (struct codex_link){process_find(pid), TAKE_FD(ours)};
     return pid > 0;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/verdict.h"
-#include "verify/checkers/checker.h"
+#include "verify/checkers/context.h"
 
 /* One call of one checker. */
 struct check {

@@ -1,6 +1,8 @@
+#include "verify/checkers/checker.h"
 #include "base/schema.h"
 #include "base/yaml.h"
 #include "verify/checkers/check.h"
+#include "verify/checkers/coverage.h"
 #include "verify/checkers/tests.h"
 
 struct checker {
@@ -90,7 +92,11 @@ json_t *checker_run_tests(struct checker *const *checkers, size_t count,
         CLEANUP(check_free) struct check check = check_of(checkers[i], context);
         AUTO_ERROR(err);
         json_put(check.result, "needs_human_check", json_false());
-        return check_finish(&check, tests_run_on_request(&check, &err), &err);
+        const char *target = json_get_text(context->call_args, "target");
+        bool ran = json_get_flag(context->call_args, "return_line_coverage")
+                       ? coverage_report(&check, target, &err)
+                       : tests_run(&check, target, 1, &err);
+        return check_finish(&check, ran, &err);
     }
     AUTO_CHECK(check, context, NULL);
     check_decide(&check, VERDICT_UNKNOWN,

@@ -2,6 +2,7 @@
  * a repository's own settings, which the agent may have written, so it runs in the sandbox. */
 #include "base/fs.h"
 #include "base/str.h"
+#include "verify/checkers/checker.h"
 #include "verify/checkers/subprocess.h"
 
 #define GIT_SETUP                                                                    \

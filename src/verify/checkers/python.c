@@ -3,7 +3,7 @@
 #include "adapter/site.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/engine.h"
+#include "verify/checkers/checker.h"
 #include "verify/checkers/subprocess.h"
 
 #include <sys/mman.h>
@@ -28,7 +28,7 @@ static json_t *exchange(const struct check *check, const json_t *spec, const jso
                         struct error *err)
 {
     AUTO_FREE char *text = json_text(request);
-    AUTO_CLOSE int in = engine_memory_file(text, strlen(text));
+    AUTO_CLOSE int in = fs_memory_file(text, strlen(text));
     AUTO_CLOSE int out = memfd_create("answer", MFD_CLOEXEC);
     AUTO_SUBPROCESS(subprocess);
     if (!subprocess_start(&subprocess, spec, in, out, err) ||

@@ -2,6 +2,7 @@
  * agent's arguments are split into words here, and no shell sees them. */
 #include "base/fs.h"
 #include "base/str.h"
+#include "verify/checkers/checker.h"
 #include "verify/checkers/subprocess.h"
 
 #define MAX_SHOWN_BYTES 8000

@@ -3,7 +3,6 @@
 #include "base/fs.h"
 #include "base/pattern.h"
 #include "base/str.h"
-#include "verify/checkers/coverage.h"
 
 bool tests_validate(const json_t *args, struct error *err)
 {
@@ -134,7 +133,7 @@ bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err)
     return true;
 }
 
-static bool run_all(struct check *check, const char *target, size_t least, struct error *err)
+bool tests_run(struct check *check, const char *target, size_t least, struct error *err)
 {
     AUTO_BENCH(bench);
     AUTO_TESTS(tests);
@@ -149,18 +148,9 @@ static bool run_all(struct check *check, const char *target, size_t least, struc
     return check_pass(check, "%zu test%s passed on the design.", passed, passed == 1 ? "" : "s");
 }
 
-bool tests_run_on_request(struct check *check, struct error *err)
-{
-    const json_t *request = check->context->call_args;
-    const char *target = json_get_text(request, "target");
-    if (json_get_flag(request, "return_line_coverage"))
-        return coverage_report(check, target, err);
-    return run_all(check, target, 1, err);
-}
-
 static bool run(struct check *check, struct error *err)
 {
-    return run_all(check, NULL, json_get_integer(check->args, "min_tests", 1), err);
+    return tests_run(check, NULL, json_get_integer(check->args, "min_tests", 1), err);
 }
 
 const struct checker_type tests_pass_checker = {

@@ -48,5 +48,6 @@ bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err);
  * unless that passes. */
 bool tests_control(const struct tests *tests, struct error *err);
 
-/* RunTestCases. */
-bool tests_run_on_request(struct check *check, struct error *err);
+/* Runs them all, or the one `target`, and passes the check if at least `least` pass and none fails.
+ */
+bool tests_run(struct check *check, const char *target, size_t least, struct error *err);
