@@ -4,8 +4,6 @@
 #include "base/json.h"
 #include "design/arena.h"
 
-#define LIBERTY_MAX_BYTES ((size_t)2 << 30)
-
 enum liberty_form {
     LIBERTY_SIMPLE,  /* name : value; */
     LIBERTY_COMPLEX, /* name (value, ...); */

@@ -2,16 +2,13 @@
  * a library is quoted numbers, so strings stay where they are in the text. */
 #include "base/fs.h"
 #include "base/str.h"
+#include "design/design_file.h"
 #include "design/liberty.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <sys/stat.h>
-#include <zlib.h>
 
 #define MAX_DEPTH 32
 #define MAX_INCLUDES 10000
-#define READ_BYTES (1 << 20)
 #define BLANKS " \t\r\n\f\v"
 #define OPERATORS "+-*/|&^"
 
@@ -219,56 +216,15 @@ static bool parse_statement(struct parser *p, struct liberty *node)
     return parsed;
 }
 
-static char *read_text(struct arena *arena, const char *path, size_t *length, struct error *err)
-{
-    /* A pipe would keep the reader waiting, and all who wait for the reader. */
-    struct stat kind;
-    if (stat(path, &kind) == 0 && S_ISFIFO(kind.st_mode))
-        return FAIL_NULL(err, E_ARGUMENT_ERROR, "cannot read %s: it is a pipe, not a file", path);
-    gzFile file = gzopen(path, "rbe");
-    if (!file)
-        return FAIL_NULL(err, errno == ENOENT ? E_NOT_FOUND : E_ARGUMENT_ERROR,
-                         "cannot read %s: %m", path);
-    AUTO_BUF(text);
-    gzbuffer(file, READ_BYTES / 8);
-    int got, status;
-    do {
-        got = gzread(file, buf_room(&text, READ_BYTES), READ_BYTES);
-        buf_grew(&text, got > 0 ? (size_t)got : 0);
-        /* A NUL is refused later, so there is no need to read on. */
-    } while (got > 0 && text.length <= LIBERTY_MAX_BYTES &&
-             !memchr(text.data + text.length - got, '\0', (size_t)got));
-    gzerror(file, &status);
-    const char *cause = status == Z_ERRNO                 ? strerror(errno)
-                        : status == Z_BUF_ERROR           ? "the gzip file is cut short"
-                        : status != Z_OK                  ? "the gzip file is damaged"
-                        : text.length > LIBERTY_MAX_BYTES ? "it holds more than 2 GB of text"
-                                                          : NULL;
-    gzclose(file);
-    if (cause)
-        return FAIL_NULL(err, E_ARGUMENT_ERROR, "cannot read %s: %s", path, cause);
-    *length = text.length;
-    arena_adopt(arena, text.data);
-    return buf_take(&text);
-}
-
 /* Parses a whole text with the arena, depth and error of `outer`. */
 static bool parse_text(const struct parser *outer, const char *name, char *text, size_t length,
                        struct liberty ***tail)
 {
     struct parser p = {outer->arena, outer->included, outer->err, .line = 1, .depth = outer->depth};
     p.file = arena_text(p.arena, name, strlen(name));
-    p.at = text + (str_without_mark(text) - text);
-    if (str_starts(text, "\xFF\xFE") || str_starts(text, "\xFE\xFF"))
-        return fail_at(&p, 1, "the file is UTF-16; save it as UTF-8");
-    if (str_starts(text, "version https://git-lfs"))
-        return fail_at(&p, 1, "this is a Git LFS pointer, not the library; run git lfs pull");
-    if (strlen(text) < length)
-        return fail_at(&p, (unsigned)str_line_at(text, strlen(text)),
-                       "this is binary data, not Liberty text");
-    if (!strchr(text, '\n'))
-        for (char *end = text; (end = strchr(end, '\r'));)
-            *end = '\n';
+    p.at = design_file_text(name, "Liberty", text, length, p.err);
+    if (!p.at)
+        return false;
     bool parsed = parse_statements(&p, NULL, tail);
     buf_free(&p.word);
     buf_free(&p.values);
@@ -285,7 +241,7 @@ static bool include(struct parser *p, const struct liberty *node, struct liberty
     AUTO_FREE char *folder = fs_parent(p->file);
     AUTO_FREE char *path = fs_join(fs_exists(node->values[0]) ? "." : folder, node->values[0]);
     size_t length;
-    char *text = read_text(p->arena, path, &length, p->err);
+    char *text = design_file_read(p->arena, path, &length, p->err);
     if (!text)
         return LIBERTY_FAIL(node, p->err, "%s", p->err->message);
     json_array_append_new(p->included, json_from_text(path));
@@ -360,7 +316,7 @@ const struct liberty *liberty_read(struct arena *arena, const char *path, json_t
                                    struct error *err)
 {
     size_t length;
-    char *text = read_text(arena, path, &length, err);
+    char *text = design_file_read(arena, path, &length, err);
     return text ? parse_file(&(struct parser){arena, included, err}, path, text, length) : NULL;
 }
 

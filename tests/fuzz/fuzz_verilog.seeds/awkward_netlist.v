@@ -1,0 +1,1 @@
+../../fixtures/awkward_netlist.v
