@@ -21,6 +21,15 @@ bool request_read_library(const struct request *request, size_t first, struct li
     return true;
 }
 
+bool request_read_netlist(const struct request *request, const struct library *library,
+                          struct netlist *netlist, struct error *err)
+{
+    JSON_EACH(path, request->netlists)
+        if (!netlist_read(netlist, json_string_value(path), err))
+            return false;
+    return netlist_link(netlist, library, request->top, err);
+}
+
 static json_t *command_unfit(const struct request *request, struct error *err)
 {
     AUTO_LIBRARY(library);
@@ -92,19 +101,24 @@ int main(int argc, char **argv)
         {"tcl", no_argument, NULL, 'T'},           {"dont-use", required_argument, NULL, 'd'},
         {"tie", required_argument, NULL, 't'},     {"corner", required_argument, NULL, 'c'},
         {"set", required_argument, NULL, 's'},     {"library", required_argument, NULL, 'l'},
-        {"voltage", required_argument, NULL, 'v'}, {0}};
-    struct request request = {json_array(), json_array(), json_array(), json_array(), json_array()};
+        {"voltage", required_argument, NULL, 'v'}, {"netlist", required_argument, NULL, 'n'},
+        {"top", required_argument, NULL, 'm'},     {0}};
+    struct request request = {json_array(), json_array(), json_array(),
+                              json_array(), json_array(), json_array()};
     bool as_tcl = false;
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
         json_t *list = option == 'd'   ? request.dont_use
                        : option == 't' ? request.ties
                        : option == 'c' ? request.corners
                        : option == 's' ? request.variables
+                       : option == 'n' ? request.netlists
                                        : NULL;
         if (list)
             json_array_append_new(list, json_from_text(optarg));
         else if (option == 'T')
             as_tcl = true;
+        else if (option == 'm')
+            request.top = optarg;
         else if (option == 'l')
             request.library = optarg;
         else if (option != 'v' || !str_to_number(optarg, &request.voltage))

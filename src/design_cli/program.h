@@ -2,11 +2,13 @@
 #pragma once
 
 #include "design/cell_use.h"
+#include "design/netlist.h"
 
 struct request {
     json_t *words; /* the arguments that are not options */
-    /* The values of --dont-use, --tie, --corner and --set. */
-    json_t *dont_use, *ties, *corners, *variables;
+    /* The values of --dont-use, --tie, --corner, --set and --netlist. */
+    json_t *dont_use, *ties, *corners, *variables, *netlists;
+    const char *top;     /* --top, or NULL */
     const char *library; /* --library, or NULL */
     double voltage;      /* --voltage, or 0 */
 };
@@ -14,6 +16,9 @@ struct request {
 /* Reads the files that the words name, from number `first` on. */
 bool request_read_library(const struct request *request, size_t first, struct library *library,
                           struct error *err);
+/* Reads the files of --netlist, and links the module of --top. */
+bool request_read_netlist(const struct request *request, const struct library *library,
+                          struct netlist *netlist, struct error *err);
 
 json_t *command_check(const struct request *request, struct error *err);
 json_t *command_drive(const struct request *request, struct error *err);
