@@ -132,7 +132,7 @@ static json_t *reproduce_all(struct check *check, const json_t *labels, struct e
     AUTO_NETLIST(fixed);
     AUTO_JSON json_t *files = bench_open(&bench, check, err) ? corrected_files(&bench, err) : NULL;
     if (!files || !netlist_read_design(&design, &bench, err) ||
-        !netlist_read(&fixed, &bench, files, "Yosys cannot read the corrected design.", err))
+        !netlist_load(&fixed, &bench, files, "Yosys cannot read the corrected design.", err))
         return NULL;
     if (!same_ports(&design, &fixed))
         return REFUSE_NULL(check, "The corrected design must have the same ports as the design.");

@@ -132,7 +132,7 @@ static json_t *reader_spec(struct netlist *netlist, struct bench *bench, const j
     return TAKE(spec);
 }
 
-bool netlist_read(struct netlist *netlist, struct bench *bench, const json_t *files,
+bool netlist_load(struct netlist *netlist, struct bench *bench, const json_t *files,
                   const char *complaint, struct error *err)
 {
     AUTO_JSON json_t *spec = reader_spec(netlist, bench, files, err);
@@ -148,7 +148,7 @@ bool netlist_read_design(struct netlist *netlist, struct bench *bench, struct er
            read_results(netlist, err);
 }
 
-void netlist_free(struct netlist *netlist)
+void netlist_drop(struct netlist *netlist)
 {
     free(netlist->folder);
     json_decref(netlist->ports);

@@ -15,14 +15,14 @@ struct netlist {
     json_t *cells;      /* "module cell" to {type, source} */
 };
 
-#define AUTO_NETLIST(name) CLEANUP(netlist_free) struct netlist name = {0}
+#define AUTO_NETLIST(name) CLEANUP(netlist_drop) struct netlist name = {0}
 
 /* Reads `files` of the bench's copy. If Yosys cannot, it refuses with `complaint`. */
-bool netlist_read(struct netlist *netlist, struct bench *bench, const json_t *files,
+bool netlist_load(struct netlist *netlist, struct bench *bench, const json_t *files,
                   const char *complaint, struct error *err);
 /* The same for the bench's own design, which is not the agent's to repair. */
 bool netlist_read_design(struct netlist *netlist, struct bench *bench, struct error *err);
-void netlist_free(struct netlist *netlist);
+void netlist_drop(struct netlist *netlist);
 
 /* The start of a Verilog module with the same name, ports and parameters. */
 void netlist_add_header(struct buf *out, const struct netlist *netlist);
