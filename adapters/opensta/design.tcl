@@ -231,13 +231,17 @@ proc design::check_corners {} {
     }
 }
 
-proc design::read_netlist {path} {
-    hacoo::with_scratch folder {
-        set readable [assigns::readable $path $folder]
-        if {[catch {read_file sta::read_verilog $readable} reason]} {
-            error "[string trimright [string map [list $readable $path] $reason] .]. OpenSTA takes\
-                   only gate-level netlists; synthesize RTL with yosys first"
-        }
+# Refuses what the tool would time in silence, such as a net with two drivers. Gives the file to read
+# for each path, which is a copy in `folder` if the tool would not understand the original.
+proc design::checked_netlists {paths top folder} {
+    hacoo::design_data --top=$top {*}[hacoo::design_options --netlist $paths] timer $folder \
+        {*}[libraries::files_of [lindex $::libraries::corners 0]]
+}
+
+proc design::read_netlist {path readable} {
+    if {[catch {read_file sta::read_verilog $readable} reason]} {
+        error "[string trimright [string map [list $readable $path] $reason] .]. OpenSTA takes\
+               only gate-level netlists; synthesize RTL with yosys first"
     }
 }
 
@@ -276,9 +280,12 @@ proc api_load_design {call} {
                        pin; load the design in a new instance"
     }
     libraries::find_unfit
-    design::start_afresh
-    foreach path $paths {
-        design::read_netlist $path
+    hacoo::with_scratch folder {
+        set files [design::checked_netlists $paths [dict get $call top] $folder]
+        design::start_afresh
+        foreach path $paths readable $files {
+            design::read_netlist $path $readable
+        }
     }
     set design::black_boxes [design::link [dict get $call top] [hacoo::value $call black_boxes]]
     design::check_corners

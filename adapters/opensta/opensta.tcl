@@ -8,7 +8,6 @@ hacoo::include $env(HACOO_LIB)/design_data.tcl
 hacoo::include versions.tcl
 hacoo::include names.tcl
 hacoo::include libraries.tcl
-hacoo::include assigns.tcl
 hacoo::include design.tcl
 hacoo::include constraints.tcl
 hacoo::include clocks.tcl

@@ -8,7 +8,6 @@ namespace eval timer {
 
     variable has_corner_parasitics [expr {!$is_2019}]
     variable has_activity_files [expr {!$is_2019}]
-    variable has_concatenated_assign [expr {!$is_2019}]
     # Whether set_max_delay from a register's output takes the other paths from it away.
     variable cuts_at_register_outputs [expr {!$is_2019}]
     # The libraries' limits that the tool ignores, or takes from the first corner for all.

@@ -68,6 +68,7 @@ static const struct {
     {"rtl", "FILE", command_rtl},
     {"limits", "LIBERTY...", command_limits},
     {"spef", "FILE", command_spef},
+    {"timer", "FOLDER LIBERTY...", command_timer},
     {"unfit", "LIBERTY...", command_unfit},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };

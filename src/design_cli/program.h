@@ -27,4 +27,5 @@ json_t *command_kit(const struct request *request, struct error *err);
 json_t *command_rtl(const struct request *request, struct error *err);
 json_t *command_limits(const struct request *request, struct error *err);
 json_t *command_spef(const struct request *request, struct error *err);
+json_t *command_timer(const struct request *request, struct error *err);
 json_t *command_yosys(const struct request *request, struct error *err);

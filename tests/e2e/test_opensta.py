@@ -183,9 +183,9 @@ def test_a_bad_netlist_leaves_the_loaded_one(sta, tmp_path):
     sta("api_set_clock", period_ns=2)
     before = sta("api_report_timing")
     for text, top, cause in [
-        (PAIR.replace("wire n;", "wire = ;"), "pair", "bad.v, line 5"),
+        (PAIR.replace("wire n;", "wire = ;"), "pair", "bad.v:5:"),
         (PAIR.replace("NAND3X1", "MYSTERY"), "pair", "MYSTERY"),
-        (PAIR.replace(".B(right_out)", ".Z(right_out)"), "pair", "port Z"),
+        (PAIR.replace(".B(right_out)", ".Z(right_out)"), "pair", "Z, which is no pin of NAND3X1"),
         (PAIR, "x; exec touch y", "x; exec touch y"),
     ]:
         (tmp_path / "bad.v").write_text(text)

@@ -234,3 +234,29 @@ def test_each_corner_loads_the_wires_with_its_own_pins(shared_server, tmp_path):
         return sta("api_signoff_timing")["wns"]
 
     assert slack("a_light", "heavy") == approx(slack("heavy"), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "added, cause",
+    [
+        (
+            "INVX1 j (.A(d), .Y(c));",
+            r"net c has more than one driver: i/Y \(.*t.v:5\), j/Y \(.*:8\)",
+        ),
+        ("assign a = d;", r"net d has more than one driver: the input d, f/Q \(.*t.v:3\)"),
+        ("INVX1 i (.A(d));", "t.v:8: t has two instances named i, here and on line 5"),
+    ],
+)
+def test_a_netlist_with_no_one_meaning_is_refused(sta, tmp_path, added, cause):
+    (tmp_path / "t.v").write_text(NETLIST.replace("endmodule", added + "\nendmodule"))
+    assert re.search(cause, sta.refusal("api_load_design", path="t.v", top="t").message)
+
+
+def test_a_bus_and_a_clock_mesh_have_several_drivers(sta, tmp_path):
+    shared = """CLKBUF1 m1 (.A(clk), .Y(mesh)); CLKBUF2 m2 (.A(clk), .Y(mesh));
+        TBUFX1 b1 (.A(a), .EN(c), .Y(bus)); TBUFX1 b2 (.A(c), .EN(a), .Y(bus));
+        DFFPOSX1 g (.CLK(mesh), .D(bus)"""
+    (tmp_path / "t.v").write_text(NETLIST.replace("DFFPOSX1 g (.CLK(clk), .D(c)", shared))
+    sta("api_load_design", path="t.v", top="t")
+    sta("api_read_sdc", path="t.sdc")
+    assert sta("api_signoff_timing")["verdict"] == "pass"

@@ -146,4 +146,4 @@ def test_an_assignment_to_a_concatenation(sta, tmp_path, assignment, sources):
     assert {path["endpoint"]: path["startpoint"][0] for path in paths} == sources
     (tmp_path / "t.v").write_text(netlist.replace("endmodule", "wire = ;\nendmodule"))
     line = netlist.count("\n")
-    assert f"t.v, line {line}" in sta.refusal("api_load_design", path="t.v", top="t").message
+    assert f"t.v:{line}:" in sta.refusal("api_load_design", path="t.v", top="t").message
