@@ -6,8 +6,7 @@
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/capture.h"
-#include "sandbox/limits.h"
+#include "sandbox/sandbox.h"
 
 #include <errno.h>
 
@@ -17,7 +16,8 @@
 /* A site with containers may name images only tool by tool. The reader runs in any of them. */
 static json_t *reader_site(void)
 {
-    if (!limits_in_container(config()) && !limits_in_container(json_get(config(), "sandbox")))
+    if (!limits_in_container(limits_read(config())) &&
+        !limits_in_container(limits_read(json_get(config(), "sandbox"))))
         return NULL;
     json_t *image = json_get(json_get(config(), "sandbox"), "image");
     JSON_EACH_PAIR(name, tool, json_get(config(), "tools"))
@@ -29,26 +29,27 @@ json_t *pdk_reader_spec(struct error *err)
 {
     AUTO_FREE char *program = fs_installed("hacoo-design");
     AUTO_JSON json_t *offline = json_make("{ss}", "network", "none"), *site = reader_site();
-    json_t *spec = site_sandbox("hacoo-design", program, site, offline, err);
-    if (spec) {
-        /* A site without isolation can hold no such limit, and its flows must still run. */
-        if (str_eq(json_get_text(json_get(spec, "limits"), "isolation"), "none"))
-            json_object_del(json_get(spec, "limits"), "network");
-        site_mount(spec, program);
-        json_put_text(spec, "cwd", "/tmp");
-    }
-    return spec;
+    AUTO_SPEC(spec) = site_sandbox("hacoo-design", program, site, offline, err);
+    if (!spec)
+        return NULL;
+    /* A site without isolation can hold no such limit, and its flows must still run. */
+    if (spec->limits.isolation == ISOLATION_NONE)
+        spec->limits.network = NETWORK_DEFAULT;
+    sandbox_spec_mount(spec, program, MOUNT_READ_ONLY);
+    str_set(&spec->cwd, "/tmp");
+    return sandbox_spec_write(spec);
 }
 
 json_t *pdk_read(const json_t *spec, const json_t *words, struct error *err)
 {
-    AUTO_JSON json_t *own = json_deep_copy(spec);
-    json_array_extend(json_get(own, "argv"), (json_t *)words);
-    struct capture *capture = capture_start(own, err);
-    if (!capture)
+    AUTO_SPEC(own) = sandbox_spec_read(spec);
+    json_array_extend(own->argv, (json_t *)words);
+    AUTO_CAPTURE(capture, .keep_last = MAX_ANSWER_BYTES, .deadline = clock_steady() + TIMEOUT_SEC);
+    AUTO_JSON json_t *end = sandbox_run(own, &capture, err);
+    if (!end)
         return NULL;
-    AUTO_FREE char *line = capture_finish(capture, clock_steady() + TIMEOUT_SEC);
-    if (!line)
+    const char *line = capture_last_line(&capture);
+    if (capture.ending)
         return FAIL_NULL(err, E_TIMEOUT, "reading the kit took over %d s", TIMEOUT_SEC);
     return json_parse(line, strlen(line), NULL)
                ?: FAIL_NULL(err, E_ARGUMENT_ERROR, "%.2000s",
@@ -58,7 +59,8 @@ json_t *pdk_read(const json_t *spec, const json_t *words, struct error *err)
 /* Where the answer for these words is kept. NULL while a file is too fresh to be known again. */
 static char *cache_path(const json_t *spec, const json_t *words)
 {
-    AUTO_JSON json_t *key = json_deep_copy(json_get(spec, "argv"));
+    AUTO_SPEC(own) = sandbox_spec_read(spec);
+    json_t *key = own->argv;
     json_array_extend(key, (json_t *)words);
     AUTO_BUF(text);
     JSON_EACH(word, key) {
@@ -68,7 +70,7 @@ static char *cache_path(const json_t *spec, const json_t *words)
             return NULL;
         buf_printf(&text, "%s %s\n", json_string_value(word), stamp);
     }
-    buf_printf(&text, "%lld", json_get_integer(json_get(spec, "account"), "uid", -1));
+    buf_printf(&text, "%lld", json_get_integer(own->account, "uid", -1));
     return xasprintf("%s/cache/libraries/%s.json", config_home(), digest_of_text(text.data).hex);
 }
 

@@ -3,9 +3,9 @@
 #include "adapter/pdk_finder.h"
 
 #include "adapter/pdk.h"
-#include "adapter/site.h"
 #include "base/fs.h"
 #include "base/str.h"
+#include "sandbox/spec.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -42,9 +42,8 @@ static void show_target(const struct search *search, const char *link, const cha
     if (!is_named_as_library(link) || !is_named_as_library(real) || !fs_exists(real) ||
         is_within_any(real, search->shown) || !search->may_show(real, search->context, NULL))
         return;
-    json_t *mount = site_mount(search->spec, *target == '/' ? target : real);
-    json_put_text(mount, "source", real);
-    json_put(mount, "guarded", json_true());
+    EDIT_SPEC(spec, search->spec);
+    sandbox_spec_mount_at(spec, real, *target == '/' ? target : real, MOUNT_GUARDED);
     json_array_append_new(search->shown, json_from_text(real));
 }
 

@@ -5,7 +5,7 @@
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/capture.h"
+#include "sandbox/sandbox.h"
 
 #include <pwd.h>
 #include <sys/stat.h>
@@ -14,14 +14,17 @@
 SETTINGS("plugin_python: {type: string, default: /usr/bin/python3, pattern: '^/'}\n"
          "plugin_timeout_s: {type: number, minimum: 0.1, default: 10}")
 
+#define MAX_ANSWER_BYTES (1 << 20)
+
 struct inquiry {
     const char *path;
-    struct capture *capture;
+    struct sandbox *sandbox;
+    struct capture capture;
     struct error err;
 };
 
 /* Under root it runs unprivileged, or as its owner if nobody else may read it. */
-static void drop_root(json_t *spec, const char *path, const char *folder)
+static void drop_root(struct sandbox_spec *spec, const char *path, const char *folder)
 {
     struct stat file, parent;
     if (geteuid() != 0 || stat(path, &file) != 0 || stat(folder, &parent) != 0)
@@ -30,25 +33,24 @@ static void drop_root(json_t *spec, const char *path, const char *folder)
         getpwnam(json_get_text_or(config(), "unprivileged_account", "nobody"));
     bool is_public = other && (file.st_mode & S_IROTH) && (parent.st_mode & S_IROTH);
     if (is_public || file.st_uid != 0)
-        json_put(spec, "account",
-                 json_make("{sI sI}", "uid", (json_int_t)(is_public ? other->pw_uid : file.st_uid),
-                           "gid", (json_int_t)(is_public ? other->pw_gid : file.st_gid)));
+        spec->account =
+            json_make("{sI sI}", "uid", (json_int_t)(is_public ? other->pw_uid : file.st_uid),
+                      "gid", (json_int_t)(is_public ? other->pw_gid : file.st_gid));
 }
 
-static void hide_secrets(json_t *spec)
+static void hide_secrets(struct sandbox_spec *spec)
 {
     AUTO_FREE char *tokens = config_path("auth_file"), *key = config_path("tls_key");
     const char *const secrets[] = {config_home(), getenv("HACOO_CONFIG"), tokens, key};
-    json_put(spec, "hidden", json_array());
     for (size_t i = 0; i < COUNT(secrets); i++) {
         AUTO_FREE char *real = str_empty(secrets[i]) ? NULL : fs_resolve(secrets[i]);
         if (real && (i == 0 || !fs_is_within(real, config_home())))
-            json_array_append_new(json_get(spec, "hidden"), json_from_text(real));
+            json_array_append_new(spec->hidden, json_from_text(real));
     }
 }
 
 /* What NAME_adapter.py imports may need the `mounts`, `env` or `setup` of the tool NAME. */
-static json_t *inquiry_spec(const char *path, struct error *err)
+static struct sandbox_spec *inquiry_spec(const char *path, struct error *err)
 {
     AUTO_FREE char *name = xstrndup(basename(path), strlen(basename(path)) - strlen(PLUGIN_SUFFIX));
     AUTO_FREE char *folder = fs_parent(path), *sdk = fs_installed("sdk/python");
@@ -56,19 +58,20 @@ static json_t *inquiry_spec(const char *path, struct error *err)
     AUTO_JSON json_t *site = site_tool(name, NULL, err);
     AUTO_JSON json_t *offline = json_make("{ss}", "network", "none");
     json_object_del(site, "bin");
-    json_t *spec = site_sandbox(name, json_get_text(config(), "plugin_python"), site, offline, err);
+    struct sandbox_spec *spec =
+        site_sandbox(name, json_get_text(config(), "plugin_python"), site, offline, err);
     if (!spec)
         return NULL;
     AUTO_JSON json_t *args =
         json_make("[ssso]", "-B", "-m", "hacoo.adapters.describe", json_from_text(path));
-    json_array_extend(json_get(spec, "argv"), args);
-    json_t *env = json_get(spec, "env");
+    json_array_extend(spec->argv, args);
+    json_t *env = spec->env;
     json_put(env, "PYTHONPATH",
              json_format("%s:%s:%s", sdk, library, json_get_text_or(env, "PYTHONPATH", sdk)));
-    json_put_text(spec, "cwd", sdk);
-    site_mount(spec, sdk);
-    site_mount(spec, library);
-    site_mount(spec, folder);
+    str_set(&spec->cwd, sdk);
+    sandbox_spec_mount(spec, sdk, MOUNT_READ_ONLY);
+    sandbox_spec_mount(spec, library, MOUNT_READ_ONLY);
+    sandbox_spec_mount(spec, folder, MOUNT_READ_ONLY);
     hide_secrets(spec);
     drop_root(spec, path, folder);
     return spec;
@@ -76,15 +79,17 @@ static json_t *inquiry_spec(const char *path, struct error *err)
 
 static void ask(struct inquiry *inquiry)
 {
-    AUTO_JSON json_t *spec = inquiry_spec(inquiry->path, &inquiry->err);
+    AUTO_SPEC(spec) = inquiry_spec(inquiry->path, &inquiry->err);
     if (spec)
-        inquiry->capture = capture_start(spec, &inquiry->err);
+        inquiry->sandbox = sandbox_start_captured(spec, &inquiry->capture, &inquiry->err);
 }
 
 static json_t *await_answer(struct inquiry *inquiry, double deadline)
 {
-    AUTO_FREE char *last = capture_finish(inquiry->capture, deadline);
-    if (!last)
+    inquiry->capture.deadline = deadline;
+    json_decref(sandbox_finish(inquiry->sandbox, &inquiry->capture));
+    const char *last = capture_last_line(&inquiry->capture);
+    if (inquiry->capture.ending)
         return FAIL_NULL(&inquiry->err, E_TIMEOUT,
                          "importing it took over %g s; move slow work into its methods, or raise "
                          "plugin_timeout_s",
@@ -116,12 +121,15 @@ json_t *plugin_describe_all(const json_t *paths, json_t *faults)
     AUTO_FREE struct inquiry *inquiries = xcalloc(json_array_size(paths), sizeof *inquiries);
     JSON_EACH(path, paths) {
         inquiries[path_index].path = json_string_value(path);
+        inquiries[path_index].capture.keep_last = MAX_ANSWER_BYTES;
+        if (path_index)
+            inquiries[path_index - 1].capture.partner = &inquiries[path_index].capture;
         ask(&inquiries[path_index]);
     }
     double deadline = clock_steady() + json_get_number(config(), "plugin_timeout_s", 0);
     json_t *described = json_object();
     for (struct inquiry *at = inquiries; at < inquiries + json_array_size(paths); at++) {
-        AUTO_JSON json_t *answer = at->capture ? await_answer(at, deadline) : NULL;
+        AUTO_JSON json_t *answer = at->sandbox ? await_answer(at, deadline) : NULL;
         JSON_EACH(adapter, json_get(answer, "adapters"))
             complete(adapter, at->path);
         if (json_is_array(json_get(answer, "adapters")))
@@ -132,6 +140,7 @@ json_t *plugin_describe_all(const json_t *paths, json_t *faults)
                 json_format("%s:%lld: %.2000s", at->path, json_get_integer(answer, "line", 1),
                             json_get_text_or(answer, "fault", at->err.message ?: "")));
         error_clear(&at->err);
+        capture_free(&at->capture);
     }
     return described;
 }

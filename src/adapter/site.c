@@ -4,7 +4,6 @@
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/limits.h"
 
 #define NIX_STORE "/nix/store"
 
@@ -70,14 +69,7 @@ char *site_find_program(const char *name, const char *usual_binary, const json_t
                             named, name, variable, after_change);
 }
 
-json_t *site_mount(json_t *spec, const char *path)
-{
-    json_t *mount = json_make("{so}", "path", json_from_text(path));
-    json_array_append_new(json_get(spec, "mounts"), mount);
-    return mount;
-}
-
-void site_link(json_t *spec, const char *base, const char *name, const char *real)
+void site_link(json_t *links, const char *base, const char *name, const char *real)
 {
     AUTO_FREE char *joined = fs_join(base, name);
     AUTO_BUF(path);
@@ -90,17 +82,16 @@ void site_link(json_t *spec, const char *base, const char *name, const char *rea
     AUTO_FREE char *reached = path.length ? fs_resolve(path.data) : NULL;
     if (str_eq(buf_text(&path), real) || !str_eq(reached, real))
         return;
-    if (!json_get(spec, "links"))
-        json_put(spec, "links", json_object());
-    json_put_text(json_get(spec, "links"), path.data, real);
+    json_put_text(links, path.data, real);
 }
 
-static void mount_parts(json_t *spec, const char *prefix, const char *const *parts, size_t count)
+static void mount_parts(struct sandbox_spec *spec, const char *prefix, const char *const *parts,
+                        size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         AUTO_FREE char *path = fs_join(prefix, parts[i]);
         if (fs_exists(path))
-            site_mount(spec, path);
+            sandbox_spec_mount(spec, path, MOUNT_READ_ONLY);
     }
 }
 
@@ -112,7 +103,7 @@ static bool is_distribution(const char *prefix)
     return fs_is_folder(conda) || fs_is_folder(suite);
 }
 
-static void mount_distribution(json_t *spec, const char *prefix)
+static void mount_distribution(struct sandbox_spec *spec, const char *prefix)
 {
     const char *const parts[] = {"share", "include", "py3bin"};
     mount_parts(spec, prefix, parts, COUNT(parts));
@@ -127,7 +118,7 @@ static void mount_distribution(json_t *spec, const char *prefix)
 
 /* The program, and for PREFIX/bin/program the parts of PREFIX that programs use. Never a whole
  * prefix, since that may be somebody's home. */
-static void mount_installation(json_t *spec, const char *program)
+static void mount_installation(struct sandbox_spec *spec, const char *program)
 {
     if (str_starts(program, "/usr/") || str_starts(program, "/bin/"))
         return;
@@ -135,12 +126,12 @@ static void mount_installation(json_t *spec, const char *program)
     const char *in_store = strstr(program, NIX_STORE "/");
     if (in_store) {
         AUTO_FREE char *store = xstrndup(program, in_store - program + strlen(NIX_STORE));
-        site_mount(spec, store);
+        sandbox_spec_mount(spec, store, MOUNT_READ_ONLY);
         return;
     }
     AUTO_FREE char *folder = fs_parent(program), *prefix = fs_parent(folder);
     if (!str_ends(folder, "/bin")) {
-        site_mount(spec, program);
+        sandbox_spec_mount(spec, program, MOUNT_READ_ONLY);
         return;
     }
     AUTO_FREE char *shared = xasprintf("share/%s", basename(program));
@@ -150,7 +141,7 @@ static void mount_installation(json_t *spec, const char *program)
         mount_distribution(spec, prefix);
 }
 
-static void mount_program(json_t *spec, const char *program)
+static void mount_program(struct sandbox_spec *spec, const char *program)
 {
     AUTO_FREE char *real = fs_resolve(program);
     mount_installation(spec, real);
@@ -158,15 +149,15 @@ static void mount_program(json_t *spec, const char *program)
         mount_installation(spec, program);
 }
 
-static void add_program(json_t *spec, const char *program)
+static void add_program(struct sandbox_spec *spec, const char *program)
 {
     if (*program != '/') {
-        json_put(spec, "argv", json_make("[so]", "/usr/bin/env", json_from_text(program)));
+        json_add_words(spec->argv, "/usr/bin/env", program, NULL);
         return;
     }
-    json_put(spec, "argv", json_make("[o]", json_from_text(program)));
+    json_array_append_new(spec->argv, json_from_text(program));
     mount_program(spec, program);
-    if (json_get(json_get(spec, "env"), "PATH"))
+    if (json_get(spec->env, "PATH"))
         return;
     /* Its helpers, such as ABC or a compiler, lie beside it, or beside what it is a link to. */
     AUTO_FREE char *real = fs_resolve(program);
@@ -178,7 +169,7 @@ static void add_program(json_t *spec, const char *program)
         !str_eq(real_folder, "/usr/bin"))
         buf_printf(&path, "%s:", real_folder);
     if (path.length)
-        json_put(json_get(spec, "env"), "PATH", json_format("%s/usr/bin:/bin", path.data));
+        json_put(spec->env, "PATH", json_format("%s/usr/bin:/bin", path.data));
 }
 
 static json_t *granted_limits(const json_t *site)
@@ -190,71 +181,68 @@ static json_t *granted_limits(const json_t *site)
     return limits;
 }
 
-/* Whoever owns an added kit's folder could put a link to the server's state in its place. Such a
- * kit, like one that is gone, is out of view and stops no tool. */
-static void mount_for_pdk(json_t *spec, const json_t *pdk, const char *path)
-{
-    json_t *mount = site_mount(spec, path);
-    if (json_get_flag(pdk, "added"))
-        json_object_update_new(mount, json_make("{sb sb}", "guarded", true, "optional", true));
-}
-
-json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *site,
-                     const json_t *wanted, struct error *err)
+struct sandbox_spec *site_sandbox(const char *name, const char *usual_binary, const json_t *site,
+                                  const json_t *wanted, struct error *err)
 {
     AUTO_JSON json_t *granted = granted_limits(site);
     /* An image's program is not looked for here, and nothing of ours is mounted over it. */
-    bool in_image = limits_in_container(granted);
+    bool in_image = limits_in_container(limits_read(granted));
     AUTO_FREE char *program = in_image ? xstrdup(json_get_text_or(site, "bin", usual_binary))
                                        : site_find_program(name, usual_binary, site, err);
-    json_t *limits = program ? limits_tighten(granted, wanted, err) : NULL;
+    AUTO_JSON json_t *limits = program ? limits_tighten(granted, wanted, err) : NULL;
     if (!limits)
         return NULL;
-    json_t *spec =
-        json_make("{so sO s{} s[]}", "limits", limits, "granted", granted, "env", "mounts");
-    json_copy_members(spec, site, "setup", "license_servers", NULL);
+    struct sandbox_spec *spec = sandbox_spec_new();
+    spec->limits = limits_read(limits);
+    spec->granted = limits_read(granted);
+    spec->image = xstrdup(json_get_text(limits, "image"));
+    spec->setup = xstrdup(json_get_text(site, "setup"));
+    json_array_extend(spec->license_servers, json_get(site, "license_servers"));
     JSON_EACH_PAIR(variable, value, json_get(site, "env")) {
         AUTO_FREE char *number = json_text(value);
-        json_put_text(json_get(spec, "env"), variable,
+        json_put_text(spec->env, variable,
                       json_is_string(value) ? json_string_value(value) : number);
     }
     if (in_image)
-        json_put(spec, "argv", json_make("[o]", json_from_text(program)));
+        json_array_append_new(spec->argv, json_from_text(program));
     else
         add_program(spec, program);
     JSON_EACH(path, json_get(site, "mounts"))
-        site_mount(spec, json_string_value(path));
+        sandbox_spec_mount(spec, json_string_value(path), MOUNT_READ_ONLY);
+    /* Whoever owns an added kit's folder could put a link to the server's state in its place. Such
+     * a kit, like one that is gone, is out of view and stops no tool. */
     JSON_EACH_PAIR(pdk_name, pdk, known_pdks)
         JSON_EACH(path, json_get(pdk, "mounts"))
-            mount_for_pdk(spec, pdk, json_string_value(path));
+            sandbox_spec_mount(spec, json_string_value(path),
+                               json_get_flag(pdk, "added") ? MOUNT_GUARDED | MOUNT_OPTIONAL
+                                                           : MOUNT_READ_ONLY);
     return spec;
 }
 
-static void start_shell_instead(json_t *spec, const char *shell)
+static void start_shell_instead(struct sandbox_spec *spec, const char *shell)
 {
-    json_t *argv = json_get(spec, "argv");
-    json_object_set(json_get(spec, "env"), "HACOO_BINARY",
-                    json_array_get(argv, json_array_size(argv) - 1));
-    json_put(spec, "argv", json_make("[ss]", "/usr/bin/env", shell));
-    if (*shell == '/' && !limits_in_container(json_get(spec, "limits")))
+    json_t *argv = spec->argv;
+    json_object_set(spec->env, "HACOO_BINARY", json_array_get(argv, json_array_size(argv) - 1));
+    json_array_clear(argv);
+    json_add_words(argv, "/usr/bin/env", shell, NULL);
+    if (*shell == '/' && !limits_in_container(spec->limits))
         mount_program(spec, shell);
 }
 
 /* Tools such as OpenSTA paste their script's path into a Tcl command, so one that would not
  * survive that is shown under a plain name. */
-static char *plain_path(json_t *spec, const char *library, const char *name)
+static char *plain_path(struct sandbox_spec *spec, const char *library, const char *name)
 {
     char *path = fs_join(library, name);
-    if (!strpbrk(path, " \t\"$;[]{}\\") ||
-        str_eq(json_get_text(json_get(spec, "limits"), "isolation"), "none"))
+    if (!strpbrk(path, " \t\"$;[]{}\\") || spec->limits.isolation == ISOLATION_NONE)
         return path;
     char *shown = xasprintf("/.hacoo-%s", name);
-    json_put_text(site_mount(spec, shown), "source", path);
+    sandbox_spec_mount_at(spec, path, shown, MOUNT_READ_ONLY);
     free(path);
     return shown;
 }
 
-void site_add_adapter(json_t *spec, const json_t *adapter, const char *state_folder)
+void site_add_adapter(struct sandbox_spec *spec, const json_t *adapter, const char *state_folder)
 {
     bool is_tcl = str_eq(json_get_text(adapter, "language"), "tcl");
     const char *folder = json_get_text(adapter, "folder");
@@ -264,31 +252,30 @@ void site_add_adapter(json_t *spec, const json_t *adapter, const char *state_fol
     if (json_get(adapter, "shell"))
         start_shell_instead(spec, json_get_text(adapter, "shell"));
     JSON_EACH(arg, json_get(adapter, "args"))
-        json_array_append_new(json_get(spec, "argv"), str_eq(json_string_value(arg), "{serve}")
-                                                          ? json_from_text(serve)
-                                                          : json_incref(arg));
-    json_t *env = json_get(spec, "env");
+        json_array_append_new(spec->argv, str_eq(json_string_value(arg), "{serve}")
+                                              ? json_from_text(serve)
+                                              : json_incref(arg));
+    json_t *env = spec->env;
     json_object_update_missing(env, json_get(adapter, "env"));
     json_put_text(env, "HACOO_SCRIPT", script);
     json_put_text(env, "HACOO_LIB", library);
     json_put_text(env, "HACOO_STATE", state_folder);
-    /* Many tools run a start-up file from the folder they start in, and callers write the workdir.
-     */
-    json_put_text(spec, "start_folder", state_folder);
-    json_put_text(env, "HACOO_WORKDIR", json_get_text_or(spec, "cwd", "/tmp"));
+    /* Many tools run a start-up file from the folder they start in, so that is not the workdir. */
+    str_set(&spec->start_folder, state_folder);
+    json_put_text(env, "HACOO_WORKDIR", spec->cwd ?: "/tmp");
     AUTO_FREE char *design_reader = fs_installed("hacoo-design");
     json_put_text(env, "HACOO_DESIGN", design_reader);
-    site_mount(spec, design_reader);
-    site_mount(spec, library);
-    site_mount(spec, folder);
+    sandbox_spec_mount(spec, design_reader, MOUNT_READ_ONLY);
+    sandbox_spec_mount(spec, library, MOUNT_READ_ONLY);
+    sandbox_spec_mount(spec, folder, MOUNT_READ_ONLY);
     if (json_get(env, "HACOO_PLUGIN")) {
         AUTO_FREE char *sdk = fs_installed("sdk/python");
-        site_mount(spec, sdk);
+        sandbox_spec_mount(spec, sdk, MOUNT_READ_ONLY);
     }
-    json_put(site_mount(spec, state_folder), "writable", json_true());
+    sandbox_spec_mount(spec, state_folder, MOUNT_WRITABLE);
     if (str_eq(json_get_text(adapter, "checkpoint"), "fork")) {
         AUTO_FREE char *extension = fs_installed("libhacoofork.so");
         json_put_text(env, "HACOO_FORK", extension);
-        site_mount(spec, extension);
+        sandbox_spec_mount(spec, extension, MOUNT_READ_ONLY);
     }
 }

@@ -1,7 +1,7 @@
 /* How this site runs a tool: its program, environment, set-up command, mounts and limits. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 /* The PDK descriptions, by name, whose folders every tool sees. They stay the caller's. */
 void site_set_pdks(const json_t *pdks);
@@ -19,13 +19,11 @@ char *site_find_program(const char *name, const char *usual_binary, const json_t
 /* The start of a spec for sandbox_start(): `argv` holding only the program, `env`, `setup`, the
  * `mounts` of its installation and the PDKs, and the `limits` that result from the site's and
  * those `wanted`. */
-json_t *site_sandbox(const char *name, const char *usual_binary, const json_t *site,
-                     const json_t *wanted, struct error *err);
+struct sandbox_spec *site_sandbox(const char *name, const char *usual_binary, const json_t *site,
+                                  const json_t *wanted, struct error *err);
 
-/* Adds a read-only mount to a spec, and gives the entry so that more can be set. */
-json_t *site_mount(json_t *spec, const char *path);
-/* Adds to `links`, if a caller's name for a mount, which starts at `base`, leads through one. */
-void site_link(json_t *spec, const char *base, const char *name, const char *real);
+/* Adds to a spec's `links` if a caller's name for a mount, taken from `base`, leads through one. */
+void site_link(json_t *links, const char *base, const char *name, const char *real);
 
 /* Makes a spec start the adapter's request loop, with `state_folder` for its own files. */
-void site_add_adapter(json_t *spec, const json_t *adapter, const char *state_folder);
+void site_add_adapter(struct sandbox_spec *spec, const json_t *adapter, const char *state_folder);

@@ -15,48 +15,50 @@ SETTINGS("known_answers_dir: {type: string, minLength: 1, default: cache/known-a
 #define KNOWN_ANSWERS_TIMEOUT_SEC 300
 #define FOLDER_WORD "{folder}"
 
-static void add_adapter_args(json_t *sandbox, const json_t *adapter, const json_t *args)
+static void add_adapter_args(struct sandbox_spec *sandbox, const json_t *adapter,
+                             const json_t *args)
 {
     const char *folder = json_get_text(adapter, "folder");
     JSON_EACH(arg, args) {
         const char *text = json_string_value(arg);
-        json_array_append_new(json_get(sandbox, "argv"),
+        json_array_append_new(sandbox->argv,
                               str_starts(text, FOLDER_WORD)
                                   ? json_format("%s%s", folder, text + strlen(FOLDER_WORD))
                                   : json_incref(arg));
     }
     if (folder)
-        site_mount(sandbox, folder);
+        sandbox_spec_mount(sandbox, folder, MOUNT_READ_ONLY);
 }
 
 json_t *spec_of_probe(const char *name, const json_t *adapter, const json_t *site,
                       struct error *err)
 {
-    AUTO_JSON json_t *sandbox =
+    AUTO_SPEC(sandbox) =
         site_sandbox(name, json_get_text_or(adapter, "binary", name), site, NULL, err);
     if (!sandbox)
         return NULL;
     AUTO_JSON json_t *usual = json_make("[s]", "--version");
     add_adapter_args(sandbox, adapter, json_get(json_get(adapter, "version"), "args") ?: usual);
-    json_object_update_missing(json_get(sandbox, "env"), json_get(adapter, "env"));
-    json_put(json_get(sandbox, "limits"), "timeout_sec", json_integer(PROBE_TIMEOUT_SEC));
+    json_object_update_missing(sandbox->env, json_get(adapter, "env"));
+    sandbox->limits.most[LIMIT_TIMEOUT_SEC] = PROBE_TIMEOUT_SEC;
 
     AUTO_FREE char *cache = config_in_home("cache/versions");
     json_t *rules = json_make("{ss}", "name", name);
     json_copy_members(rules, adapter, "version", "capabilities", "deprecated", NULL);
-    return json_make("{sO so so}", "sandbox", sandbox, "cache", json_from_text(cache), "adapter",
-                     rules);
+    return json_make("{so so so}", "sandbox", sandbox_spec_write(sandbox), "cache",
+                     json_from_text(cache), "adapter", rules);
 }
 
-static void add_args(json_t *spec, const json_t *adapter, json_t *args)
+static void add_args(json_t *spec, struct sandbox_spec *sandbox, const json_t *adapter,
+                     json_t *args)
 {
     const json_t *command =
         json_get(json_get(adapter, "commands"), json_string_value(json_array_get(args, 0)) ?: "");
     if (!command) {
-        json_array_extend(json_get(json_get(spec, "sandbox"), "argv"), args);
+        json_array_extend(sandbox->argv, args);
         return;
     }
-    add_adapter_args(json_get(spec, "sandbox"), adapter, json_get(command, "args"));
+    add_adapter_args(sandbox, adapter, json_get(command, "args"));
     json_t *rest = json_copy(args);
     json_array_remove(rest, 0);
     json_put(spec, "script_data",
@@ -76,14 +78,14 @@ json_t *spec_of_job(const json_t *program, const json_t *site, const json_t *ord
     if (!str_eq(json_get_text(order, "op"), "run"))
         return TAKE(spec);
 
-    json_t *sandbox =
+    AUTO_SPEC(sandbox) =
         site_sandbox(name, json_get_text(program, "binary"), site, json_get(order, "sandbox"), err);
     if (!sandbox)
         return NULL;
-    json_put(spec, "sandbox", sandbox);
-    json_object_update_missing(json_get(sandbox, "env"), json_get(adapter, "env"));
+    json_object_update_missing(sandbox->env, json_get(adapter, "env"));
     json_copy_members(spec, adapter, "language", "errors", "report", NULL);
-    add_args(spec, adapter, json_get(order, "args"));
+    add_args(spec, sandbox, adapter, json_get(order, "args"));
+    json_put(spec, "sandbox", sandbox_spec_write(sandbox));
     return TAKE(spec);
 }
 
@@ -107,34 +109,35 @@ json_t *spec_of_known_answers(const json_t *adapter, const json_t *site, struct 
     AUTO_JSON json_t *tests = tests_read(adapter, SPEC_KNOWN_ANSWERS, err);
     if (!json_get(tests, "calls"))
         return tests ? json_null() : NULL;
-    json_t *sandbox = site_sandbox(json_get_text(adapter, "name"), json_get_text(adapter, "binary"),
-                                   site, NULL, err);
+    AUTO_SPEC(sandbox) = site_sandbox(json_get_text(adapter, "name"),
+                                      json_get_text(adapter, "binary"), site, NULL, err);
     if (!sandbox)
         return NULL;
     site_add_adapter(sandbox, adapter, SPEC_SCRATCH);
-    json_put(json_get(sandbox, "limits"), "timeout_sec", json_integer(KNOWN_ANSWERS_TIMEOUT_SEC));
-    const json_t *env = json_get(sandbox, "env");
+    sandbox->limits.most[LIMIT_TIMEOUT_SEC] = KNOWN_ANSWERS_TIMEOUT_SEC;
+    const json_t *env = sandbox->env;
     AUTO_FREE char *cache = config_path("known_answers_dir"),
                    *keeper = fs_installed("hacoo-keeper");
-    return json_make("{so so sO s[OOOo] so sb}", "sandbox", sandbox, "start",
+    return json_make("{so so sO s[OOOo] so sb}", "sandbox", sandbox_spec_write(sandbox), "start",
                      start_of(site, json_get(tests, "pdks")), "calls", json_get(tests, "calls"),
                      "files", json_get(adapter, "folder"), json_get(env, "HACOO_LIB"),
                      json_get(env, "HACOO_DESIGN"), json_from_text(keeper), "cache",
                      json_from_text(cache), "cache_is_shared", !fs_is_within(cache, config_home()));
 }
 
-static void replace_member(json_t *object, const char *key, const char *old, const char *new)
+void spec_move_state(struct sandbox_spec *sandbox, const char *from, const char *to)
 {
-    if (str_eq(json_get_text(object, key), old))
-        json_put_text(object, key, new);
-}
-
-void spec_move_state(json_t *sandbox, const char *from, const char *to)
-{
-    replace_member(sandbox, "start_folder", from, to);
-    replace_member(json_get(sandbox, "env"), "HACOO_STATE", from, to);
-    JSON_EACH(mount, json_get(sandbox, "mounts"))
-        replace_member(mount, "path", from, to);
+    if (str_eq(sandbox->start_folder, from))
+        str_set(&sandbox->start_folder, to);
+    if (str_eq(json_get_text(sandbox->env, "HACOO_STATE"), from))
+        json_put_text(sandbox->env, "HACOO_STATE", to);
+    SPEC_EACH_MOUNT(mount, sandbox)
+    {
+        if (str_eq(mount->path, from)) {
+            str_set(&mount->path, to);
+            str_set(&mount->source, to);
+        }
+    }
 }
 
 bool spec_give_folder(const char *folder, const json_t *account, struct error *err)

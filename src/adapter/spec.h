@@ -2,7 +2,7 @@
  * a device each make it from their own, and then add the folders that the sandbox is to see. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 /* How to ask the tool for its version. */
 json_t *spec_of_probe(const char *name, const json_t *adapter, const json_t *site,
@@ -24,6 +24,6 @@ json_t *spec_of_known_answers(const json_t *adapter, const json_t *site, struct 
 #define SPEC_SCRATCH "/.hacoo-scratch"
 
 /* Gives a sandbox whose state folder is `from` the folder `to` instead. */
-void spec_move_state(json_t *sandbox, const char *from, const char *to);
+void spec_move_state(struct sandbox_spec *sandbox, const char *from, const char *to);
 /* Makes a private folder for a sandbox's `account`, which may be NULL. */
 bool spec_give_folder(const char *folder, const json_t *account, struct error *err);

@@ -31,12 +31,15 @@ static bool resolve_folders(const struct caller *caller, json_t *setup, struct e
         base ? make_workdir(caller, base, json_get_text_or(setup, "workdir", "."), err) : NULL;
     json_t *inputs =
         workdir ? folders_resolve_inputs(caller, base, json_get(setup, "inputs"), err) : NULL;
+    AUTO_JSON json_t *links = json_object();
     if (inputs)
-        site_link(setup, base, json_get_text_or(setup, "workdir", "."), workdir);
+        site_link(links, base, json_get_text_or(setup, "workdir", "."), workdir);
     JSON_EACH(input, inputs)
-        site_link(setup, base,
+        site_link(links, base,
                   json_string_value(json_array_get(json_get(setup, "inputs"), input_index)),
                   json_string_value(input));
+    if (json_object_size(links))
+        json_object_set(setup, "links", links);
     json_put_text(setup, "workdir", workdir);
     json_put(setup, "inputs", inputs);
     return inputs != NULL;

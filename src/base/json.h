@@ -58,13 +58,11 @@ void json_put_text(json_t *object, const char *key, const char *text);
 /* Copies the named members, where present, from one object to another. The list ends in NULL. */
 void json_copy_members(json_t *to, const json_t *from, ...) __attribute__((sentinel));
 
-/* A copy of `value` in which each string, at any depth, is the new value that `map` gives for it.
- */
+/* A copy of `value` in which each string, at any depth, is replaced by what `map` makes of it. */
 json_t *json_map_texts(json_t *value, json_t *(*map)(const char *text, const json_t *context),
                        const json_t *context);
 
-/* Adds strings to an array, byte for byte, as the words of a command need. The list ends in NULL.
- */
+/* Adds strings to an array, byte for byte, as a command's words need. The list ends in NULL. */
 void json_add_words(json_t *array, ...) __attribute__((sentinel));
 /* An array's strings and then a NULL, as exec wants them. The caller frees only the list. */
 const char **json_to_words(const json_t *array);

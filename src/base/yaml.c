@@ -37,8 +37,7 @@ static void PRINTF(2, 3) refuse(struct reader *reader, const char *format, ...)
               reader->event.start_mark.line + 1, reason);
 }
 
-/* YAML takes JSON's would-be comments for text, and so would keep an entry that one switches off.
- */
+/* YAML takes JSON's would-be comments for text, and so would keep an entry that is switched off. */
 static bool is_comment(const struct reader *reader, const yaml_char_t *value,
                        yaml_scalar_style_t style)
 {

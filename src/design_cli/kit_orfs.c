@@ -2,21 +2,19 @@
  * so make evaluates it. */
 #include "design_cli/kit.h"
 
+#include "base/capture.h"
 #include "base/fs.h"
 #include "base/str.h"
 
-#include <errno.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 /* make cannot take a path with blanks, so it runs in the platform and calls it by this name. */
+#define MAX_OUTPUT_BYTES (64 << 20)
 #define HERE "/proc/self/cwd"
 #define MARK "hacoo-variable "
 #define SUFFIX "_LIB_FILES"
 
 static const char *const make_words[] = {
-    "make",
     "--no-builtin-rules",
+    "--no-print-directory",
     "--silent",
     "--file=config.mk",
     "PLATFORM_DIR=" HERE,
@@ -29,32 +27,25 @@ static const char *const make_words[] = {
 static bool run_make(const char *folder, const json_t *variables, struct buf *output,
                      struct error *err)
 {
-    AUTO_FREE const char **argv =
-        xcalloc(COUNT(make_words) + json_array_size(variables) + 2, sizeof *argv);
-    AUTO_FREE char *platform = xasprintf("PLATFORM=%s", basename(folder));
-    memcpy(argv, make_words, sizeof make_words);
-    argv[COUNT(make_words)] = platform;
-    JSON_EACH(variable, variables)
-        argv[COUNT(make_words) + 1 + variable_index] = json_string_value(variable);
-    int ends[2], status = -1;
-    pid_t pid = pipe(ends) == 0 ? fork() : -1;
-    if (pid < 0)
-        return FAIL(err, E_GATEWAY_ERROR, "cannot start make: %m");
-    if (pid == 0) {
-        if (dup2(ends[1], STDOUT_FILENO) >= 0 && dup2(ends[1], STDERR_FILENO) >= 0 &&
-            chdir(folder) == 0)
-            execvp(argv[0], (char *const *)argv);
-        fprintf(stderr, "cannot run make, which must be installed: %s", strerror(errno));
-        _exit(EXIT_FAILURE);
-    }
-    close(ends[1]);
-    AUTO_CLOSE int from_make = ends[0];
-    for (ssize_t got; (got = read(from_make, buf_room(output, BUFSIZ), BUFSIZ)) > 0;)
-        buf_grew(output, (size_t)got);
-    waitpid(pid, &status, 0);
+    AUTO_FREE char *make = fs_find_program("make"),
+                   *platform = xasprintf("PLATFORM=%s", basename(folder));
+    if (!make)
+        return FAIL(err, E_ARGUMENT_ERROR, "%s/config.mk: cannot run make, which must be installed",
+                    folder);
+    AUTO_JSON json_t *words = json_array();
+    json_add_words(words, make, "-C", folder, NULL);
+    for (size_t i = 0; i < COUNT(make_words); i++)
+        json_add_words(words, make_words[i], NULL);
+    json_add_words(words, platform, NULL);
+    json_array_extend(words, (json_t *)variables);
+    AUTO_FREE const char **argv = json_to_words(words);
+    AUTO_CAPTURE(capture, .keep_first = MAX_OUTPUT_BYTES, .must_fit = true);
+    if (!capture_run(&capture, argv, err))
+        return false;
+    buf_puts(output, buf_text(&capture.out.first));
     const char *said = str_trim(output->data);
-    return status == 0 || FAIL(err, E_ARGUMENT_ERROR, "%s/%s%.500s", folder,
-                               str_starts(said, "config.mk:") ? "" : "config.mk: ", said);
+    return capture.status == 0 || FAIL(err, E_ARGUMENT_ERROR, "%s/%s%.500s", folder,
+                                       str_starts(said, "config.mk:") ? "" : "config.mk: ", said);
 }
 
 /* The words of each variable, by its name. */

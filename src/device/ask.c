@@ -1,24 +1,20 @@
 #include "device/ask.h"
 
+#include "base/capture.h"
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/log.h"
-#include "base/process.h"
 #include "base/str.h"
 #include "device/order_log.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
 /* Desktops cut a long notice short, and nobody may approve what they could not read. */
 #define LONGEST_WHOLE_NOTICE 400
-#define NOTICE_CHECK_MS 500
 
 /* What the terminal shows changes only after a line is typed, so a "y" can never land on an order
  * that has taken the place of the one that was read. */
@@ -109,27 +105,32 @@ static char *desktop_text(const char *text)
     return buf_take(&out);
 }
 
+struct notification {
+    struct capture capture;
+    const char *id;
+};
+
+/* On SIGINT, notify-send takes its notice off the screen and ends. */
+static bool withdraw_if_decided(void *context, UNUSED bool woken)
+{
+    struct notification *notification = context;
+    if (!is_pending(notification->id))
+        kill(notification->capture.pid, SIGINT);
+    return true;
+}
+
 /* False when notify-send failed, as those before 0.7.10 do when given buttons. */
 static bool notify(const char *const *argv, const char *id)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    AUTO_CLOSE int output = ends[0];
-    pid_t pid = process_spawn(argv, NULL, (const int[]){-1, ends[1], -1}, NULL);
-    close(ends[1]);
-    if (pid < 0)
-        return false;
-    while (poll(&(struct pollfd){output, POLLIN}, 1, NOTICE_CHECK_MS) == 0)
-        if (!is_pending(id))
-            kill(pid, SIGINT);
-    char answer[16] = "";
-    if (read(output, answer, sizeof answer - 1) > 0 &&
-        (str_eq(str_trim(answer), "approve") || str_eq(answer, "deny")))
+    struct notification shown = {
+        {.keep_last = 16, .errors_apart = true, .goes_on = withdraw_if_decided, .context = &shown},
+        id};
+    bool ran = capture_run(&shown.capture, argv, NULL);
+    const char *answer = capture_last_line(&shown.capture);
+    if (str_eq(answer, "approve") || str_eq(answer, "deny"))
         json_decref(order_log_decide(id, str_eq(answer, "approve"), "desktop", NULL));
-    int status = 0;
-    waitpid(pid, &status, 0);
-    return status == 0 || !is_pending(id);
+    capture_free(&shown.capture);
+    return ran && (shown.capture.status == 0 || !is_pending(id));
 }
 
 static void *show_on_desktop(void *context)

@@ -13,7 +13,6 @@
 #include "device/identity.h"
 #include "device/shares.h"
 #include "keeper/job_paths.h"
-#include "sandbox/limits.h"
 #include "wire/device.h"
 #include "wire/link.h"
 
@@ -49,16 +48,16 @@ static const char LAUNCH_SCHEMA[] =
     "      files: {type: object, additionalProperties: {type: string, maxLength: 64}}\n";
 
 /* Adds the folders of the message to both the order and the sandbox. */
-static bool add_folders(json_t *order, json_t *sandbox, const json_t *message, const json_t *shares,
-                        struct error *err)
+static bool add_folders(json_t *order, struct sandbox_spec *sandbox, const json_t *message,
+                        const json_t *shares, struct error *err)
 {
     const char *base = json_string_value(json_array_get(shares, 0));
     JSON_EACH(input, json_get(message, "inputs")) {
         AUTO_FREE char *real = shares_resolve(shares, json_string_value(input), err);
         if (!real)
             return false;
-        shares_mount(sandbox, real, false);
-        site_link(sandbox, base, json_string_value(input), real);
+        sandbox_spec_mount(sandbox, real, MOUNT_GUARDED);
+        site_link(sandbox->links, base, json_string_value(input), real);
         json_array_append_new(json_get(order, "readable"), json_from_text(real));
     }
     if (str_eq(json_get_text(message, "kind"), "job"))
@@ -67,9 +66,9 @@ static bool add_folders(json_t *order, json_t *sandbox, const json_t *message, c
         shares_resolve(shares, json_get_text_or(message, "workdir", "."), err);
     if (!workdir)
         return false;
-    shares_mount(sandbox, workdir, true);
-    site_link(sandbox, base, json_get_text_or(message, "workdir", "."), workdir);
-    json_put_text(sandbox, "cwd", workdir);
+    sandbox_spec_mount(sandbox, workdir, MOUNT_GUARDED | MOUNT_WRITABLE);
+    site_link(sandbox->links, base, json_get_text_or(message, "workdir", "."), workdir);
+    str_set(&sandbox->cwd, workdir);
     json_put_text(order, "folder", workdir);
     json_put(order, "writable", json_make("[o]", json_from_text(workdir)));
     return true;
@@ -80,18 +79,16 @@ static json_t *instance_spec(json_t *order, const json_t *message, const json_t 
 {
     const char *tool = json_get_text(message, "tool");
     const json_t *adapter = adapter_find(tool, err);
-    AUTO_JSON json_t *sandbox = adapter ? site_sandbox(tool, json_get_text(adapter, "binary"), site,
-                                                       json_get(message, "sandbox"), err)
-                                        : NULL;
+    AUTO_SPEC(sandbox) = adapter ? site_sandbox(tool, json_get_text(adapter, "binary"), site,
+                                                json_get(message, "sandbox"), err)
+                                 : NULL;
     AUTO_JSON json_t *known = sandbox ? spec_of_known_answers(adapter, site, err) : NULL;
     if (!known || !add_folders(order, sandbox, message, shares, err))
         return NULL;
-    if (json_get(known, "sandbox"))
-        shares_protect(json_get(known, "sandbox"), shares);
-    json_put(order, "command", json_deep_copy(json_get(sandbox, "argv")));
+    json_put(order, "command", json_deep_copy(sandbox->argv));
     site_add_adapter(sandbox, adapter, STATE_PLACEHOLDER);
     json_t *spec = spec_of_instance(adapter, site);
-    json_object_set(spec, "sandbox", sandbox);
+    json_put(spec, "sandbox", sandbox_spec_write(sandbox));
     json_object_set(spec, "known_answers", known);
     json_put_text(spec, "state_folder", STATE_PLACEHOLDER);
     if (version_matters(adapter, NULL))
@@ -112,12 +109,12 @@ static json_t *job_spec(json_t *order, const json_t *message, const json_t *site
     json_object_update(job, outline);
     json_copy_members(job, message, "sandbox", NULL);
     AUTO_JSON json_t *spec = spec_of_job(program, site, job, err);
-    json_t *sandbox = json_get(spec, "sandbox");
-    if (!spec || (sandbox && (!add_folders(order, sandbox, message, shares, err) ||
-                              !job_paths_check(job, json_get(sandbox, "mounts"), err))))
+    bool runs = json_get(spec, "sandbox");
+    EDIT_SPEC(sandbox, json_get(runs ? spec : json_get(spec, "probe"), "sandbox"));
+    if (!spec || (runs && (!add_folders(order, sandbox, message, shares, err) ||
+                           !job_paths_check(job, sandbox, err))))
         return NULL;
-    json_t *command =
-        json_deep_copy(json_get(sandbox ?: json_get(json_get(spec, "probe"), "sandbox"), "argv"));
+    json_t *command = json_deep_copy(sandbox->argv);
     json_array_extend(command, json_get(json_get(spec, "script_data"), "HACOO_ARGS"));
     json_put(order, "command", command);
     json_copy_members(order, outline, "files", "outputs", NULL);
@@ -127,15 +124,17 @@ static json_t *job_spec(json_t *order, const json_t *message, const json_t *site
 
 static bool protect(json_t *order, json_t *spec, const json_t *shares, struct error *err)
 {
-    json_t *probe = json_get(json_get(spec, "probe"), "sandbox");
-    json_t *sandbox = json_get(spec, "sandbox") ?: probe;
-    AUTO_JSON json_t *limits = json_deep_copy(json_get(sandbox, "limits"));
-    if (str_eq(json_get_text(json_get(probe ?: sandbox, "limits"), "isolation"), "none"))
+    EDIT_SPEC(tool, json_get(spec, "sandbox"));
+    EDIT_SPEC(probe, json_get(json_get(spec, "probe"), "sandbox"));
+    EDIT_SPEC(known, json_get(json_get(spec, "known_answers"), "sandbox"));
+    const struct sandbox_spec *shown = json_get(spec, "sandbox") ? tool : probe;
+    AUTO_JSON json_t *limits = limits_write(shown->limits, shown->image);
+    if (tool->limits.isolation == ISOLATION_NONE || probe->limits.isolation == ISOLATION_NONE)
         return FAIL(err, E_SANDBOX_UNAVAILABLE,
                     "a device runs no tool without isolation; change that in its settings");
-    shares_protect(sandbox, shares);
-    if (probe)
-        shares_protect(probe, shares);
+    shares_protect(tool, shares);
+    shares_protect(probe, shares);
+    shares_protect(known, shares);
     json_put_text(order, "network", json_get_text_or(limits, "network", "none"));
     json_object_del(limits, "network");
     json_object_set(order, "limits", limits);

@@ -4,8 +4,7 @@
 
 #include "base/json.h"
 
-/* What a `launch` message asks, as it will be shown, and in `*launch info` what will then be run.
- */
+/* What a `launch` message asks, as it will be shown. `*launch_info` is what then runs. */
 json_t *launch_order(json_t *message, const json_t *identity, json_t **launch_info,
                      struct error *err);
 

@@ -189,8 +189,7 @@ static bool call_server(struct error *err)
     return true;
 }
 
-/* A random part of the time, so that a restarted server is not called by all its devices at once.
- */
+/* Waits a random part of the time, so that a restarted server's devices do not call at once. */
 static void rest(double seconds)
 {
     unsigned char chance = UCHAR_MAX;

@@ -1,7 +1,6 @@
 #include "device/shares.h"
 
 #include "adapter/adapter.h"
-#include "adapter/site.h"
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/str.h"
@@ -152,16 +151,10 @@ void shares_drop_from_path(const json_t *shares)
     setenv("PATH", *joined ? joined : "/usr/bin:/bin", 1);
 }
 
-void shares_mount(json_t *spec, const char *path, bool writable)
+void shares_protect(struct sandbox_spec *spec, const json_t *shares)
 {
-    json_t *mount = site_mount(spec, path);
-    json_put(mount, "writable", json_boolean(writable));
-    json_put(mount, "guarded", json_true());
-}
-
-void shares_protect(json_t *spec, const json_t *shares)
-{
-    json_put(spec, "hidden", hidden_paths(shares));
+    json_decref(spec->hidden);
+    spec->hidden = hidden_paths(shares);
     /* They lead to the desktop, to systemd and to terminals, and no mount keeps them shut. */
-    json_put(spec, "no_unix_sockets", json_true());
+    spec->no_unix_sockets = true;
 }

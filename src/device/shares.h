@@ -2,7 +2,7 @@
  * which a command could approve the next one, or get itself run outside the sandbox. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 /* The real paths of folders that the owner names, if they are safe to share. */
 json_t *shares_check(const json_t *folders, struct error *err);
@@ -15,7 +15,5 @@ char *shares_resolve(const json_t *shares, const char *path, struct error *err);
  * before there are threads. */
 void shares_drop_from_path(const json_t *shares);
 
-/* Adds a folder to a sandbox's `mounts`. */
-void shares_mount(json_t *spec, const char *path, bool writable);
 /* Sets what every sandbox on a device has: `hidden` and `no_unix_sockets`. */
-void shares_protect(json_t *spec, const json_t *shares);
+void shares_protect(struct sandbox_spec *spec, const json_t *shares);

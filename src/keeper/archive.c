@@ -12,21 +12,22 @@
 struct archive {
     struct sandbox *sandbox; /* NULL if it did not start, and `failure` says why */
     struct error failure;
-    int complaints;
+    int errors;
 };
 
 static struct archive *start(bool packs, const char *file, const char *folder, const char *name,
                              const json_t *limits)
 {
     struct archive *archive = NEW(struct archive);
-    archive->complaints = fs_memory_file("", 0);
+    archive->errors = fs_memory_file("", 0);
     AUTO_CLOSE int fd = open(file, (packs ? O_WRONLY | O_CREAT : O_RDONLY) | O_CLOEXEC, 0600);
-    AUTO_JSON json_t *spec =
-        json_make("{s[ss ss ss ss] so s[{so sb}] so}", "argv", "/usr/bin/env", "tar",
-                  packs ? "-cf" : "-xf", "-", "--no-same-owner", "--no-same-permissions", "--",
-                  name, "cwd", json_from_text(folder), "mounts", "path", json_from_text(folder),
-                  "writable", !packs, "limits", json_deep_copy(limits));
-    const int streams[] = {packs ? -1 : fd, packs ? fd : -1, archive->complaints};
+    AUTO_SPEC(spec) = sandbox_spec_new();
+    json_add_words(spec->argv, "/usr/bin/env", "tar", packs ? "-cf" : "-xf", "-", "--no-same-owner",
+                   "--no-same-permissions", "--", name, NULL);
+    spec->cwd = xstrdup(folder);
+    spec->limits = limits_read(limits);
+    sandbox_spec_mount(spec, folder, packs ? MOUNT_READ_ONLY : MOUNT_WRITABLE);
+    const int streams[] = {packs ? -1 : fd, packs ? fd : -1, archive->errors};
     if (fd < 0)
         error_set(&archive->failure, E_BACKEND_ERROR, "cannot open %s: %m", file);
     else
@@ -55,7 +56,7 @@ bool archive_is_done(const struct archive *archive)
 static void end_tar(struct archive *archive)
 {
     AUTO_JSON json_t *end = sandbox_end(archive->sandbox);
-    AUTO_FREE char *said = pseudo_reread(archive->complaints);
+    AUTO_FREE char *said = pseudo_reread(archive->errors);
     if (str_eq(json_get_text(end, "termination"), "disk"))
         error_set(&archive->failure, E_QUOTA_EXCEEDED, ARCHIVE_TOO_LARGE);
     else if (json_get_integer(end, "exit_code", -1) != 0)
@@ -69,7 +70,7 @@ bool archive_end(struct archive *archive, struct error *err)
     bool ok =
         !archive->failure.code || FAIL(err, archive->failure.code, "%s", archive->failure.message);
     error_clear(&archive->failure);
-    mem_cleanup_close(&archive->complaints);
+    mem_cleanup_close(&archive->errors);
     free(archive);
     return ok;
 }

@@ -1,10 +1,10 @@
 #include "keeper/broker.h"
 
-#include "adapter/site.h"
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/kept.h"
+#include "sandbox/spec.h"
 
 #include <fcntl.h>
 #include <sys/epoll.h>
@@ -23,18 +23,19 @@ struct broker {
 
 void broker_add_to_sandbox(json_t *spec)
 {
-    json_t *sandbox = json_get(spec, "sandbox"), *env = json_get(sandbox, "env");
+    EDIT_SPEC(sandbox, json_get(spec, "sandbox"));
+    json_t *env = sandbox->env;
     const char *kept = json_get_text(spec, "kept_folder");
     const char *others = json_get_text(env, "LD_PRELOAD");
     AUTO_FREE char *library = fs_installed("libhacooreads.so");
-    if (!sandbox || !kept || !kept_make_folder(kept, NULL))
+    if (!json_get(spec, "sandbox") || !kept || !kept_make_folder(kept, NULL))
         return;
-    site_mount(sandbox, kept);
+    sandbox_spec_mount(sandbox, kept, MOUNT_READ_ONLY);
     if (!library || str_eq(others, ""))
         return;
-    bool isolated = !str_eq(json_get_text(json_get(sandbox, "limits"), "isolation"), "none");
+    bool isolated = sandbox->limits.isolation != ISOLATION_NONE;
     const char *path = isolated ? LIBRARY_INSIDE : library;
-    json_put_text(site_mount(sandbox, path), "source", library);
+    sandbox_spec_mount_at(sandbox, library, path, MOUNT_READ_ONLY);
     if (!strpbrk(path, " :"))
         json_put(env, "LD_PRELOAD", json_format("%s%s%s", others ?: "", others ? " " : "", path));
 }

@@ -273,9 +273,10 @@ struct tool *history_rebuild(struct history *history, const char *state, struct 
         error_clear(err);
         if (!plan_route(history, state, true, &route, err))
             return NULL;
-        AUTO_JSON json_t *before = layout_of(json_get(history->spec, "sandbox"));
+        AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(history->spec, "sandbox"));
+        AUTO_JSON json_t *before = layout_of(sandbox);
         struct tool *tool = follow_route(history, &route, watch, err);
-        AUTO_JSON json_t *after = tool ? NULL : layout_of(json_get(history->spec, "sandbox"));
+        AUTO_JSON json_t *after = tool ? NULL : layout_of(sandbox);
         bool is_first_start = !*state && !route.copy;
         bool was_disturbed = err->code == E_INSTANCE_LOST && !json_equal(before, after);
         if (tool || (err->code != E_BACKEND_ERROR && !was_disturbed) || is_first_start)

@@ -31,7 +31,7 @@ static bool check_version(const json_t *probe, const json_t *words, struct watch
 }
 
 /* An adapter's command gets its arguments as data, since a tool would take them for options. */
-static void add_script_data(json_t *sandbox, const json_t *spec)
+static void add_script_data(struct sandbox_spec *sandbox, const json_t *spec)
 {
     JSON_EACH_PAIR(variable, value, json_get(spec, "script_data")) {
         AUTO_BUF(text);
@@ -39,7 +39,7 @@ static void add_script_data(json_t *sandbox, const json_t *spec)
             json_write(&text, value);
         else
             tcl_data_write(&text, value);
-        json_put_text(json_get(sandbox, "env"), variable, buf_text(&text));
+        json_put_text(sandbox->env, variable, buf_text(&text));
     }
 }
 
@@ -56,8 +56,8 @@ static json_t *describe(const json_t *end, json_t *result, const struct transcri
 static json_t *run(const json_t *spec, const struct op *op, struct watch *watch, struct error *err)
 {
     const char *id = op->id;
-    AUTO_JSON json_t *sandbox = json_deep_copy(json_get(spec, "sandbox"));
-    struct job_files files = {json_get_text(spec, "folder"), json_get(sandbox, "account"),
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(spec, "sandbox"));
+    struct job_files files = {json_get_text(spec, "folder"), sandbox->account,
                               json_get(op->request, "input_files")};
     AUTO_JSON json_t *warnings = json_array();
     add_script_data(sandbox, spec);
@@ -80,7 +80,7 @@ static json_t *run(const json_t *spec, const struct op *op, struct watch *watch,
     if (options.complete)
         report_set_complete(parser);
     /* Reading what it left may take as long again as it was allowed to run. */
-    double allowed = json_get_number(json_get(sandbox, "limits"), "timeout_sec", INFINITY);
+    double allowed = sandbox->limits.most[LIMIT_TIMEOUT_SEC] ?: INFINITY;
     watch->deadline = clock_steady() + fmax(allowed, MIN_READING_SEC);
     AUTO_JSON json_t *left_out = json_array();
     AUTO_JSON json_t *found = job_files_find(&files, json_get(op->request, "outputs"), left_out);

@@ -1,6 +1,5 @@
 #include "keeper/job_files.h"
 
-#include "adapter/site.h"
 #include "base/fs.h"
 #include "base/str.h"
 
@@ -63,7 +62,7 @@ static void give_to_account(const struct job_files *files)
     fts_close(walk);
 }
 
-bool job_files_stage(struct job_files *files, const json_t *outputs, json_t *spec,
+bool job_files_stage(struct job_files *files, const json_t *outputs, struct sandbox_spec *spec,
                      struct error *err)
 {
     AUTO_FREE char *work = fs_join(files->folder, "work"), *root = fs_join(files->folder, "root");
@@ -79,14 +78,13 @@ bool job_files_stage(struct job_files *files, const json_t *outputs, json_t *spe
     if (files->account)
         give_to_account(files);
 
-    json_put_text(spec, "cwd", work);
-    json_put(site_mount(spec, work), "writable", json_true());
+    str_set(&spec->cwd, work);
+    sandbox_spec_mount(spec, work, MOUNT_WRITABLE);
     AUTO_JSON json_t *tops = fs_list(root);
     JSON_EACH(top, tops) {
         AUTO_FREE char *inside = fs_join("/", json_string_value(top));
-        json_t *mount = site_mount(spec, inside);
-        json_put(mount, "source", json_format("%s%s", root, inside));
-        json_put(mount, "writable", json_true());
+        AUTO_FREE char *source = xasprintf("%s%s", root, inside);
+        sandbox_spec_mount_at(spec, source, inside, MOUNT_WRITABLE);
     }
     return true;
 }

@@ -2,7 +2,7 @@
  * sandbox sees: work/ is where it starts, and root/ holds what has an absolute path inside. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 #include <time.h>
 
@@ -15,7 +15,7 @@ struct job_files {
 
 /* Writes the inputs, makes the folders that absolute `outputs` need, and sets the spec's `cwd` and
  * mounts. The paths must have passed job_paths_check(). */
-bool job_files_stage(struct job_files *files, const json_t *outputs, json_t *spec,
+bool job_files_stage(struct job_files *files, const json_t *outputs, struct sandbox_spec *spec,
                      struct error *err);
 
 /* Once the job's tree is gone: [{path, source, size, fresh}] for each file that a pattern matches,

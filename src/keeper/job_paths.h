@@ -1,7 +1,7 @@
 /* The rules for the paths in a job's `input_files` and `outputs`. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
-/* `mounts` are the sandbox's: the job's own files may not lie in them. */
-bool job_paths_check(const json_t *order, const json_t *mounts, struct error *err);
+/* The job's own files may not lie in the sandbox's mounts. */
+bool job_paths_check(const json_t *order, const struct sandbox_spec *sandbox, struct error *err);

@@ -18,20 +18,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *program_of(const json_t *sandbox)
+static const char *program_of(const struct sandbox_spec *sandbox)
 {
-    return json_get_text_or(json_get(sandbox, "env"), "HACOO_BINARY",
-                            json_string_value(json_array_get(json_get(sandbox, "argv"), 0)));
+    return json_get_text_or(sandbox->env, "HACOO_BINARY",
+                            json_string_value(json_array_get(sandbox->argv, 0)));
 }
 
 /* The program (and Yosys's ABC), how it is run, and all of hacoo that reads it. */
-static char *entry_of(const json_t *check)
+static char *entry_of(const json_t *check, const struct sandbox_spec *sandbox)
 {
-    const json_t *sandbox = json_get(check, "sandbox");
     AUTO_JSON json_t *key = json_object(), *files = json_copy(json_get(check, "files"));
     json_copy_members(key, check, "calls", "start", NULL);
-    json_copy_members(key, sandbox, "argv", "env", "setup", NULL);
-    json_copy_members(key, json_get(sandbox, "limits"), "image", NULL);
+    json_put(key, "run",
+             json_make("[OOs?s?]", sandbox->argv, sandbox->env, sandbox->setup, sandbox->image));
     AUTO_FREE char *program = fs_resolve(program_of(sandbox));
     json_array_append_new(files, json_from_text(program));
     json_array_append_new(files, json_format("%s-abc", program));
@@ -49,7 +48,7 @@ static bool is_script(const char *program)
 }
 
 /* What a script starts can change while the script does not, so its result lasts only a while. */
-static bool is_remembered(const json_t *sandbox, const char *entry)
+static bool is_remembered(const struct sandbox_spec *sandbox, const char *entry)
 {
     struct stat status;
     return stat(entry, &status) == 0 &&
@@ -62,18 +61,18 @@ static json_t *spec_within(const json_t *instance, const char *scratch, struct e
 {
     AUTO_JSON json_t *spec = json_deep_copy(json_get(instance, "known_answers"));
     json_copy_members(spec, instance, "tool", "language", "checkpoint", "errors", "methods", NULL);
-    json_t *sandbox = json_get(spec, "sandbox"), *account = json_get(sandbox, "account");
+    EDIT_SPEC(sandbox, json_get(spec, "sandbox"));
+    AUTO_SPEC(of_instance) = sandbox_spec_read(json_get(instance, "sandbox"));
+    const json_t *account = sandbox->account;
     AUTO_FREE char *state = fs_join(scratch, "state"), *work = fs_join(scratch, "work");
     if (!spec_give_folder(state, account, err) || !spec_give_folder(work, account, err) ||
         !spec_give_folder(scratch, account, err))
         return NULL;
     spec_move_state(sandbox, SPEC_SCRATCH, state);
-    json_array_append_new(json_get(sandbox, "mounts"),
-                          json_make("{so sb}", "path", json_from_text(work), "writable", true));
-    json_put_text(sandbox, "cwd", work);
-    json_put_text(json_get(sandbox, "env"), "HACOO_WORKDIR", work);
-    json_copy_members(json_get(sandbox, "limits"),
-                      json_get(json_get(instance, "sandbox"), "limits"), "network", NULL);
+    sandbox_spec_mount(sandbox, work, MOUNT_WRITABLE);
+    str_set(&sandbox->cwd, work);
+    json_put_text(sandbox->env, "HACOO_WORKDIR", work);
+    sandbox->limits.network = of_instance->limits.network ?: sandbox->limits.network;
     return TAKE(spec);
 }
 
@@ -82,12 +81,12 @@ static bool refuse(const json_t *spec, const json_t *call, const char *differenc
 {
     const char *tool = json_get_text(spec, "tool");
     AUTO_FREE char *variable = config_variable(tool, "_BIN");
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(spec, "sandbox"));
     return FAIL(err, E_VERSION_UNSUPPORTED,
                 "%s gives a wrong answer on a tiny design, so it cannot be trusted as %s; name "
                 "another version in %s or the settings. For %s (%s), hacoo %s",
-                program_of(json_get(spec, "sandbox")), tool, variable,
-                json_get_text_or(call, "about", "a call"), json_get_text(call, "method"),
-                difference);
+                program_of(sandbox), tool, variable, json_get_text_or(call, "about", "a call"),
+                json_get_text(call, "method"), difference);
 }
 
 /* A call that is to fail goes to a copy, since it may leave the tool in any state, or end it. */
@@ -133,8 +132,9 @@ static bool try_calls(const json_t *instance, const char *scratch, struct watch 
 bool known_answers_check(const json_t *spec, struct watch *watch, struct error *err)
 {
     const json_t *check = json_get(spec, "known_answers");
-    AUTO_FREE char *entry = check ? entry_of(check) : NULL;
-    if (!check || is_remembered(json_get(check, "sandbox"), entry))
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(check, "sandbox"));
+    AUTO_FREE char *entry = check ? entry_of(check, sandbox) : NULL;
+    if (!check || is_remembered(sandbox, entry))
         return true;
     AUTO_FREE char *scratch = xasprintf("%s.XXXXXX", json_get_text(spec, "state_folder"));
     if (!mkdtemp(scratch))
@@ -142,8 +142,8 @@ bool known_answers_check(const json_t *spec, struct watch *watch, struct error *
     bool ok = try_calls(spec, scratch, watch, err);
     fs_remove_tree(scratch);
     /* If a link was turned meanwhile, another program may have given the answers. */
-    AUTO_FREE char *entry_now = entry_of(check);
-    const char *program = program_of(json_get(check, "sandbox"));
+    AUTO_FREE char *entry_now = entry_of(check, sandbox);
+    const char *program = program_of(sandbox);
     if (ok && str_eq(entry, entry_now) &&
         fs_make_folders(json_get_text(check, "cache"), 0700, NULL))
         fs_replace(entry, program, strlen(program), 0600, NULL);

@@ -3,7 +3,6 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/visibility.h"
-#include "sandbox/limits.h"
 #include "sandbox/remount.h"
 
 #include <sys/stat.h>
@@ -11,13 +10,14 @@
 #define MAX_STARTS 20
 #define MAX_RENEWALS 3
 
-json_t *layout_of(const json_t *spec)
+json_t *layout_of(const struct sandbox_spec *spec)
 {
     json_t *layout = json_object();
-    JSON_EACH(mount, json_get(spec, "mounts")) {
+    SPEC_EACH_MOUNT(mount, spec)
+    {
         struct stat status;
-        const char *path = json_get_text(mount, "path");
-        if (json_get_flag(mount, "guarded"))
+        const char *path = mount->path;
+        if (mount->flags & MOUNT_GUARDED)
             json_put(layout, path,
                      lstat(path, &status) == 0 && !S_ISLNK(status.st_mode)
                          ? json_format("%lu:%lu", status.st_dev, status.st_ino)
@@ -31,21 +31,29 @@ bool layout_lacks(const json_t *layout, const char *path)
     return path && str_eq(json_get_text(layout, path), "");
 }
 
-static json_t *without_missing(const json_t *spec, const json_t *layout)
+static struct sandbox_spec *without_missing(const struct sandbox_spec *spec, const json_t *layout)
 {
-    json_t *present = json_copy((json_t *)spec), *mounts = json_array();
-    JSON_EACH(mount, json_get(spec, "mounts"))
-        if (!layout_lacks(layout, json_get_text(mount, "path")))
-            json_array_append(mounts, mount);
-    json_put(present, "mounts", mounts);
+    struct sandbox_spec *present = sandbox_spec_copy(spec);
+    size_t count = 0;
+    SPEC_EACH_MOUNT(mount, present)
+    {
+        if (!layout_lacks(layout, mount->path)) {
+            present->mounts[count++] = *mount;
+            continue;
+        }
+        free(mount->path);
+        free(mount->source);
+    }
+    present->mount_count = count;
     return present;
 }
 
-struct sandbox *layout_start(const json_t *spec, const int streams[3], json_t **layout,
+struct sandbox *layout_start(const struct sandbox_spec *spec, const int streams[3], json_t **layout,
                              struct error *err)
 {
     for (int attempt = 1;; attempt++) {
-        AUTO_JSON json_t *before = layout_of(spec), *present = without_missing(spec, before);
+        AUTO_JSON json_t *before = layout_of(spec);
+        AUTO_SPEC(present) = without_missing(spec, before);
         struct sandbox *sandbox = sandbox_start(present, streams, err);
         if (sandbox) {
             *layout = TAKE(before);
@@ -72,12 +80,16 @@ static bool lies_in_changed(const json_t *old, const json_t *new, const char *pa
     return false;
 }
 
-static bool renew_mounts(struct sandbox *sandbox, const json_t *spec, json_t *layout)
+static bool renew_mounts(struct sandbox *sandbox, const struct sandbox_spec *spec, json_t *layout)
 {
     AUTO_ERROR(err);
-    AUTO_JSON json_t *idle =
-        json_make("{s[s] ss s{}}", "argv", "/bin/true", "start_folder", "/", "limits");
-    json_copy_members(idle, spec, "cwd", "mounts", "links", "hidden", "account", NULL);
+    AUTO_SPEC(idle) = sandbox_spec_copy(spec);
+    json_array_clear(idle->argv);
+    json_add_words(idle->argv, "/bin/true", NULL);
+    json_object_clear(idle->env);
+    str_set(&idle->start_folder, "/");
+    str_set(&idle->setup, NULL);
+    idle->limits = idle->granted = (struct limits){0};
     AUTO_JSON json_t *now = NULL, *visibility = visibility_of(spec);
     struct sandbox *donor = layout_start(idle, (const int[]){-1, -1, -1}, &now, &err);
     if (!donor)
@@ -97,13 +109,12 @@ static bool renew_mounts(struct sandbox *sandbox, const json_t *spec, json_t *la
     return renewed;
 }
 
-bool layout_renew(struct sandbox *sandbox, const json_t *spec, json_t *layout)
+bool layout_renew(struct sandbox *sandbox, const struct sandbox_spec *spec, json_t *layout)
 {
-    const json_t *limits = json_get(spec, "limits");
-    if (str_eq(json_get_text(limits, "isolation"), "none"))
+    if (spec->limits.isolation == ISOLATION_NONE)
         return json_object_update_new(layout, layout_of(spec)) == 0;
     /* A file that is replaced meanwhile cannot be mounted. */
-    for (int attempt = 0; attempt < MAX_RENEWALS && !limits_in_container(limits); attempt++)
+    for (int attempt = 0; attempt < MAX_RENEWALS && !limits_in_container(spec->limits); attempt++)
         if (renew_mounts(sandbox, spec, layout))
             return true;
     return false;

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "keeper/call.h"
 #include "keeper/session.h"
+#include "sandbox/spec.h"
 
 #include <math.h>
 #include <poll.h>
@@ -81,8 +82,8 @@ static size_t usable_cores(const struct session *session)
     cpu_set_t cores;
     if (!session_forks(session) || sched_getaffinity(tool_pid(session->tool), sizeof cores, &cores))
         return 1;
-    const json_t *limits = json_get(json_get(session->spec, "sandbox"), "limits");
-    return (size_t)fmin(CPU_COUNT(&cores), ceil(json_get_number(limits, "cpu_cores", INFINITY)));
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(session->spec, "sandbox"));
+    return (size_t)fmin(CPU_COUNT(&cores), ceil(sandbox->limits.most[LIMIT_CPU_CORES] ?: INFINITY));
 }
 
 static void await_trials(struct trials *trials)

@@ -1,5 +1,4 @@
-/* What is kept is the output, so a change to the adapter's pattern or capabilities shows at once.
- */
+/* What is kept is the output, so a new pattern or capability in the adapter shows at once. */
 #include "keeper/probe.h"
 
 #include "adapter/version.h"
@@ -8,38 +7,36 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/batch.h"
-#include "sandbox/limits.h"
 
 #include <sys/stat.h>
 
 #define SHOWN_BYTES 300
 
-bool probe_is_unseen(const json_t *sandbox)
+bool probe_is_unseen(const struct sandbox_spec *sandbox)
 {
-    return json_get(sandbox, "setup") || limits_in_container(json_get(sandbox, "limits"));
+    return sandbox->setup || limits_in_container(sandbox->limits);
 }
 
-static char *cache_file(const json_t *probe)
+static char *cache_file(const json_t *probe, const struct sandbox_spec *spec)
 {
-    const json_t *spec = json_get(probe, "sandbox");
     AUTO_BUF(key);
-    json_write(&key, json_get(spec, "argv"));
-    json_write(&key, json_get(spec, "env"));
-    buf_puts(&key, json_get_text_or(json_get(spec, "limits"), "image", ""));
+    json_write(&key, spec->argv);
+    json_write(&key, spec->env);
+    buf_puts(&key, spec->image ?: "");
     struct stat program;
-    if (stat(json_string_value(json_array_get(json_get(spec, "argv"), 0)), &program) == 0)
+    if (stat(json_string_value(json_array_get(spec->argv, 0)), &program) == 0)
         buf_printf(&key, " %lu %ld %ld.%ld", program.st_ino, program.st_size,
                    program.st_ctim.tv_sec, program.st_ctim.tv_nsec);
     if (probe_is_unseen(spec))
-        buf_printf(&key, " %s %.0f", json_get_text_or(spec, "setup", ""),
-                   clock_wall() / PROBE_UNSEEN_SEC);
+        buf_printf(&key, " %s %.0f", spec->setup ?: "", clock_wall() / PROBE_UNSEEN_SEC);
     return fs_join(json_get_text(probe, "cache"), digest_of(key.data, key.length).hex);
 }
 
 json_t *probe_version(const json_t *probe, bool afresh, struct watch *watch, struct error *err)
 {
     const json_t *adapter = json_get(probe, "adapter");
-    AUTO_FREE char *file = cache_file(probe);
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(probe, "sandbox"));
+    AUTO_FREE char *file = cache_file(probe, sandbox);
     AUTO_BUF(kept);
     json_t *version = !afresh && fs_read(file, 4 * TRANSCRIPT_TAIL_BYTES, &kept, NULL)
                           ? version_read(adapter, buf_text(&kept))
@@ -48,7 +45,7 @@ json_t *probe_version(const json_t *probe, bool afresh, struct watch *watch, str
         return version;
 
     AUTO_TRANSCRIPT(transcript, NULL);
-    AUTO_JSON json_t *end = batch_run(json_get(probe, "sandbox"), watch, &transcript, NULL, err);
+    AUTO_JSON json_t *end = batch_run(sandbox, watch, &transcript, NULL, err);
     if (!end)
         return NULL;
     if (watch->stopped)

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "keeper/watch.h"
+#include "sandbox/spec.h"
 
 /* Whether we cannot look at the program: it is in an image, or a set-up command finds it. What is
  * known of such a program is kept only this long. */
-bool probe_is_unseen(const json_t *sandbox);
+bool probe_is_unseen(const struct sandbox_spec *sandbox);
 #define PROBE_UNSEEN_SEC 600
 
 /* `probe` is from probe_spec() in the server. Gives what version_read() does. */

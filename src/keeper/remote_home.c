@@ -56,18 +56,15 @@ void remote_home_close(const json_t *launch_info)
         fs_remove_tree(json_get_text(launch_info, "remote_home"));
 }
 
-static void adapt_sandbox(const json_t *launch_info, json_t *sandbox, const char *old_state)
+static void adapt_sandbox(const json_t *launch_info, json_t *wire, const char *old_state)
 {
-    if (!sandbox)
-        return;
+    EDIT_SPEC(sandbox, wire);
     AUTO_FREE char *state = remote_home_path(launch_info, "state", NULL);
     spec_move_state(sandbox, old_state, state);
     /* The place has started the keeper as that account already. */
-    if (json_get_integer(json_get(sandbox, "account"), "uid", -1) == getuid())
-        json_object_del(sandbox, "account");
-    if (!json_get(sandbox, "hidden"))
-        json_put(sandbox, "hidden", json_array());
-    json_array_append(json_get(sandbox, "hidden"), json_get(launch_info, "remote_home"));
+    if (json_get_integer(sandbox->account, "uid", -1) == getuid())
+        json_decref(TAKE(sandbox->account));
+    json_array_append(sandbox->hidden, json_get(launch_info, "remote_home"));
 }
 
 static void relocate(json_t *launch_info, json_t *spec, const json_t *from_server, const char *key,
@@ -94,13 +91,12 @@ static void relocate_saved_states(const json_t *launch_info, json_t *spec)
 static void check_folders(json_t *spec)
 {
     AUTO_ERROR(err);
-    JSON_EACH(mount, json_get(json_get(spec, "sandbox"), "mounts"))
-        if (json_get_flag(mount, "guarded") && !json_get_flag(mount, "optional") &&
-            !fs_exists(json_get_text_or(mount, "path", "/")))
-            error_set(
-                &err, E_NOT_FOUND,
-                "the tool's machine cannot reach %s; name a workdir and inputs that it shares",
-                json_get_text(mount, "path"));
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(spec, "sandbox"));
+    SPEC_EACH_MOUNT(mount, sandbox)
+    if (mount->flags & MOUNT_GUARDED && !(mount->flags & MOUNT_OPTIONAL) && !fs_exists(mount->path))
+        error_set(&err, E_NOT_FOUND,
+                  "the tool's machine cannot reach %s; name a workdir and inputs that it shares",
+                  mount->path);
     if (err.code)
         json_put(spec, "error", json_from_error(&err));
 }
@@ -108,11 +104,10 @@ static void check_folders(json_t *spec)
 /* A device always has bubblewrap. A node need not, unless the tool itself runs in it. */
 static json_t *archive_limits(const json_t *launch_info, const json_t *spec)
 {
-    const json_t *tool = json_get(json_get(spec, "sandbox"), "limits");
-    if (!json_get(launch_info, "spec") &&
-        !str_eq(json_get_text_or(tool, "isolation", "native"), "native"))
+    AUTO_SPEC(tool) = sandbox_spec_read(json_get(spec, "sandbox"));
+    if (!json_get(launch_info, "spec") && tool->limits.isolation != ISOLATION_NATIVE)
         return json_make("{ss}", "isolation", "none");
-    double most = fmin(json_get_number(tool, "disk_gb", INFINITY),
+    double most = fmin(tool->limits.most[LIMIT_DISK_GB] ?: INFINITY,
                        json_get_number(launch_info, "max_transfer_gb", INFINITY));
     return isfinite(most) ? json_make("{sf}", "disk_gb", most) : json_object();
 }

@@ -279,7 +279,8 @@ void session_main(struct uplink *uplink, const json_t *spec)
                               history_new(own_spec, json_incref(json_get(own_spec, "steps"))),
                               xstrdup(json_get_text_or(spec, "head", ""))};
     json_object_del(own_spec, "steps");
-    json_object_set_new(own_spec, "visibility", visibility_of(json_get(spec, "sandbox")));
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(spec, "sandbox"));
+    json_object_set_new(own_spec, "visibility", visibility_of(sandbox));
     json_put(own_spec, "kit_folders", kit_folders(spec));
     broker_add_to_sandbox(own_spec);
     if (json_get(spec, "probe"))

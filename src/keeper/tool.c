@@ -23,6 +23,7 @@
 
 struct tool {
     const json_t *spec;
+    struct sandbox_spec *sandbox;
     struct tool_sandbox *tool_sandbox;
     struct process process; /* not known until it has answered hacoo.start */
     int input, output;
@@ -40,6 +41,7 @@ static struct tool *tool_new(const json_t *spec, struct tool_sandbox *tool_sandb
     struct tool *tool = NEW(struct tool);
     *tool =
         (struct tool){.spec = spec, .tool_sandbox = tool_sandbox, .input = input, .output = output};
+    tool->sandbox = sandbox_spec_read(json_get(spec, "sandbox"));
     if (json_get(spec, "kept_folder"))
         tool->broker = broker_new(json_get_text(spec, "kept_folder"));
     fcntl(output, F_SETFL, O_NONBLOCK);
@@ -56,6 +58,7 @@ void tool_end(struct tool *tool)
     buf_free(&tool->unread);
     broker_free(tool->broker);
     json_decref(tool->layout);
+    sandbox_spec_cleanup(&tool->sandbox);
     free(tool);
 }
 
@@ -82,8 +85,8 @@ const char *tool_breach(struct tool *tool)
 
 bool tool_sees_present(struct tool *tool)
 {
-    const json_t *sandbox = json_get(tool->spec, "sandbox");
-    const char *workdir = json_get_text_or(sandbox, "cwd", "");
+    const struct sandbox_spec *sandbox = tool->sandbox;
+    const char *workdir = sandbox->cwd ?: "";
     AUTO_JSON json_t *layout = layout_of(sandbox);
     if (!tool_sandbox_show(tool->tool_sandbox, sandbox, layout))
         return false;
@@ -252,7 +255,8 @@ bool tool_command(struct tool *tool, const char *method, json_t *arguments, stru
 }
 
 /* Our copies of the tool's ends are closed on return, so that we see the end of its output. */
-static struct tool *launch(const json_t *spec, struct error *err)
+static struct tool *launch(const json_t *spec, const struct sandbox_spec *sandbox,
+                           struct error *err)
 {
     int sockets[2] = {-1, -1}, pipes[2] = {-1, -1};
     bool made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
@@ -262,15 +266,16 @@ static struct tool *launch(const json_t *spec, struct error *err)
     /* The mode lets a tool that runs as another account open /dev/stdout. */
     if (!made || fchmod(its_output, 0666) != 0)
         return FAIL_NULL(err, E_GATEWAY_ERROR, "cannot make pipes for the tool: %m");
-    struct tool_sandbox *tool_sandbox = tool_sandbox_start(
-        json_get(spec, "sandbox"), (const int[]){its_input, its_output, its_output}, err);
+    struct tool_sandbox *tool_sandbox =
+        tool_sandbox_start(sandbox, (const int[]){its_input, its_output, its_output}, err);
     return tool_sandbox ? tool_new(spec, tool_sandbox, TAKE_FD(input), TAKE_FD(output)) : NULL;
 }
 
 struct tool *tool_start(const json_t *spec, struct watch *watch, struct error *err)
 {
-    AUTO_JSON json_t *layout = layout_of(json_get(spec, "sandbox"));
-    struct tool *tool = launch(spec, err);
+    AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(spec, "sandbox"));
+    AUTO_JSON json_t *layout = layout_of(sandbox);
+    struct tool *tool = launch(spec, sandbox, err);
     if (!tool)
         return NULL;
     tool->layout = TAKE(layout);

@@ -19,7 +19,8 @@ struct tool_sandbox {
     json_t *layout;
 };
 
-struct tool_sandbox *tool_sandbox_start(const json_t *spec, const int streams[3], struct error *err)
+struct tool_sandbox *tool_sandbox_start(const struct sandbox_spec *spec, const int streams[3],
+                                        struct error *err)
 {
     json_t *layout = NULL;
     struct sandbox *sandbox = layout_start(spec, streams, &layout, err);
@@ -55,7 +56,8 @@ bool tool_sandbox_memory_ran_out(const struct tool_sandbox *tool_sandbox)
     return sandbox_memory_ran_out(tool_sandbox->sandbox);
 }
 
-bool tool_sandbox_show(struct tool_sandbox *tool_sandbox, const json_t *spec, const json_t *layout)
+bool tool_sandbox_show(struct tool_sandbox *tool_sandbox, const struct sandbox_spec *spec,
+                       const json_t *layout)
 {
     pthread_mutex_lock(&tool_sandbox->lock);
     bool shown = json_equal(layout, tool_sandbox->layout) ||

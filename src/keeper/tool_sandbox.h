@@ -3,11 +3,12 @@
 #pragma once
 
 #include "base/process.h"
+#include "sandbox/spec.h"
 
 struct tool_sandbox;
 
 /* The caller is the first occupant. */
-struct tool_sandbox *tool_sandbox_start(const json_t *spec, const int streams[3],
+struct tool_sandbox *tool_sandbox_start(const struct sandbox_spec *spec, const int streams[3],
                                         struct error *err);
 
 /* The process that is `inner_pid` inside, as the host sees it. */
@@ -18,7 +19,8 @@ const char *tool_sandbox_breach(struct tool_sandbox *tool_sandbox);
 bool tool_sandbox_memory_ran_out(const struct tool_sandbox *tool_sandbox);
 
 /* Makes sure that the sandbox shows the present `layout` (see layout.h). False if it cannot. */
-bool tool_sandbox_show(struct tool_sandbox *tool_sandbox, const json_t *spec, const json_t *layout);
+bool tool_sandbox_show(struct tool_sandbox *tool_sandbox, const struct sandbox_spec *spec,
+                       const json_t *layout);
 
 /* Counts one more occupant. */
 void tool_sandbox_enter(struct tool_sandbox *tool_sandbox);

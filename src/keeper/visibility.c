@@ -25,23 +25,21 @@ static void add_hidden(json_t *visibility, const char *path)
     json_array_append_new(json_get(visibility, "hidden"), json_string_nocheck(real));
 }
 
-json_t *visibility_of(const json_t *sandbox)
+json_t *visibility_of(const struct sandbox_spec *sandbox)
 {
     json_t *visibility = json_make("{s[] s[] s{}}", "shown", "hidden", "aliases");
-    json_copy_members(visibility, sandbox, "account", NULL);
-    if (str_eq(json_get_text(json_get(sandbox, "limits"), "isolation"), "none")) {
+    json_object_set(visibility, "account", sandbox->account);
+    if (sandbox->limits.isolation == ISOLATION_NONE) {
         add_shown(visibility, "/", false);
         add_hidden(visibility, "/proc");
         return visibility;
     }
-    json_copy_members(visibility, sandbox, "links", NULL);
+    json_object_set(visibility, "links", sandbox->links);
     add_shown(visibility, "/usr", false);
     /* The sandbox refuses a guarded folder that has become a link. */
-    JSON_EACH(mount, json_get(sandbox, "mounts")) {
-        const char *path = json_get_text_or(mount, "path", "");
-        add_shown(visibility, path, !json_get_flag(mount, "guarded"));
-    }
-    JSON_EACH(path, json_get(sandbox, "hidden"))
+    SPEC_EACH_MOUNT(mount, sandbox)
+    add_shown(visibility, mount->path, !(mount->flags & MOUNT_GUARDED));
+    JSON_EACH(path, sandbox->hidden)
         add_hidden(visibility, json_string_value(path) ?: "");
     return visibility;
 }

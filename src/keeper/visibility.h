@@ -2,10 +2,10 @@
  * So it looks only at what the sandbox shows, and takes all else for missing. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 /* What a sandbox's spec shows of the host, and to which account. NULL stands for all. */
-json_t *visibility_of(const json_t *sandbox);
+json_t *visibility_of(const struct sandbox_spec *sandbox);
 
 /* `real` must be free of links. */
 bool visibility_shows(const json_t *visibility, const char *real);

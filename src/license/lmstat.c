@@ -1,20 +1,15 @@
 /* Asks each licence server how many seats are in use. lmstat is slow and can hang, so it runs under
  * a time limit and a worker reads it. Whatever is not a count makes a pool unknown. */
 #include "license/lmstat.h"
+#include "base/capture.h"
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/loop.h"
-#include "base/process.h"
 #include "base/str.h"
 #include "license/license.h"
 #include "license/pools.h"
 #include "report/report.h"
-
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <unistd.h>
 
 SETTINGS("lmutil_bin: {type: string, default: lmutil}\n"
          "lmstat_interval_s: {type: number, minimum: 0.01, default: 30}\n"
@@ -36,52 +31,26 @@ static struct {
     json_t *busy; /* by server */
 } lmstat;
 
-static bool read_until(int fd, double deadline, struct report_parser *parser)
+static void parse(void *parser, const char *bytes, size_t length)
 {
-    char bytes[16384];
-    for (double left; (left = deadline - clock_steady()) > 0;) {
-        if (poll(&(struct pollfd){fd, POLLIN}, 1, (int)(left * 1e3) + 1) <= 0)
-            continue;
-        ssize_t got = read(fd, bytes, sizeof bytes);
-        if (got <= 0)
-            return got == 0;
-        report_feed(parser, bytes, (size_t)got);
-    }
-    return false;
-}
-
-static pid_t start_lmstat(const char *server, int output, struct error *err)
-{
-    const char *named = json_get_text(config(), "lmutil_bin");
-    AUTO_FREE char *path = strchr(named, '/') ? config_in_home(named) : xstrdup(named);
-    AUTO_FREE char *program = fs_find_program(path);
-    if (program)
-        return process_spawn((const char *[]){program, "lmstat", "-a", "-c", server, NULL}, NULL,
-                             (const int[]){-1, output, output}, err);
-    error_set(err, E_BACKEND_ERROR, "%s was not found; set HACOO_LMUTIL_BIN", path);
-    return -1;
+    report_feed(parser, bytes, length);
 }
 
 static void run_query(void *context)
 {
     struct query *query = context;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
-        error_set(&query->err, E_GATEWAY_ERROR, "cannot run lmstat: %m");
-        return;
-    }
-    AUTO_CLOSE int output = ends[0];
-    pid_t pid = start_lmstat(query->server, ends[1], &query->err);
-    close(ends[1]);
-    if (pid < 0)
-        return;
+    const char *named = json_get_text(config(), "lmutil_bin");
+    AUTO_FREE char *path = strchr(named, '/') ? config_in_home(named) : xstrdup(named);
+    AUTO_FREE char *program = fs_find_program(path);
     AUTO_REPORT_PARSER struct report_parser *parser = report_open(NULL, NULL);
-    if (!read_until(output, clock_steady() + query->limit, parser)) {
-        kill(-pid, SIGKILL);
+    AUTO_CAPTURE(capture, .deadline = clock_steady() + query->limit, .take = parse,
+                 .context = parser);
+    const char *const argv[] = {program, "lmstat", "-a", "-c", query->server, NULL};
+    if (!program)
+        error_set(&query->err, E_BACKEND_ERROR, "%s was not found; set HACOO_LMUTIL_BIN", path);
+    else if (capture_run(&capture, argv, &query->err) && capture.ending)
         error_set(&query->err, E_TIMEOUT, "lmstat did not answer within %g s", query->limit);
-        return;
-    }
-    AUTO_JSON json_t *result = report_finish(parser);
+    AUTO_JSON json_t *result = query->err.code ? NULL : report_finish(parser);
     query->features = json_incref(json_get(json_get(result, "metrics"), "features"));
 }
 

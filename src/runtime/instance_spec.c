@@ -37,11 +37,13 @@ static json_t *sandbox_of(const struct instance *instance, const json_t *adapter
                           const json_t *site, struct error *err)
 {
     AUTO_FREE char *folder = instance_state_folder(instance);
-    AUTO_JSON json_t *sandbox = site_sandbox(instance->tool, json_get_text(adapter, "binary"), site,
-                                             json_get(instance->setup, "sandbox"), err);
+    AUTO_SPEC(of_site) = site_sandbox(instance->tool, json_get_text(adapter, "binary"), site,
+                                      json_get(instance->setup, "sandbox"), err);
+    AUTO_JSON json_t *sandbox = of_site ? sandbox_spec_write(of_site) : NULL;
     if (!sandbox || !folders_add_to_sandbox(sandbox, instance->owner, instance->setup, err))
         return NULL;
-    site_add_adapter(sandbox, adapter, folder);
+    EDIT_SPEC(spec, sandbox);
+    site_add_adapter(spec, adapter, folder);
     return TAKE(sandbox);
 }
 

@@ -66,5 +66,6 @@ json_t *job_spec(const struct task *task, struct error *err)
     if (!folders_add_to_sandbox(sandbox, task->owner, order, err))
         return NULL;
     add_storage(spec, task);
-    return job_paths_check(order, json_get(sandbox, "mounts"), err) ? TAKE(spec) : NULL;
+    AUTO_SPEC(complete) = sandbox_spec_read(sandbox);
+    return job_paths_check(order, complete, err) ? TAKE(spec) : NULL;
 }

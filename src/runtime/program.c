@@ -46,7 +46,7 @@ bool program_register(const json_t *entry, const char *user, struct error *err)
         json_put_text(program, "adapter", name);
 
     AUTO_JSON json_t *site = program_site(program, NULL, NULL);
-    AUTO_JSON json_t *sandbox = site_sandbox(name, NULL, site, NULL, NULL);
+    AUTO_SPEC(sandbox) = site_sandbox(name, NULL, site, NULL, NULL);
     if (!sandbox)
         return FAIL(err, E_NOT_FOUND,
                     "'%s' is not a program that the server can run; give its absolute path",

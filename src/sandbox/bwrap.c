@@ -129,5 +129,5 @@ bool engine_start_bwrap(struct engine *engine, const struct engine_request *requ
             json_add_words(command.words, "--remount-ro", entry->path, NULL);
     }
     json_add_words(command.words, "--remount-ro", "/", "--chdir", "/", ENGINE_STUB_PATH, NULL);
-    return engine_spawn_linked(engine, command.words, request->complaints, command.passed, err);
+    return engine_spawn_linked(engine, command.words, request->errors, command.passed, err);
 }

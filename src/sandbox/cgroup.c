@@ -1,4 +1,5 @@
-/* An owner holds a lock on each of its cgroups. One that nobody has locked is litter. */
+/* An owner holds a lock on each of its cgroups. One that nobody has locked was left by a dead
+ * owner. */
 #include "sandbox/cgroup.h"
 
 #include "base/fs.h"
@@ -56,12 +57,12 @@ enum {
 
 static const struct controller {
     const char *name;
-    const char *limit;
+    enum limit limit;
     bool (*set)(int folder, bool unified, double value);
 } CONTROLLERS[CONTROLLER_COUNT] = {
-    [MEMORY] = {"memory", "memory_gb", limit_memory},
-    [CPU] = {"cpu", "cpu_cores", limit_cpu},
-    [PIDS] = {"pids", "max_processes", limit_processes},
+    [MEMORY] = {"memory", LIMIT_MEMORY_GB, limit_memory},
+    [CPU] = {"cpu", LIMIT_CPU_CORES, limit_cpu},
+    [PIDS] = {"pids", LIMIT_PROCESSES, limit_processes},
 };
 
 struct group {
@@ -119,10 +120,10 @@ static const struct group *group_under(struct cgroup *cgroup, const json_t *pare
     return NULL;
 }
 
-bool cgroup_is_wanted(const json_t *limits)
+bool cgroup_is_wanted(struct limits limits)
 {
     for (size_t i = 0; i < CONTROLLER_COUNT; i++) {
-        if (json_get(limits, CONTROLLERS[i].limit))
+        if (limits.most[CONTROLLERS[i].limit])
             return true;
     }
     return false;
@@ -139,7 +140,7 @@ static double kills_in(int folder, const char *file)
     return pseudo_number(events, "oom_kill ");
 }
 
-struct cgroup *cgroup_create(const json_t *limits, const json_t *parents)
+struct cgroup *cgroup_create(struct limits limits, const json_t *parents)
 {
     struct cgroup *cgroup = NEW(struct cgroup);
     const json_t *outer = json_get(parents, "memory");
@@ -151,7 +152,7 @@ struct cgroup *cgroup_create(const json_t *limits, const json_t *parents)
         if (!parent)
             continue;
         sweep(json_get_text(parent, "path"));
-        double value = json_get_number(limits, CONTROLLERS[i].limit, 0);
+        double value = limits.most[CONTROLLERS[i].limit];
         const struct group *group = value > 0 ? group_under(cgroup, parent) : NULL;
         if (group && CONTROLLERS[i].set(group->folder, group->unified, value))
             cgroup->holder[i] = group;
@@ -166,7 +167,7 @@ void cgroup_admit(struct cgroup *cgroup, pid_t pid, json_t *enforced)
         bool inside = pseudo_write(group->folder, "cgroup.procs", "%d", pid);
         for (size_t i = 0; inside && i < CONTROLLER_COUNT; i++) {
             if (cgroup->holder[i] == group)
-                json_put_text(enforced, CONTROLLERS[i].limit,
+                json_put_text(enforced, LIMIT_NAMES[CONTROLLERS[i].limit],
                               group->unified ? "cgroup v2" : "cgroup v1");
         }
     }

@@ -182,9 +182,8 @@ static char **engine_environment(void)
 static bool run(struct engine *engine, const struct engine_request *request, json_t *words,
                 const char *folder, struct error *err)
 {
-    const json_t *limits = json_get(request->spec, "limits");
-    const char *image = json_get_text(limits, "image");
-    bool podman = str_eq(json_get_text(limits, "isolation"), "podman");
+    const char *image = request->spec->image;
+    bool podman = request->spec->limits.isolation == ISOLATION_PODMAN;
     AUTO_FREE char *socket_path = fs_join(folder, "socket");
     AUTO_VIEW(view);
     AUTO_CLOSE int listener = listen_at(socket_path, err);
@@ -202,7 +201,7 @@ static bool run(struct engine *engine, const struct engine_request *request, jso
     json_add_words(words, "--", image, SOCKET_INSIDE, NULL);
 
     AUTO_FREE char **env = engine_environment();
-    int streams[] = {-1, request->complaints, request->complaints};
+    int streams[] = {-1, request->errors, request->errors};
     if ((engine->pid = engine_spawn(words, env, streams, NULL, err)) < 0)
         return false;
     await_stub(engine, listener);
@@ -212,13 +211,12 @@ static bool run(struct engine *engine, const struct engine_request *request, jso
 bool engine_start_container(struct engine *engine, const struct engine_request *request,
                             struct error *err)
 {
-    const json_t *limits = json_get(request->spec, "limits");
-    const char *name = json_get_text(limits, "isolation");
+    const char *name = ISOLATION_NAMES[request->spec->limits.isolation];
     AUTO_FREE char *program = fs_find_program(name);
     if (!program)
         return FAIL(err, E_SANDBOX_UNAVAILABLE,
                     "%s is not on PATH. Install it, or use `isolation: native`", name);
-    if (str_empty(json_get_text(limits, "image")))
+    if (str_empty(request->spec->image))
         return FAIL(err, E_ARGUMENT_ERROR, "`isolation: %s` needs an `image`", name);
     /* Not TMPDIR: a socket's path must be short. */
     char folder[] = "/tmp/hacoo-container-XXXXXX";

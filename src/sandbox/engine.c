@@ -12,7 +12,7 @@
 
 json_t *engine_identity_files(const struct engine_request *request, uid_t own_uid, gid_t own_gid)
 {
-    const json_t *account = json_get(request->spec, "account");
+    const json_t *account = request->spec->account;
     struct passwd record, *found = NULL;
     char room[4096];
     getpwuid_r(json_get_integer(account, "uid", getuid()), &record, room, sizeof room, &found);
@@ -48,7 +48,7 @@ pid_t engine_spawn(const json_t *words, char *const *env, const int streams[3],
     return pid;
 }
 
-bool engine_spawn_linked(struct engine *engine, const json_t *words, int complaints,
+bool engine_spawn_linked(struct engine *engine, const json_t *words, int errors,
                          const json_t *passed, struct error *err)
 {
     int ends[2];
@@ -57,7 +57,7 @@ bool engine_spawn_linked(struct engine *engine, const json_t *words, int complai
     engine->channel = ends[0];
     AUTO_CLOSE int far_end = ends[1];
     setsockopt(engine->channel, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
-    int streams[] = {far_end, complaints, complaints};
+    int streams[] = {far_end, errors, errors};
     engine->pid = engine_spawn(words, (char *[]){NULL}, streams, passed, err);
     return engine->pid > 0;
 }
@@ -67,5 +67,5 @@ bool engine_start_plain(struct engine *engine, const struct engine_request *requ
 {
     AUTO_JSON json_t *words = json_array();
     json_add_words(words, request->stub, NULL);
-    return engine_spawn_linked(engine, words, request->complaints, NULL, err);
+    return engine_spawn_linked(engine, words, request->errors, NULL, err);
 }

@@ -1,7 +1,7 @@
 /* An engine only decides where the stub starts. All that follows is the same for each. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 #include <sys/types.h>
 
@@ -10,10 +10,10 @@
 #define ENGINE_START_SEC 120
 
 struct engine_request {
-    const json_t *spec;
+    const struct sandbox_spec *spec;
     const char *stub;  /* its path on the host */
     const char *hosts; /* the text of /etc/hosts, or NULL for the host's network */
-    int complaints;    /* the engine's standard error */
+    int errors;        /* the engine's standard error */
 };
 
 struct engine {
@@ -36,5 +36,5 @@ json_t *engine_identity_files(const struct engine_request *request, uid_t own_ui
 pid_t engine_spawn(const json_t *words, char *const *env, const int streams[3],
                    const json_t *passed, struct error *err);
 /* The same with an empty environment, and the stub's end of the channel as standard input. */
-bool engine_spawn_linked(struct engine *engine, const json_t *words, int complaints,
+bool engine_spawn_linked(struct engine *engine, const json_t *words, int errors,
                          const json_t *passed, struct error *err);

@@ -19,9 +19,49 @@
     "isolation: {type: string, enum: [native, podman, docker, none]}, "           \
     "image: {type: string}}}"
 
+enum isolation {
+    ISOLATION_NATIVE,
+    ISOLATION_PODMAN,
+    ISOLATION_DOCKER,
+    ISOLATION_NONE
+};
+
+/* The default is none in a sandbox, and the host's without one. */
+enum network {
+    NETWORK_DEFAULT,
+    NETWORK_NONE,
+    NETWORK_LICENSE,
+    NETWORK_HOST
+};
+
+enum limit {
+    LIMIT_CPU_CORES,
+    LIMIT_MEMORY_GB,
+    LIMIT_IO_MBPS,
+    LIMIT_DISK_GB,
+    LIMIT_PROCESSES,
+    LIMIT_TIMEOUT_SEC,
+    LIMIT_COUNT
+};
+
+struct limits {
+    enum isolation isolation;
+    enum network network;
+    double most[LIMIT_COUNT]; /* 0 for no limit */
+};
+
+/* The names that the schema has for these. */
+extern const char *const LIMIT_NAMES[], *const ISOLATION_NAMES[];
+
+/* From an object of the schema, or NULL, and back. `image` may be NULL. */
+struct limits limits_read(const json_t *object);
+json_t *limits_write(struct limits limits, const char *image);
+/* Lowers one to `most`, unless it is as low already or `most` is 0. */
+void limits_lower(struct limits *limits, enum limit which, double most);
+
 /* The limits that result when a caller asks for `wanted` where an admin allows `granted`. Either
  * may be NULL. A wish to widen one is refused with E_DENIED. */
 json_t *limits_tighten(const json_t *granted, const json_t *wanted, struct error *err);
 
 /* Whether the tool runs in an image, so that its program is not one of the host's. */
-bool limits_in_container(const json_t *limits);
+bool limits_in_container(struct limits limits);

@@ -51,25 +51,27 @@ static double processes(const json_t *cgroup)
                 fmin((double)own.rlim_cur, cgroup_limit(cgroup, "pids.max")));
 }
 
-static double share_of(json_t *limits, const json_t *granted, const char *key, double share)
+static double share_of(struct limits *limits, struct limits granted, enum limit which, double share)
 {
-    if (json_get(granted, key) || json_get_number(limits, key, INFINITY) <= share)
+    if (granted.most[which] || (limits->most[which] ?: INFINITY) <= share)
         return INFINITY;
-    json_object_del(limits, key);
+    limits->most[which] = 0;
     return share;
 }
 
-struct machine_share machine_share(json_t *limits, const json_t *granted, const json_t *parents)
+struct machine_share machine_share(struct limits *limits, struct limits granted,
+                                   const json_t *parents)
 {
     double memory = memory_bytes(json_get(parents, "memory"));
     struct machine_share share = {memory, INFINITY, INFINITY, INFINITY};
     /* The scheduler has given the job its memory, and all of that is the tool's. */
-    if (!hierarchy_is_batch_job() && !json_get(granted, "memory_gb")) {
+    if (!hierarchy_is_batch_job() && !granted.most[LIMIT_MEMORY_GB]) {
         share.memory_bytes =
-            share_of(limits, granted, "memory_gb", memory * MEMORY_PART / LIMITS_GB) * LIMITS_GB;
+            share_of(limits, granted, LIMIT_MEMORY_GB, memory * MEMORY_PART / LIMITS_GB) *
+            LIMITS_GB;
         share.scratch_bytes = memory * SCRATCH_PART;
     }
-    share.processes = share_of(limits, granted, "max_processes",
+    share.processes = share_of(limits, granted, LIMIT_PROCESSES,
                                ceil(processes(json_get(parents, "pids")) * PROCESSES_PART));
     return share;
 }

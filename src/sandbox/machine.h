@@ -2,7 +2,7 @@
  * that it runs on, or of the cgroup that hacoo is confined to. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/limits.h"
 
 struct machine_share {
     double machine_bytes;
@@ -12,7 +12,8 @@ struct machine_share {
 
 /* `granted` is what the site set, and `parents` is from hierarchy_find(). A caller's wish for more
  * than the share is taken out of `limits`. */
-struct machine_share machine_share(json_t *limits, const json_t *granted, const json_t *parents);
+struct machine_share machine_share(struct limits *limits, struct limits granted,
+                                   const json_t *parents);
 
 /* Has the kernel, when memory runs out, kill this process and its children before any that is not
  * a tool's. `scratch_part` is the part of the machine's memory that its sandbox's files take, which

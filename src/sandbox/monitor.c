@@ -187,7 +187,7 @@ static void check_peak(struct monitor *monitor, const json_t *pids)
     monitor->peak_memory = fmax(monitor->peak_memory, bytes);
 }
 
-static const struct check {
+static const struct periodic_check {
     void (*run)(struct monitor *monitor, const json_t *pids);
     double interval;
 } CHECKS[CHECK_COUNT] = {
@@ -259,15 +259,15 @@ static void *follow(void *argument)
 }
 
 /* The limit, if it is ours to hold, else 0. */
-static double take_on(const json_t *limits, json_t *enforced, const char *key, const char *how)
+static double take_on(struct limits limits, json_t *enforced, enum limit which, const char *how)
 {
-    if (!json_get(limits, key) || json_get(enforced, key))
+    if (!limits.most[which] || json_get(enforced, LIMIT_NAMES[which]))
         return 0;
-    json_put_text(enforced, key, how);
-    return json_get_number(limits, key, 0);
+    json_put_text(enforced, LIMIT_NAMES[which], how);
+    return limits.most[which];
 }
 
-struct monitor *monitor_create(const struct usage *usage, const json_t *limits, json_t *enforced,
+struct monitor *monitor_create(const struct usage *usage, struct limits limits, json_t *enforced,
                                int channel)
 {
     struct monitor *monitor = NEW(struct monitor);
@@ -275,12 +275,12 @@ struct monitor *monitor_create(const struct usage *usage, const json_t *limits, 
     monitor->channel = channel;
     monitor->exit_event = eventfd(0, EFD_CLOEXEC);
     monitor->stop_event = eventfd(0, EFD_CLOEXEC);
-    monitor->cpu.rate = take_on(limits, enforced, "cpu_cores", "affinity and watch");
-    monitor->io.rate = take_on(limits, enforced, "io_mbps", "watch") * LIMITS_MB;
-    monitor->memory_limit = take_on(limits, enforced, "memory_gb", "watch") * LIMITS_GB;
-    monitor->max_processes = take_on(limits, enforced, "max_processes", "watch");
-    monitor->timeout = take_on(limits, enforced, "timeout_sec", "timer") ?: INFINITY;
-    if (take_on(limits, enforced, "disk_gb", "rlimit and watch") > 0)
+    monitor->cpu.rate = take_on(limits, enforced, LIMIT_CPU_CORES, "affinity and watch");
+    monitor->io.rate = take_on(limits, enforced, LIMIT_IO_MBPS, "watch") * LIMITS_MB;
+    monitor->memory_limit = take_on(limits, enforced, LIMIT_MEMORY_GB, "watch") * LIMITS_GB;
+    monitor->max_processes = take_on(limits, enforced, LIMIT_PROCESSES, "watch");
+    monitor->timeout = take_on(limits, enforced, LIMIT_TIMEOUT_SEC, "timer") ?: INFINITY;
+    if (take_on(limits, enforced, LIMIT_DISK_GB, "rlimit and watch") > 0)
         monitor->disk_allowed = usage_disk_bytes(usage, NULL) + usage->disk_limit;
     return monitor;
 }
@@ -288,12 +288,12 @@ struct monitor *monitor_create(const struct usage *usage, const json_t *limits, 
 void monitor_hold_share(struct monitor *monitor, struct machine_share share,
                         const struct cgroup *cgroup, json_t *enforced)
 {
-    if (json_get(enforced, "max_processes"))
+    if (json_get(enforced, LIMIT_NAMES[LIMIT_PROCESSES]))
         share.processes = INFINITY;
     else
-        json_put_text(enforced, "max_processes", "watch");
+        json_put_text(enforced, LIMIT_NAMES[LIMIT_PROCESSES], "watch");
     if (isfinite(share.memory_bytes))
-        json_put_text(enforced, "memory_gb", "watch");
+        json_put_text(enforced, LIMIT_NAMES[LIMIT_MEMORY_GB], "watch");
     monitor->share = share;
     monitor->cgroup = cgroup;
     monitor->kernel_kills = cgroup_kills_outside(cgroup);

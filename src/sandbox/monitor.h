@@ -10,7 +10,7 @@ struct monitor;
 
 /* Takes on the limits that `enforced` does not list, and lists them. Call it before the program
  * starts. `channel` turns readable when the program ends, and shutting it down ends the tree. */
-struct monitor *monitor_create(const struct usage *usage, const json_t *limits, json_t *enforced,
+struct monitor *monitor_create(const struct usage *usage, struct limits limits, json_t *enforced,
                                int channel);
 /* Takes on the machine's share too, likewise. */
 void monitor_hold_share(struct monitor *monitor, struct machine_share share,

@@ -53,12 +53,12 @@ static void make(int folder, const struct stat *like, const struct placeholder *
 }
 
 /* No client works in hacoo's own folders. */
-static bool needs_them(const json_t *spec, const json_t *mount, const char *path)
+static bool needs_them(const struct sandbox_spec *spec, const struct mount *mount, const char *path)
 {
-    JSON_EACH(secret, json_get(spec, "hidden"))
+    JSON_EACH(secret, spec->hidden)
         if (fs_is_within(path, json_string_value(secret)))
             return false;
-    return json_get_flag(mount, "guarded") && json_get_flag(mount, "writable") &&
+    return mount->flags & MOUNT_GUARDED && mount->flags & MOUNT_WRITABLE &&
            !view_lies_in_settings(path);
 }
 
@@ -71,11 +71,12 @@ static void share_lock(int folder)
         usleep(1000);
 }
 
-json_t *placeholders_hold(const json_t *spec)
+json_t *placeholders_hold(const struct sandbox_spec *spec)
 {
     json_t *held = json_array();
-    JSON_EACH(mount, json_get(spec, "mounts")) {
-        const char *path = json_get_text_or(mount, "source", json_get_text_or(mount, "path", ""));
+    SPEC_EACH_MOUNT(mount, spec)
+    {
+        const char *path = mount->source;
         if (!needs_them(spec, mount, path))
             continue;
         AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

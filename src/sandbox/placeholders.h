@@ -2,11 +2,10 @@
  * empty placeholder stands for each setting that git or an agent client would run from there. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
-/* Puts them in the spec's guarded, writable mounts. Gives what placeholders_release() takes over.
- */
-json_t *placeholders_hold(const json_t *spec);
+/* Puts them in the spec's guarded, writable mounts. placeholders_release() takes the result. */
+json_t *placeholders_hold(const struct sandbox_spec *spec);
 /* Once the tree is gone. The last sandbox to leave a folder removes those that nobody has changed,
  * whoever made them. */
 void placeholders_release(json_t *held);

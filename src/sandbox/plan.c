@@ -2,7 +2,6 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/limits.h"
 #include "sandbox/message.h"
 
 #include <errno.h>
@@ -20,28 +19,28 @@ static const char RUN_SETUP[] =
     "    { echo \"hacoo: the tool's setup failed with status $?\" >&2; exit 126; }\n"
     "cd \"$hacoo_folder\" && exec \"${hacoo_argv[@]}\"";
 
-static json_t *arguments_of(const json_t *spec)
+static json_t *arguments_of(const struct sandbox_spec *spec)
 {
     json_t *argv = json_array();
-    if (!str_empty(json_get_text(spec, "setup")))
+    if (!str_empty(spec->setup))
         json_add_words(argv, "/bin/bash", "--norc", "-c", RUN_SETUP, "setup", NULL);
-    json_array_extend(argv, json_get(spec, "argv"));
+    json_array_extend(argv, spec->argv);
     return argv;
 }
 
-static json_t *environment_of(const json_t *spec)
+static json_t *environment_of(const struct sandbox_spec *spec)
 {
     json_t *env = json_make("{ssssss}", "HOME", "/tmp", "TMPDIR", "/tmp", "LANG", "C.UTF-8");
     /* An image knows best where its programs are. */
-    if (!limits_in_container(json_get(spec, "limits")))
+    if (!limits_in_container(spec->limits))
         json_put_text(env, "PATH", "/usr/local/bin:/usr/bin:/bin");
     /* A quota does not change the number of cores that a tool sees and sizes its pools by. */
-    double cores = json_get_number(json_get(spec, "limits"), "cpu_cores", INFINITY);
+    double cores = spec->limits.most[LIMIT_CPU_CORES] ?: INFINITY;
     if (cores < (double)sysconf(_SC_NPROCESSORS_ONLN))
         json_put(env, "OMP_NUM_THREADS", json_format("%.0f", ceil(cores)));
-    json_object_update(env, json_get(spec, "env"));
-    if (!str_empty(json_get_text(spec, "setup")))
-        json_object_set(env, "HACOO_SETUP", json_get(spec, "setup"));
+    json_object_update(env, spec->env);
+    if (!str_empty(spec->setup))
+        json_put_text(env, "HACOO_SETUP", spec->setup);
     return env;
 }
 
@@ -54,11 +53,11 @@ static void add_string(struct buf *out, const json_t *value)
     buf_putc(out, '\0');
 }
 
-static int write_plan(const json_t *spec, const struct buf *filter)
+static int write_plan(const struct sandbox_spec *spec, const struct buf *filter)
 {
     AUTO_JSON json_t *argv = arguments_of(spec);
     AUTO_JSON json_t *env = environment_of(spec);
-    const json_t *account = json_get(spec, "account");
+    const json_t *account = spec->account;
     const json_t *groups = json_get(account, "groups");
     struct launch launch = {.has_account = account != NULL,
                             .uid = json_get_integer(account, "uid", -1),
@@ -72,7 +71,7 @@ static int write_plan(const json_t *spec, const struct buf *filter)
     buf_add(&plan, buf_text(filter), filter->length);
     JSON_EACH(group, groups)
         buf_add(&plan, &(gid_t){json_integer_value(group)}, sizeof(gid_t));
-    buf_puts(&plan, json_get_text_or(spec, "start_folder", json_get_text_or(spec, "cwd", "/tmp")));
+    buf_puts(&plan, spec->start_folder ?: spec->cwd ?: "/tmp");
     buf_putc(&plan, '\0');
     JSON_EACH(argument, argv)
         add_string(&plan, argument);
@@ -92,8 +91,8 @@ static bool send_launch(int channel, int plan, int failure, const int streams[3]
     return message_send(channel, (struct message){LAUNCH}, fds, LAUNCH_FDS);
 }
 
-bool plan_launch(int channel, const json_t *spec, const struct buf *filter, const int streams[3],
-                 struct error *err)
+bool plan_launch(int channel, const struct sandbox_spec *spec, const struct buf *filter,
+                 const int streams[3], struct error *err)
 {
     AUTO_CLOSE int plan = write_plan(spec, filter);
     int ends[2] = {-1, -1};

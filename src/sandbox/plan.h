@@ -1,8 +1,8 @@
 /* Turns a spec into the launch that the stub's child carries out. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 /* Sends LAUNCH and waits until the program runs. `filter` may be empty. */
-bool plan_launch(int channel, const json_t *spec, const struct buf *filter, const int streams[3],
-                 struct error *err);
+bool plan_launch(int channel, const struct sandbox_spec *spec, const struct buf *filter,
+                 const int streams[3], struct error *err);

@@ -36,20 +36,20 @@ static bool counts_processes_by_namespace(void)
     return uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
 }
 
-void rlimits_apply(pid_t pid, const json_t *limits, double share, bool own_users, json_t *enforced)
+void rlimits_apply(pid_t pid, struct limits limits, double share, bool own_users, json_t *enforced)
 {
-    double cores = json_get_number(limits, "cpu_cores", 0);
-    if (cores > 0 && !json_get(enforced, "cpu_cores"))
+    double cores = limits.most[LIMIT_CPU_CORES];
+    if (cores > 0 && !json_get(enforced, LIMIT_NAMES[LIMIT_CPU_CORES]))
         keep_to_cores(pid, cores);
 
     /* One more for the stub. */
-    double processes = json_get_number(limits, "max_processes", share);
-    if (!json_get(enforced, "max_processes") && own_users && counts_processes_by_namespace() &&
-        set_limit(pid, RLIMIT_NPROC, processes + 1))
-        json_put_text(enforced, "max_processes", "rlimit");
+    double processes = limits.most[LIMIT_PROCESSES] ?: share;
+    if (!json_get(enforced, LIMIT_NAMES[LIMIT_PROCESSES]) && own_users &&
+        counts_processes_by_namespace() && set_limit(pid, RLIMIT_NPROC, processes + 1))
+        json_put_text(enforced, LIMIT_NAMES[LIMIT_PROCESSES], "rlimit");
 
     /* One byte more, so that the watch finds the limit passed. */
-    double disk = json_get_number(limits, "disk_gb", 0);
+    double disk = limits.most[LIMIT_DISK_GB];
     if (disk > 0)
         set_limit(pid, RLIMIT_FSIZE, disk * LIMITS_GB + 1);
 }

@@ -35,77 +35,69 @@ struct sandbox {
     double started;
 };
 
-static const char *isolation_of(const json_t *spec)
+static bool is_isolated(const struct sandbox_spec *spec)
 {
-    return json_get_text_or(json_get(spec, "limits"), "isolation", "native");
+    return spec->limits.isolation != ISOLATION_NONE;
 }
 
-static bool is_isolated(const json_t *spec)
+static bool can_hold(const struct sandbox_spec *spec, struct error *err)
 {
-    return !str_eq(isolation_of(spec), "none");
-}
-
-static bool can_hold(const json_t *spec, struct error *err)
-{
-    const json_t *limits = json_get(spec, "limits");
-    if (json_get(spec, "account") && getuid() != 0)
+    struct limits limits = spec->limits;
+    if (spec->account && getuid() != 0)
         return FAIL(err, E_SANDBOX_UNAVAILABLE, "only root can run a tool as another account");
-    if (json_get(limits, "image") && !limits_in_container(limits))
+    if (spec->image && !limits_in_container(limits))
         return FAIL(err, E_ARGUMENT_ERROR, "`image` needs `isolation: podman` or `docker`");
-    if (json_get(limits, "io_mbps") && !fs_exists("/proc/self/io"))
+    if (limits.most[LIMIT_IO_MBPS] && !fs_exists("/proc/self/io"))
         return FAIL(err, E_SANDBOX_UNAVAILABLE,
                     "this kernel does not count disk traffic, so `io_mbps` cannot be held; leave "
                     "that limit out");
     if (is_isolated(spec))
         return true;
 
-    const char *needs = json_get(limits, "disk_gb") ? "`disk_gb`" : NULL;
-    if (!str_eq(json_get_text_or(limits, "network", "host"), "host"))
+    const char *needs = limits.most[LIMIT_DISK_GB] ? "`disk_gb`" : NULL;
+    if (limits.network != NETWORK_DEFAULT && limits.network != NETWORK_HOST)
         needs = "a limit on `network`";
-    JSON_EACH(mount, json_get(spec, "mounts")) {
-        const char *path = json_get_text(mount, "path");
-        if (!str_eq(path, json_get_text_or(mount, "source", path)))
-            needs = path;
-    }
+    SPEC_EACH_MOUNT(mount, spec)
+    if (!str_eq(mount->path, mount->source))
+        needs = mount->path;
     return !needs || FAIL(err, E_SANDBOX_UNAVAILABLE,
                           "%s needs a sandbox, and `isolation` is none. Do without it, or use "
                           "`isolation: native`",
                           needs);
 }
 
-static bool start_engine(struct sandbox *sandbox, const json_t *spec, int complaints,
+static bool start_engine(struct sandbox *sandbox, const struct sandbox_spec *spec, int errors,
                          struct error *err)
 {
-    const json_t *limits = json_get(spec, "limits");
-    const char *network = json_get_text_or(limits, "network", is_isolated(spec) ? "none" : "host");
+    enum network network = spec->limits.network ?: is_isolated(spec) ? NETWORK_NONE : NETWORK_HOST;
     AUTO_BUF(hosts);
-    if (str_eq(network, "license") &&
-        !(sandbox->relay = relay_create(json_get(spec, "license_servers"), &hosts, err)))
+    if (network == NETWORK_LICENSE &&
+        !(sandbox->relay = relay_create(spec->license_servers, &hosts, err)))
         return false;
     char name[256] = "";
     gethostname(name, sizeof name - 1);
     buf_printf(&hosts, "127.0.0.1 localhost\n127.0.0.1 %s\n", name);
 
-    bool shared = str_eq(network, "host");
-    json_put_text(sandbox->enforced, "isolation", isolation_of(spec));
+    bool shared = network == NETWORK_HOST;
+    json_put_text(sandbox->enforced, "isolation", ISOLATION_NAMES[spec->limits.isolation]);
     if (!shared)
         json_put_text(sandbox->enforced, "network",
                       sandbox->relay ? "namespace and relay" : "namespace");
     AUTO_FREE char *stub = fs_installed("hacoo-stub");
     if (!stub || access(stub, X_OK) != 0)
         return FAIL(err, E_SANDBOX_UNAVAILABLE, "hacoo-stub is not beside hacoo; install both");
-    struct engine_request request = {spec, stub, shared ? NULL : hosts.data, complaints};
-    if (limits_in_container(limits))
+    struct engine_request request = {spec, stub, shared ? NULL : hosts.data, errors};
+    if (limits_in_container(spec->limits))
         return engine_start_container(&sandbox->engine, &request, err);
     return is_isolated(spec) ? engine_start_bwrap(&sandbox->engine, &request, err)
                              : engine_start_plain(&sandbox->engine, &request, err);
 }
 
-static bool explain_failure(const json_t *spec, int complaints, struct error *err)
+static bool explain_failure(const struct sandbox_spec *spec, int errors, struct error *err)
 {
-    AUTO_FREE char *text = pseudo_reread(complaints);
+    AUTO_FREE char *text = pseudo_reread(errors);
     const char *remedy = "Check the tool's `mounts` and `sandbox` settings";
-    if (limits_in_container(json_get(spec, "limits")))
+    if (limits_in_container(spec->limits))
         remedy = "Check that this account can run the image, which hacoo never pulls";
     else if (strstr(text, "Unknown option"))
         remedy = "Update bubblewrap";
@@ -120,7 +112,7 @@ static bool explain_failure(const json_t *spec, int complaints, struct error *er
 }
 
 /* Returns the id of the process that waits to become the program, or 0. */
-static pid_t meet_stub(struct sandbox *sandbox, const json_t *spec)
+static pid_t meet_stub(struct sandbox *sandbox, const struct sandbox_spec *spec)
 {
     int channel = sandbox->engine.channel;
     struct message message;
@@ -128,7 +120,7 @@ static pid_t meet_stub(struct sandbox *sandbox, const json_t *spec)
     if (channel < 0 || poll(&(struct pollfd){channel, POLLIN}, 1, ENGINE_START_SEC * 1000) == 0 ||
         !message_receive(channel, &message, NULL, 0, &sender) || sender <= 0)
         return 0;
-    usage_open(&sandbox->usage, sender, spec, is_isolated(spec));
+    usage_open(&sandbox->usage, sender, spec);
     message_send(channel, (struct message){GO_ON}, NULL, 0);
     for (int awaited = 2; awaited > 0; awaited--) {
         if (!message_receive(channel, &message, NULL, 0, &sender))
@@ -139,34 +131,34 @@ static pid_t meet_stub(struct sandbox *sandbox, const json_t *spec)
     return child;
 }
 
-static bool start(struct sandbox *sandbox, const json_t *spec, const int streams[3],
+static bool start(struct sandbox *sandbox, const struct sandbox_spec *spec, const int streams[3],
                   struct error *err)
 {
-    AUTO_JSON json_t *limits = json_copy(json_get(spec, "limits"));
-    AUTO_CLOSE int complaints = fs_memory_file("", 0);
+    struct limits limits = spec->limits;
+    AUTO_CLOSE int errors = fs_memory_file("", 0);
     if (cgroup_is_wanted(limits))
         hierarchy_claim();
     if (is_isolated(spec))
         sandbox->placeholders = placeholders_hold(spec);
-    if (!start_engine(sandbox, spec, complaints, err))
+    if (!start_engine(sandbox, spec, errors, err))
         return false;
 
     /* These are made while the engine is at work. */
     AUTO_JSON json_t *parents = hierarchy_find();
-    struct machine_share share = machine_share(limits, json_get(spec, "granted"), parents);
+    struct machine_share share = machine_share(&limits, spec->granted, parents);
     sandbox->cgroup = cgroup_create(limits, parents);
     AUTO_BUF(filter);
-    if (is_isolated(spec) && !filter_compile(&filter, json_get_flag(spec, "no_unix_sockets"), err))
+    if (is_isolated(spec) && !filter_compile(&filter, spec->no_unix_sockets, err))
         return false;
 
     pid_t child = meet_stub(sandbox, spec);
     if (!child)
-        return explain_failure(spec, complaints, err);
+        return explain_failure(spec, errors, err);
     process_trees_add(sandbox->usage.stub);
     if (sandbox->relay && !relay_start(sandbox->relay, child, err))
         return false;
     cgroup_admit(sandbox->cgroup, child, sandbox->enforced);
-    bool own_users = getuid() != 0 && str_eq(isolation_of(spec), "native");
+    bool own_users = getuid() != 0 && limits.isolation == ISOLATION_NATIVE;
     rlimits_apply(child, limits, share.processes, own_users, sandbox->enforced);
     machine_offer_to_kill(child, 0);
     int channel = sandbox->engine.channel;
@@ -205,7 +197,8 @@ static void free_sandbox(struct sandbox *sandbox)
     free(sandbox);
 }
 
-struct sandbox *sandbox_start(const json_t *spec, const int streams[3], struct error *err)
+struct sandbox *sandbox_start(const struct sandbox_spec *spec, const int streams[3],
+                              struct error *err)
 {
     if (!can_hold(spec, err))
         return NULL;
@@ -285,4 +278,24 @@ json_t *sandbox_end(struct sandbox *sandbox)
                             sandbox_breach(sandbox) ?: termination, "stats", stats);
     free_sandbox(sandbox);
     return end;
+}
+
+struct sandbox *sandbox_start_captured(const struct sandbox_spec *spec, struct capture *capture,
+                                       struct error *err)
+{
+    return capture_open(capture, err) ? sandbox_start(spec, capture->streams, err) : NULL;
+}
+
+json_t *sandbox_finish(struct sandbox *sandbox, struct capture *capture)
+{
+    capture_wait(capture, sandbox_exit_fd(sandbox));
+    json_t *end = sandbox_end(sandbox);
+    capture_close(capture);
+    return end;
+}
+
+json_t *sandbox_run(const struct sandbox_spec *spec, struct capture *capture, struct error *err)
+{
+    struct sandbox *sandbox = sandbox_start_captured(spec, capture, err);
+    return sandbox ? sandbox_finish(sandbox, capture) : NULL;
 }

@@ -5,33 +5,18 @@
  * may be called from several threads, except sandbox_end(). */
 #pragma once
 
-#include "base/json.h"
+#include "base/capture.h"
+#include "sandbox/spec.h"
 
 #include <sys/types.h>
 
 struct sandbox;
 
-/* Starts a program with the three descriptors as its standard streams. `spec` has:
- *
- *   argv      the program's absolute path and its arguments
- *   cwd       where it works, and where it starts unless `start_folder` names another place
- *   env       its whole environment, but for defaults of PATH, HOME, TMPDIR and LANG
- *   setup     a site's bash text to run first, such as "module load x"
- *   mounts    [{path, source?, writable?, optional?, guarded?}], beyond the system's folders and a
- *             private /tmp. `source` defaults to `path`. In a `guarded` folder, which a caller
- *             chose, .git and agent settings are read-only, and it is refused if a link leads to it
- *   links     {path: target}, the other names of guarded mounts
- *   hidden    files and folders that stay out of sight though a mount covers them; a mount that
- *             lies inside one is still seen
- *   no_unix_sockets  it can connect to none, in a mount or in the host's network
- *   account   {uid, gid, groups?} to run as; only for an owner that is root
- *   limits    as SANDBOX_LIMITS_SCHEMA describes
- *   granted   those of them that the site set. Only these can go beyond the machine's share
- *   license_servers  ["host:port"], all that `network: license` reaches
- *
- * Fails with E_SANDBOX_UNAVAILABLE, and the remedy, when the kernel forbids the isolation or a
- * limit cannot be held. */
-struct sandbox *sandbox_start(const json_t *spec, const int streams[3], struct error *err);
+/* Starts a program with the three descriptors as its standard streams. Fails with
+ * E_SANDBOX_UNAVAILABLE, and the remedy, when the kernel forbids the isolation or a limit cannot be
+ * held. */
+struct sandbox *sandbox_start(const struct sandbox_spec *spec, const int streams[3],
+                              struct error *err);
 
 /* The stub's process id on the host. Everything inside descends from it. */
 pid_t sandbox_stub_pid(const struct sandbox *sandbox);
@@ -51,3 +36,11 @@ void sandbox_swap_placeholders(struct sandbox *one, struct sandbox *other);
  * termination, stats}; a program that was still running ends as "cancelled". `exit_code` is null
  * after a signal, and `stats` is the bridge's `sandbox_stats`. */
 json_t *sandbox_end(struct sandbox *sandbox);
+
+/* sandbox_start() with the program's output in `capture`. sandbox_finish() waits as capture_wait()
+ * does, and then gives what sandbox_end() does, so by then the tree is gone. */
+struct sandbox *sandbox_start_captured(const struct sandbox_spec *spec, struct capture *capture,
+                                       struct error *err);
+json_t *sandbox_finish(struct sandbox *sandbox, struct capture *capture);
+/* Both at once. NULL if the program could not start. */
+json_t *sandbox_run(const struct sandbox_spec *spec, struct capture *capture, struct error *err);

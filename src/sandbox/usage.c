@@ -33,12 +33,12 @@ static char *read_proc(pid_t pid, const char *name)
     return pseudo_reread(fd);
 }
 
-static json_t *writable_folders(const json_t *spec)
+static json_t *writable_folders(const struct sandbox_spec *spec)
 {
     AUTO_JSON json_t *all = json_array();
-    JSON_EACH(mount, json_get(spec, "mounts")) {
-        const char *source = json_get_text_or(mount, "source", json_get_text(mount, "path"));
-        AUTO_FREE char *real = json_get_flag(mount, "writable") ? realpath(source, NULL) : NULL;
+    SPEC_EACH_MOUNT(mount, spec)
+    {
+        AUTO_FREE char *real = mount->flags & MOUNT_WRITABLE ? realpath(mount->source, NULL) : NULL;
         if (real)
             json_array_append_new(all, json_string_nocheck(real));
     }
@@ -71,13 +71,15 @@ static int open_scratch(pid_t stub, const char *name, json_t *seen_devices)
     return TAKE_FD(folder);
 }
 
-void usage_open(struct usage *usage, pid_t stub, const json_t *spec, bool has_own_mounts)
+void usage_open(struct usage *usage, pid_t stub, const struct sandbox_spec *spec)
 {
     *usage = (struct usage){stub, open_proc(stub, "io", O_RDONLY)};
     AUTO_JSON json_t *seen_devices = json_object();
     for (size_t i = 0; i < COUNT(SCRATCH); i++)
-        usage->scratch[i] = has_own_mounts ? open_scratch(stub, SCRATCH[i], seen_devices) : -1;
-    usage->disk_limit = json_get_number(json_get(spec, "limits"), "disk_gb", 0) * LIMITS_GB;
+        usage->scratch[i] = spec->limits.isolation != ISOLATION_NONE
+                                ? open_scratch(stub, SCRATCH[i], seen_devices)
+                                : -1;
+    usage->disk_limit = spec->limits.most[LIMIT_DISK_GB] * LIMITS_GB;
     usage->folders = usage->disk_limit > 0 ? writable_folders(spec) : json_array();
 }
 

@@ -1,7 +1,7 @@
 /* What a running tree uses, as /proc shows it. `pids` is the tree, from process_descendants(). */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 #include <sys/types.h>
 
@@ -14,7 +14,7 @@ struct usage {
 };
 
 /* Call it before the stub is told to go on. */
-void usage_open(struct usage *usage, pid_t stub, const json_t *spec, bool has_own_mounts);
+void usage_open(struct usage *usage, pid_t stub, const struct sandbox_spec *spec);
 void usage_close(struct usage *usage);
 
 /* Totals since the start, with those of processes that have ended. */

@@ -2,7 +2,6 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "sandbox/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -155,20 +154,19 @@ static const struct view_entry *covering(const struct view *view, const char *pa
     return best;
 }
 
-static bool add_mount(struct view *view, const json_t *mount, struct error *err)
+static bool add_mount(struct view *view, const struct mount *mount, struct error *err)
 {
-    const char *path = json_get_text_or(mount, "path", "");
-    const char *named = json_get_text_or(mount, "source", path);
-    bool writable = json_get_flag(mount, "writable");
-    bool is_optional = json_get_flag(mount, "optional");
+    const char *path = mount->path, *named = mount->source;
+    bool writable = mount->flags & MOUNT_WRITABLE;
+    bool is_optional = mount->flags & MOUNT_OPTIONAL;
     AUTO_FREE char *real = is_optional ? realpath(named, NULL) : NULL;
     /* A guarded one that has become a link counts as gone. */
-    if (is_optional && (!real || (json_get_flag(mount, "guarded") && !str_eq(real, named))))
+    if (is_optional && (!real || (mount->flags & MOUNT_GUARDED && !str_eq(real, named))))
         return true;
     if (path[0] != '/' || str_eq(path, "/"))
         return FAIL(err, E_ARGUMENT_ERROR,
                     "a sandbox cannot mount \"%s\"; name an absolute path below /", path);
-    if (json_get_flag(mount, "guarded"))
+    if (mount->flags & MOUNT_GUARDED)
         return add_guarded(view, path, named, writable, err);
 
     AUTO_FREE char *source = realpath(named, NULL);
@@ -268,24 +266,25 @@ static void put_in_order(struct view *view)
     *view = kept;
 }
 
-bool view_complete(struct view *view, const json_t *spec, struct error *err)
+bool view_complete(struct view *view, const struct sandbox_spec *spec, struct error *err)
 {
     add(view, VIEW_SCRATCH, "/tmp", NULL);
-    bool has_links = !limits_in_container(json_get(spec, "limits"));
-    JSON_EACH_PAIR(path, target, has_links ? json_get(spec, "links") : NULL)
+    bool has_links = !limits_in_container(spec->limits);
+    JSON_EACH_PAIR(path, target, has_links ? spec->links : NULL)
         add(view, VIEW_LINK, path, json_string_value(target));
-    JSON_EACH(mount, json_get(spec, "mounts")) {
+    SPEC_EACH_MOUNT(mount, spec)
+    {
         if (!add_mount(view, mount, err))
             return false;
     }
     /* A container's engine makes no links, so there the name is a second mount, for reading. */
-    JSON_EACH_PAIR(path, target, has_links ? NULL : json_get(spec, "links")) {
+    JSON_EACH_PAIR(path, target, has_links ? NULL : spec->links) {
         if (!covering(view, path) && fs_exists(json_string_value(target)) &&
             !add_guarded(view, path, json_string_value(target), false, err))
             return false;
     }
     size_t mounts = view->count;
-    JSON_EACH(name, json_get(spec, "hidden")) {
+    JSON_EACH(name, spec->hidden) {
         AUTO_FREE char *secret = realpath(json_string_value(name), NULL);
         if (secret && !hide(view, mounts, secret, err))
             return false;

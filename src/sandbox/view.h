@@ -1,7 +1,7 @@
 /* What a sandbox sees of the file system, worked out once for every engine. */
 #pragma once
 
-#include "base/json.h"
+#include "sandbox/spec.h"
 
 enum view_kind {
     VIEW_BIND,
@@ -35,7 +35,7 @@ struct view {
 /* Adds the host's programs and libraries, /proc and /dev. A container brings its own. */
 void view_add_system(struct view *view, bool with_network);
 /* Adds /tmp and the `mounts` of the spec, masks what is `hidden`, and puts all in order. */
-bool view_complete(struct view *view, const json_t *spec, struct error *err);
+bool view_complete(struct view *view, const struct sandbox_spec *spec, struct error *err);
 void view_free(struct view *view);
 
 /* Whether the path is, or lies in, .git or an agent's settings. */

@@ -1,4 +1,5 @@
-/* The server's child processes. All are reaped here, so nothing else may call waitpid(). */
+/* The server's child processes. All are reaped here, so a waitpid() elsewhere may find its child
+ * gone. */
 #pragma once
 
 #include <sys/types.h>

@@ -253,34 +253,28 @@ int folders_open(const struct caller *caller, const json_t *account, const char 
     return fd;
 }
 
-static void mount_chosen(json_t *spec, const char *path, bool writable)
-{
-    json_t *mount = site_mount(spec, path);
-    json_put(mount, "writable", json_boolean(writable));
-    json_put(mount, "guarded", json_true());
-}
-
-bool folders_add_to_sandbox(json_t *spec, const char *user, const json_t *setup, struct error *err)
+bool folders_add_to_sandbox(json_t *wire, const char *user, const json_t *setup, struct error *err)
 {
     AUTO_JSON json_t *account = folders_account(user, err);
     if (!account)
         return false;
+    EDIT_SPEC(spec, wire);
     if (json_is_object(account))
-        json_object_set(spec, "account", account);
-    json_object_set(spec, "hidden", hidden);
-    json_copy_members(spec, setup, "links", NULL);
+        spec->account = TAKE(account);
+    json_array_extend(spec->hidden, hidden);
+    json_object_update(spec->links, json_get(setup, "links"));
     const char *workdir = json_get_text(setup, "workdir");
     JSON_EACH(input, json_get(setup, "inputs"))
         if (!str_eq(json_string_value(input), workdir))
-            mount_chosen(spec, json_string_value(input), false);
+            sandbox_spec_mount(spec, json_string_value(input), MOUNT_GUARDED);
     if (!workdir)
         return true;
-    json_put_text(spec, "cwd", workdir);
-    mount_chosen(spec, workdir, true);
+    str_set(&spec->cwd, workdir);
+    sandbox_spec_mount(spec, workdir, MOUNT_GUARDED | MOUNT_WRITABLE);
     /* A tool that could write an adapter would have its script run for everyone. */
     JSON_EACH(folder, adapter_folders())
         if (fs_is_within(json_string_value(folder), workdir) &&
             fs_exists(json_string_value(folder)) && !str_eq(json_string_value(folder), workdir))
-            site_mount(spec, json_string_value(folder));
+            sandbox_spec_mount(spec, json_string_value(folder), MOUNT_READ_ONLY);
     return true;
 }

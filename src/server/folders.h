@@ -39,4 +39,4 @@ int folders_open(const struct caller *caller, const json_t *account, const char 
 
 /* Adds to a sandbox's spec what every tool of `user` gets: `account`, `hidden`, and as `cwd` and
  * mounts the `workdir` and `inputs` of `setup`. */
-bool folders_add_to_sandbox(json_t *spec, const char *user, const json_t *setup, struct error *err);
+bool folders_add_to_sandbox(json_t *wire, const char *user, const json_t *setup, struct error *err);

@@ -1,5 +1,4 @@
-/* The agent's file tools. They run outside any sandbox, so each checks where a path really leads.
- */
+/* The agent's file tools. No sandbox holds them, so each checks where a path really leads. */
 #include "verify/supervisor.h"
 
 #include "base/fs.h"

@@ -1,6 +1,5 @@
 /* The run's manifest and its log of events, under .veriagent/ in the workspace. They are only ever
- * written there: a resumed run reads its own copy in the state folder. Any thread may call these.
- */
+ * written there: a resumed run reads its own copy in the state folder. These are thread-safe. */
 #pragma once
 
 #include "verify/mission.h"

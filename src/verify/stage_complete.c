@@ -1,5 +1,4 @@
-/* Moving on from a stage: its checks, its journal, a person's approval, and at the end all again.
- */
+/* Completes a stage by its checks, journal and approval. After the last, all are checked again. */
 #include "verify/supervisor.h"
 
 #include "base/str.h"

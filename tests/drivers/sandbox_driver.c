@@ -22,8 +22,9 @@ int main(int argc, char **argv)
     AUTO_BUF(text);
     if (argc < 2 || !fs_read(argv[1], 1 << 20, &text, &err))
         return 2;
-    AUTO_JSON json_t *spec = json_parse(text.data, text.length, &err);
-    struct sandbox *sandbox = spec ? sandbox_start(spec, (int[]){0, 1, 1}, &err) : NULL;
+    AUTO_JSON json_t *wire = json_parse(text.data, text.length, &err);
+    AUTO_SPEC(spec) = sandbox_spec_read(wire);
+    struct sandbox *sandbox = wire ? sandbox_start(spec, (int[]){0, 1, 1}, &err) : NULL;
     if (!sandbox) {
         say(json_make("{so}", "error", json_from_error(&err)));
         return 1;

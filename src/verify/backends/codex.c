@@ -169,9 +169,9 @@ static json_t *open_thread(struct agent *agent, struct error *err)
 static bool connect_to(struct agent *agent, const char *program, struct error *err)
 {
     const struct backend_setup *setup = agent->setup;
-    bool veiled = !str_eq(json_get_text(config(), "isolation"), "none");
-    if (!codex_link_start(&agent->link, program, setup->supervisor->mission, veiled, agent->scratch,
-                          agent->log, err))
+    bool confined = !str_eq(json_get_text(config(), "isolation"), "none");
+    if (!codex_link_start(&agent->link, program, setup->supervisor->mission, confined,
+                          agent->scratch, agent->log, err))
         return false;
     AUTO_JSON json_t *hello = request(
         agent, "initialize",

@@ -36,8 +36,8 @@ static void add_masks(json_t *argv, const struct mission *mission, bool within_w
     }
 }
 
-static bool add_veil(json_t *argv, const struct mission *mission, const char *scratch,
-                     struct error *err)
+static bool add_confinement(json_t *argv, const struct mission *mission, const char *scratch,
+                            struct error *err)
 {
     AUTO_FREE char *bwrap = fs_find_program("bwrap");
     if (!bwrap)
@@ -57,10 +57,10 @@ static bool add_veil(json_t *argv, const struct mission *mission, const char *sc
 }
 
 bool codex_link_start(struct codex_link *link, const char *program, const struct mission *mission,
-                      bool veiled, const char *scratch, const char *log, struct error *err)
+                      bool confined, const char *scratch, const char *log, struct error *err)
 {
     AUTO_JSON json_t *argv = json_array(), *env = json_array();
-    if (veiled && !add_veil(argv, mission, scratch, err))
+    if (confined && !add_confinement(argv, mission, scratch, err))
         return false;
     json_add_words(argv, program, "app-server", NULL);
     for (char **entry = environ; *entry; entry++)

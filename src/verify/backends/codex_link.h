@@ -11,11 +11,11 @@ struct codex_link {
     bool closed;
 };
 
-/* Starts it without hacoo's variables. If `veiled`, it also runs in a view of the machine in which
- * the mission's hidden paths are empty and its workspace is read-only but for the agent's folders.
- * Its standard error goes to `log`. */
+/* Starts it without hacoo's variables. If `confined`, it also runs in a view of the machine in
+ * which the mission's hidden paths are empty and its workspace is read-only but for the agent's
+ * folders. Its standard error goes to `log`. */
 bool codex_link_start(struct codex_link *link, const char *program, const struct mission *mission,
-                      bool veiled, const char *scratch, const char *log, struct error *err);
+                      bool confined, const char *scratch, const char *log, struct error *err);
 /* Takes over `message`. */
 void codex_link_send(struct codex_link *link, json_t *message);
 /* The next message, or NULL if none came within a moment or the link has `closed`. */

@@ -2,7 +2,6 @@
  * network, which it needs for its model and for the supervisor's tools. */
 #include "verify/backends/backend.h"
 
-#include "adapter/site.h"
 #include "base/config.h"
 #include "base/fs.h"
 #include "base/schema.h"
@@ -10,11 +9,6 @@
 #include "sandbox/sandbox.h"
 #include "verify/settings.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <unistd.h>
-
-#define POLL_MILLISECONDS 50
 #define MAX_KEPT_BYTES 4000
 
 static const char params[] =
@@ -24,37 +18,32 @@ static const char params[] =
 
 struct agent {
     const struct backend_setup *setup;
-    json_t *spec;
+    struct sandbox_spec *spec;
     char *home; /* the agent's own, which lasts as long as the run */
 };
 
-static void mount_for_writing(json_t *spec, const char *path)
-{
-    json_t *mount = site_mount(spec, path);
-    json_put(mount, "writable", json_true());
-    json_put(mount, "guarded", json_true());
-}
-
-static json_t *make_spec(const struct backend_setup *setup, const char *home)
+static struct sandbox_spec *make_spec(const struct backend_setup *setup, const char *home)
 {
     const struct mission *mission = setup->supervisor->mission;
-    json_t *spec = json_make("{so s{so} s[] sO s{ss}}", "cwd", json_from_text(mission->workspace),
-                             "env", "HOME", json_from_text(home), "mounts", "hidden",
-                             mission->hidden, "limits", "network", "host");
-    if (str_eq(json_get_text(config(), "isolation"), "none"))
-        json_put_text(json_get(spec, "limits"), "isolation", "none");
-    site_mount(spec, mission->workspace);
-    mount_for_writing(spec, home);
+    struct sandbox_spec *spec = sandbox_spec_new();
+    spec->cwd = xstrdup(mission->workspace);
+    json_put_text(spec->env, "HOME", home);
+    json_array_extend(spec->hidden, mission->hidden);
+    spec->limits.network = NETWORK_HOST;
+    if (limits_read(config()).isolation == ISOLATION_NONE)
+        spec->limits.isolation = ISOLATION_NONE;
+    sandbox_spec_mount(spec, mission->workspace, MOUNT_READ_ONLY);
+    sandbox_spec_mount(spec, home, MOUNT_GUARDED | MOUNT_WRITABLE);
     JSON_EACH(path, mission->writable)
-        mount_for_writing(spec, json_string_value(path));
+        sandbox_spec_mount(spec, json_string_value(path), MOUNT_GUARDED | MOUNT_WRITABLE);
     JSON_EACH(path, mission->read_only)
-        json_put(site_mount(spec, json_string_value(path)), "optional", json_true());
+        sandbox_spec_mount(spec, json_string_value(path), MOUNT_OPTIONAL);
     JSON_EACH(path, json_get(setup->args, "mounts"))
-        site_mount(spec, json_string_value(path));
+        sandbox_spec_mount(spec, json_string_value(path), MOUNT_READ_ONLY);
     JSON_EACH(name, json_get(setup->args, "env")) {
         const char *variable = json_string_value(name);
         if (getenv(variable) && !str_starts(variable, "HACOO_"))
-            json_put_text(json_get(spec, "env"), variable, getenv(variable));
+            json_put_text(spec->env, variable, getenv(variable));
     }
     return spec;
 }
@@ -70,7 +59,7 @@ static void *open_agent(const struct backend_setup *setup, struct error *err)
     struct agent *agent = NEW(struct agent);
     *agent = (struct agent){setup, make_spec(setup, home)};
     agent->home = TAKE(home);
-    if (!json_get(json_get(agent->spec, "limits"), "isolation"))
+    if (agent->spec->limits.isolation == ISOLATION_NATIVE)
         record_set(setup->supervisor->record,
                    json_make("{ss ss ss}", "sandbox_mode", "native", "network_access", "enabled",
                              "policy_enforcement", "hacoo_sandbox"));
@@ -78,46 +67,33 @@ static void *open_agent(const struct backend_setup *setup, struct error *err)
 }
 
 /* In a shell line each value is a quoted variable, so a prompt is never read as shell. */
-static bool set_command(json_t *spec, json_t *command, json_t *values, struct error *err)
+static bool set_command(struct sandbox_spec *spec, json_t *command, json_t *values,
+                        struct error *err)
 {
     if (json_is_string(command)) {
         AUTO_JSON json_t *references = json_object();
         JSON_EACH_PAIR(name, value, values)
             json_put(references, name, json_format("\"$%s\"", name));
-        json_put(spec, "argv",
-                 json_make("[sso]", "/bin/sh", "-c", settings_fill(command, references)));
+        json_add_words(spec->argv, "/bin/sh", "-c", NULL);
+        json_array_append_new(spec->argv, settings_fill(command, references));
         return true;
     }
-    json_t *argv = settings_fill(command, values);
-    json_put(spec, "argv", argv);
+    json_decref(spec->argv);
+    json_t *argv = spec->argv = settings_fill(command, values);
     const char *named = json_string_value(json_array_get(argv, 0));
     AUTO_FREE char *found = fs_find_program(named);
     if (!found)
         return FAIL(err, E_NOT_FOUND, "the agent's program %s is not on PATH", named);
     AUTO_FREE char *program = fs_resolve(found);
     json_array_set_new(argv, 0, json_from_text(program));
-    site_mount(spec, program);
+    sandbox_spec_mount(spec, program, MOUNT_READ_ONLY);
     return true;
 }
 
-/* Keeps the end of what the agent prints. */
-static void follow(const struct backend_setup *setup, struct sandbox *sandbox, int output,
-                   struct buf *tail)
+static bool goes_on(void *context, UNUSED bool woken)
 {
-    struct pollfd watched[] = {{output, POLLIN}, {sandbox_exit_fd(sandbox), POLLIN}};
-    while (!setup->must_stop(setup->context)) {
-        if (poll(watched, COUNT(watched), POLL_MILLISECONDS) <= 0)
-            continue;
-        ssize_t got = watched[0].revents ? read(output, buf_room(tail, 65536), 65536) : 0;
-        if (got > 0)
-            buf_grew(tail, (size_t)got);
-        else if (watched[0].revents)
-            watched[0].fd = -1;
-        if (tail->length > MAX_KEPT_BYTES)
-            buf_drop_front(tail, tail->length - MAX_KEPT_BYTES);
-        if (watched[1].revents)
-            return;
-    }
+    const struct agent *agent = context;
+    return !agent->setup->must_stop(agent->setup->context);
 }
 
 static bool take_turn(void *context, const char *prompt, struct error *err)
@@ -131,34 +107,28 @@ static bool take_turn(void *context, const char *prompt, struct error *err)
     AUTO_JSON json_t *values =
         json_make("{so ss ss}", "PROMPT", json_format("%s\n\n%s", role, prompt), "MCP_URL",
                   setup->url, "MCP_CONFIG", servers_text);
-    AUTO_JSON json_t *spec = json_deep_copy(agent->spec);
-    json_object_update(json_get(spec, "env"), values);
-    int ends[2] = {-1, -1};
+    AUTO_SPEC(spec) = sandbox_spec_copy(agent->spec);
+    json_object_update(spec->env, values);
     if (!set_command(spec, json_get(setup->args, "command"), values, err))
         return false;
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL(err, E_GATEWAY_ERROR, "cannot start the agent: %m");
-    AUTO_CLOSE int output = ends[0];
-    struct sandbox *sandbox = sandbox_start(spec, (const int[]){-1, ends[1], ends[1]}, err);
-    close(ends[1]);
-    if (!sandbox)
+    AUTO_CAPTURE(capture, .keep_last = MAX_KEPT_BYTES, .goes_on = goes_on, .context = context);
+    AUTO_JSON json_t *end = sandbox_run(spec, &capture, err);
+    if (!end)
         return false;
-    AUTO_BUF(tail);
-    follow(setup, sandbox, output, &tail);
-    AUTO_JSON json_t *end = sandbox_end(sandbox);
+    const struct buf *tail = &capture.out.last;
     bool worked = json_get_integer(end, "exit_code", -1) == 0;
     record_event(setup->supervisor->record, "turn_completed",
                  json_make("{ss so}", "status", worked ? "completed" : "failed", "text",
-                           json_from_bytes(buf_text(&tail), tail.length)));
+                           json_from_bytes(buf_text(tail), tail->length)));
     return worked || FAIL(err, E_BACKEND_ERROR, "the agent's command %s with status %lld: %s",
                           json_get_text(end, "termination"), json_get_integer(end, "exit_code", -1),
-                          buf_text(&tail));
+                          buf_text(tail));
 }
 
 static void close_agent(void *context)
 {
     AUTO_FREE struct agent *agent = context;
-    json_decref(agent->spec);
+    sandbox_spec_cleanup(&agent->spec);
     free(agent->home);
 }
 

@@ -11,7 +11,7 @@ static const char SCRIPT[] =
                                     "; pdr") " >log || exit\n"
                                              "grep '^Status = [01] ' log || " ABC("dprove");
 
-bool abc_prove(const struct check *check, json_t *spec, struct abc_answer *answer,
+bool abc_prove(const struct check *check, struct sandbox_spec *spec, struct abc_answer *answer,
                struct error *err)
 {
     *answer = (struct abc_answer){VERDICT_UNKNOWN};

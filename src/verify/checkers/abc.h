@@ -12,5 +12,5 @@ struct abc_answer {
 };
 
 /* Changes `spec`, which runs Yosys, so that ABC follows it, and runs both. */
-bool abc_prove(const struct check *check, json_t *spec, struct abc_answer *answer,
+bool abc_prove(const struct check *check, struct sandbox_spec *spec, struct abc_answer *answer,
                struct error *err);

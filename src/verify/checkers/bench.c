@@ -1,6 +1,5 @@
 #include "verify/checkers/bench.h"
 
-#include "adapter/site.h"
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
@@ -179,26 +178,23 @@ bool bench_read(const char *folder, const char *name, struct buf *out, struct er
     return fs_read(path, MAX_RESULT_BYTES, out, err);
 }
 
-json_t *bench_spec(const struct bench *bench, const char *tool, const char *output,
-                   struct error *err)
+struct sandbox_spec *bench_spec(const struct bench *bench, const char *tool, const char *output,
+                                struct error *err)
 {
-    json_t *spec = subprocess_spec(bench->check, tool, tool, err);
+    struct sandbox_spec *spec = subprocess_spec(bench->check, tool, tool, err);
     if (!spec)
         return NULL;
-    site_mount(spec, bench->copy);
-    json_put_text(spec, "cwd", bench->copy);
-    if (output) {
-        /* A short fixed name needs no quoting in any tool's script. */
-        json_t *mount = site_mount(spec, BENCH_OUTPUT);
-        json_put_text(mount, "source", output);
-        json_put(mount, "writable", json_true());
-    }
+    sandbox_spec_mount(spec, bench->copy, MOUNT_READ_ONLY);
+    str_set(&spec->cwd, bench->copy);
+    /* A short fixed name needs no quoting in any tool's script. */
+    if (output)
+        sandbox_spec_mount_at(spec, output, BENCH_OUTPUT, MOUNT_WRITABLE);
     return spec;
 }
 
-void bench_show(json_t *spec, const char *folder, const char *place)
+void bench_show(struct sandbox_spec *spec, const char *folder, const char *place)
 {
-    json_put_text(site_mount(spec, place), "source", folder);
+    sandbox_spec_mount_at(spec, folder, place, MOUNT_READ_ONLY);
 }
 
 json_t *bench_include_folders(const struct bench *bench, const json_t *files)
@@ -215,12 +211,12 @@ json_t *bench_include_folders(const struct bench *bench, const json_t *files)
     return folders;
 }
 
-void bench_add_files(json_t *spec, const json_t *files)
+void bench_add_files(struct sandbox_spec *spec, const json_t *files)
 {
     JSON_EACH(file, files) {
         /* So that no name reads as an option. */
         const char *path = json_string_value(file);
         AUTO_FREE char *word = xasprintf("%s%s", strchr("-+<", *path) ? "./" : "", path);
-        subprocess_add(spec, word, NULL);
+        json_add_words(spec->argv, word, NULL);
     }
 }

@@ -38,16 +38,15 @@ bool bench_write(const char *folder, const char *name, const char *text, struct 
 /* Reads what a subprocess left in a folder, following no link. */
 bool bench_read(const char *folder, const char *name, struct buf *out, struct error *err);
 
-/* Where a subprocess finds the folder that it may write, and one that an earlier subprocess wrote.
- */
+/* Where a subprocess finds the folder that it may write, and one that an earlier one wrote. */
 #define BENCH_OUTPUT "/hacoo/out"
 #define BENCH_INPUT "/hacoo/in"
 
 /* A spec that starts in the copy. `output`, unless NULL, is its BENCH_OUTPUT. */
-json_t *bench_spec(const struct bench *bench, const char *tool, const char *output,
-                   struct error *err);
+struct sandbox_spec *bench_spec(const struct bench *bench, const char *tool, const char *output,
+                                struct error *err);
 /* Shows a folder, read-only, at another place. */
-void bench_show(json_t *spec, const char *folder, const char *place);
+void bench_show(struct sandbox_spec *spec, const char *folder, const char *place);
 /* `include_dirs`, and the folders of the design and of `files`. */
 json_t *bench_include_folders(const struct bench *bench, const json_t *files) NONNULL_RESULT;
-void bench_add_files(json_t *spec, const json_t *files);
+void bench_add_files(struct sandbox_spec *spec, const json_t *files);

@@ -41,7 +41,8 @@ static bool same_ports(const struct netlist *design, const struct netlist *fixed
     return json_equal(design->ports, fixed->ports);
 }
 
-static bool alternate(const struct harness *harness, const json_t *fixed_host, struct error *err)
+static bool alternate(const struct harness *harness, const struct sandbox_spec *fixed_host,
+                      struct error *err)
 {
     const struct check *check = harness->tests->bench->check;
     size_t count = harness_repeats(check) * 2 * RUNS_OF_EACH;
@@ -71,9 +72,9 @@ static char *failure_of(struct tests *tests, struct error *err)
 {
     if (!tests_build(tests, NULL, err))
         return NULL;
-    JSON_EACH(program, tests->programs) {
+    for (struct test_program *program = tests->programs; program; program = program->next) {
         AUTO_SUBPROCESS(subprocess);
-        if (!subprocess_run(tests->bench->check, json_get(program, "spec"), &subprocess, err))
+        if (!subprocess_run(tests->bench->check, program->spec, &subprocess, err))
             return NULL;
         enum test_ending ending = tests_judge(tests, &subprocess, NULL);
         AUTO_FREE char *description = subprocess_describe(&subprocess);
@@ -100,7 +101,7 @@ static char *reproduce(const struct trial *trial, const char *target, struct err
                    ? REFUSE_NULL(trial->bench->check,
                                  "It does not fail when it can reach only the design's ports.")
                    : NULL;
-    AUTO_JSON json_t *fixed_host = harness_variant_host(&harness, trial->fixed, "", err);
+    AUTO_SPEC(fixed_host) = harness_variant_host(&harness, trial->fixed, "", err);
     return fixed_host && alternate(&harness, fixed_host, err) ? TAKE(failure) : NULL;
 }
 
@@ -115,7 +116,7 @@ static bool others_accept_fix(const struct trial *trial, struct error *err)
     if (!tests_find(&tests, trial->bench, NULL, err) ||
         !harness_open_passing(&harness, &tests, trial->design, err))
         return false;
-    AUTO_JSON json_t *fixed_host = harness_variant_host(&harness, trial->fixed, "", err);
+    AUTO_SPEC(fixed_host) = harness_variant_host(&harness, trial->fixed, "", err);
     if (!fixed_host || !harness_run(&harness, fixed_host, 0, &run, err))
         return false;
     return run.ending == TEST_PASSED ||

@@ -59,21 +59,22 @@ static bool pin_script(const struct check *check, struct error *err)
     return !json_string_length(script) || check_pin(check, json_string_value(script), err);
 }
 
-static json_t *command_spec(const struct check *check, struct error *err)
+static struct sandbox_spec *command_spec(const struct check *check, struct error *err)
 {
     const char *program = json_get_text(check->args, "cmd");
     const char *tool = json_get_text_or(check->args, "tool", basename(program));
     bool in_workspace = strchr(program, '/') &&
                         (*program != '/' || fs_is_within(program, check->context->workspace));
-    json_t *spec = str_eq(program, "python") || str_eq(program, "python3")
-                       ? subprocess_python_spec(check, false, err)
-                       : subprocess_spec(check, tool, in_workspace ? "/usr/bin/env" : program, err);
+    struct sandbox_spec *spec =
+        str_eq(program, "python") || str_eq(program, "python3")
+            ? subprocess_python_spec(check, false, err)
+            : subprocess_spec(check, tool, in_workspace ? "/usr/bin/env" : program, err);
     AUTO_JSON json_t *words = words_of(check->args);
     if (!in_workspace)
         json_array_remove(words, 0);
     if (spec) {
-        json_array_extend(json_get(spec, "argv"), words);
-        subprocess_set_env(spec, "PYTHONPYCACHEPREFIX", "/tmp/pycache");
+        json_array_extend(spec->argv, words);
+        json_put_text(spec->env, "PYTHONPYCACHEPREFIX", "/tmp/pycache");
     }
     return spec;
 }
@@ -82,13 +83,13 @@ static bool prepare(struct check *check, struct error *err)
 {
     if (!json_get(check->args, "cmd"))
         return true;
-    AUTO_JSON json_t *spec = command_spec(check, err);
+    AUTO_SPEC(spec) = command_spec(check, err);
     return spec && pin_script(check, err);
 }
 
 static bool run_command(const struct check *check, struct subprocess *subprocess, struct error *err)
 {
-    AUTO_JSON json_t *spec = pin_script(check, err) ? command_spec(check, err) : NULL;
+    AUTO_SPEC(spec) = pin_script(check, err) ? command_spec(check, err) : NULL;
     if (!spec)
         return false;
     subprocess_show_workspace(spec, check, true);

@@ -83,7 +83,7 @@ static bool build(const struct bench *bench, const char *host, const char *place
            (rename(folder, place) == 0 || FAIL(err, E_GATEWAY_ERROR, "cannot keep %s: %m", place));
 }
 
-static json_t *measuring_host(const struct harness *harness, struct error *err)
+static struct sandbox_spec *measuring_host(const struct harness *harness, struct error *err)
 {
     AUTO_FREE char *host = host_source(harness), *place = place_of_build(harness, host, err);
     if (!place || (!fs_exists(place) && !build(harness->tests->bench, host, place, err)))
@@ -136,7 +136,7 @@ static json_t *measure(struct check *check, const char *target, struct error *er
         !netlist_read_design(&design, &bench, err) ||
         !harness_open_passing(&harness, &tests, &design, err))
         return NULL;
-    AUTO_JSON json_t *host = measuring_host(&harness, err);
+    AUTO_SPEC(host) = measuring_host(&harness, err);
     if (!host || !harness_run(&harness, host, 0, &run, err))
         return NULL;
     if (run.ending != TEST_PASSED)

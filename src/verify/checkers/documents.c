@@ -61,8 +61,7 @@ static bool is_checked_level(const json_t *levels, int level)
     return level && !json_array_size(levels);
 }
 
-/* [{level, title, body}] for the headings of the checked levels. A body includes its subsections.
- */
+/* [{level, title, body}] for each heading of a checked level. A body includes its subsections. */
 static json_t *sections_of(const struct check *check, const json_t *lines)
 {
     AUTO_JSON json_t *levels = check_list(check, "header_levels");
@@ -87,8 +86,7 @@ static json_t *sections_of(const struct check *check, const json_t *lines)
     return sections;
 }
 
-/* Takes the section that answers one of the template's out of `sections`, so that none answers two.
- */
+/* Takes the match for a template's section out of `sections`, so that none matches two. */
 static json_t *take_match(json_t *sections, const json_t *wanted)
 {
     for (int exactly = 1; exactly >= 0; exactly--) {

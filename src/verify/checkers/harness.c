@@ -28,7 +28,8 @@ static char *write_verilog(const struct netlist *netlist, const char *script, co
     return netlist_run(netlist, whole, err);
 }
 
-static json_t *make_host(const struct harness *harness, const char *variant, struct error *err)
+static struct sandbox_spec *make_host(const struct harness *harness, const char *variant,
+                                      struct error *err)
 {
     const struct bench *bench = harness->tests->bench;
     AUTO_FREE char *host = harness_write_host(harness->design, "hacoo_original",
@@ -49,8 +50,9 @@ static json_t *make_host(const struct harness *harness, const char *variant, str
     return folder ? simulator_spec(bench, false, folder, NULL, err) : NULL;
 }
 
-json_t *harness_variant_host(const struct harness *harness, const struct netlist *variant,
-                             const char *script, struct error *err)
+struct sandbox_spec *harness_variant_host(const struct harness *harness,
+                                          const struct netlist *variant, const char *script,
+                                          struct error *err)
 {
     AUTO_FREE char *whole = xasprintf("add -input " HARNESS_SELECT " %d %s\n%s",
                                       HARNESS_SELECT_BITS, variant->bench->top, script);
@@ -58,17 +60,18 @@ json_t *harness_variant_host(const struct harness *harness, const struct netlist
     return folder ? make_host(harness, folder, err) : NULL;
 }
 
-static json_t *piped(const struct harness *harness, const json_t *spec, double extra_sec)
+static struct sandbox_spec *piped(const struct harness *harness, const struct sandbox_spec *spec,
+                                  double extra_sec)
 {
-    json_t *copy = json_deep_copy(spec);
+    struct sandbox_spec *copy = sandbox_spec_copy(spec);
     subprocess_wrap(copy, MOVE_PIPES);
     if (harness->timeout_sec > 0)
-        subprocess_limit(copy, "timeout_sec", harness->timeout_sec + extra_sec);
+        limits_lower(&copy->limits, LIMIT_TIMEOUT_SEC, harness->timeout_sec + extra_sec);
     return copy;
 }
 
-static bool start_both(const json_t *host_spec, const json_t *test_spec, struct subprocess *host,
-                       struct subprocess *test, struct error *err)
+static bool start_both(const struct sandbox_spec *host_spec, const struct sandbox_spec *test_spec,
+                       struct subprocess *host, struct subprocess *test, struct error *err)
 {
     int ends[4] = {-1, -1, -1, -1};
     bool started = (pipe2(ends, O_CLOEXEC) == 0 && pipe2(ends + 2, O_CLOEXEC) == 0) ||
@@ -80,11 +83,12 @@ static bool start_both(const json_t *host_spec, const json_t *test_spec, struct 
     return started;
 }
 
-static bool run_program(const struct harness *harness, const json_t *host_spec,
-                        const json_t *program, struct harness_run *run, struct error *err)
+static bool run_program(const struct harness *harness, const struct sandbox_spec *host_spec,
+                        const struct test_program *program, struct harness_run *run,
+                        struct error *err)
 {
     const struct check *check = harness->tests->bench->check;
-    AUTO_JSON json_t *test_spec = piped(harness, json_get(program, "spec"), 0);
+    AUTO_SPEC(test_spec) = piped(harness, program->spec, 0);
     AUTO_SUBPROCESS(host);
     AUTO_SUBPROCESS(test);
     if (!start_both(host_spec, test_spec, &host, &test, err) ||
@@ -99,18 +103,19 @@ static bool run_program(const struct harness *harness, const json_t *host_spec,
     run->ending = host_failed ? TEST_BROKE : tests_judge(harness->tests, &test, NULL);
     if (run->ending != TEST_PASSED) {
         AUTO_FREE char *ending = subprocess_describe(host_failed ? &host : &test);
-        run->description = xasprintf("%s: %s", json_get_text(program, "name"), ending);
+        run->description = xasprintf("%s: %s", program->name, ending);
     }
     return true;
 }
 
-bool harness_run(const struct harness *harness, const json_t *host, unsigned select,
+bool harness_run(const struct harness *harness, const struct sandbox_spec *host, unsigned select,
                  struct harness_run *run, struct error *err)
 {
     harness_run_free(run);
-    AUTO_JSON json_t *host_spec = piped(harness, host, 1);
-    json_array_append_new(json_get(host_spec, "argv"), json_format("+select=%u", select));
-    JSON_EACH(program, harness->tests->programs) {
+    AUTO_SPEC(host_spec) = piped(harness, host, 1);
+    json_array_append_new(host_spec->argv, json_format("+select=%u", select));
+    for (struct test_program *program = harness->tests->programs; program;
+         program = program->next) {
         if (run->ending == TEST_PASSED && !run_program(harness, host_spec, program, run, err))
             return false;
     }
@@ -153,7 +158,7 @@ bool harness_open(struct harness *harness, struct tests *tests, const struct net
         !(harness->original = write_verilog(design, "", "hacoo_original", err)))
         return false;
     for (harness->instances = 1; harness->instances <= MAX_INSTANCES; harness->instances *= 2) {
-        json_decref(harness->host);
+        sandbox_spec_cleanup(&harness->host);
         harness->host = make_host(harness, NULL, err);
         double start = clock_steady();
         if (!harness->host || !harness_run(harness, harness->host, 0, first, err))
@@ -184,7 +189,7 @@ bool harness_open_passing(struct harness *harness, struct tests *tests,
 void harness_free(struct harness *harness)
 {
     free(harness->original);
-    json_decref(harness->host);
+    sandbox_spec_cleanup(&harness->host);
 }
 
 size_t harness_repeats(const struct check *check)

@@ -3,8 +3,7 @@
  * The tests are compiled once, with a stand-in that has the design's ports and nothing inside. The
  * design runs in a second sandbox, and port values cross between the two in pipes. So the tests'
  * files, paths and environment are the same whichever design answers, and it has no inner signal
- * that they could name. The design's side holds no code of the tests, so what it reports is true.
- */
+ * that they could name. No test's code runs on the design's side, so its reports are true. */
 #pragma once
 
 #include "verify/checkers/netlist.h"
@@ -19,10 +18,10 @@
 struct harness {
     struct tests *tests;
     const struct netlist *design;
-    char *original;     /* a folder with the design as Verilog */
-    json_t *host;       /* the spec that runs the design */
-    int instances;      /* how many copies of the design a test may hold */
-    double timeout_sec; /* of one run, once the design has been timed */
+    char *original;            /* a folder with the design as Verilog */
+    struct sandbox_spec *host; /* the spec that runs the design */
+    int instances;             /* how many copies of the design a test may hold */
+    double timeout_sec;        /* of one run, once the design has been timed */
 };
 
 #define AUTO_HARNESS(name) CLEANUP(harness_free) struct harness name = {0}
@@ -50,12 +49,12 @@ void harness_free(struct harness *harness);
 
 /* The spec of a host in which `variant`, changed by the Yosys `script`, answers, with the design
  * beside it for comparison. */
-json_t *harness_variant_host(const struct harness *harness, const struct netlist *variant,
-                             const char *script, struct error *err);
+struct sandbox_spec *harness_variant_host(const struct harness *harness,
+                                          const struct netlist *variant, const char *script,
+                                          struct error *err);
 
-/* Runs the tests, up to the first that does not pass, against a host. Threads may share a harness.
- */
-bool harness_run(const struct harness *harness, const json_t *host, unsigned select,
+/* Runs the tests, up to the first that does not pass, against a host. It is thread-safe. */
+bool harness_run(const struct harness *harness, const struct sandbox_spec *host, unsigned select,
                  struct harness_run *run, struct error *err);
 void harness_run_free(struct harness_run *run);
 

@@ -35,10 +35,10 @@ static const char LIST_CHANGES[] =
               "git read-tree \"$head\"; git diff --name-only \"$head\" --\n"
               "git ls-files -o -X /tmp/ignored --exclude-per-directory=.gitignore -x '!.gitignore'";
 
-static json_t *git_spec(const struct check *check, const char *script, bool writes,
-                        struct error *err)
+static struct sandbox_spec *git_spec(const struct check *check, const char *script, bool writes,
+                                     struct error *err)
 {
-    json_t *spec = subprocess_spec(check, "git", "git", err);
+    struct sandbox_spec *spec = subprocess_spec(check, "git", "git", err);
     if (!spec)
         return NULL;
     subprocess_wrap(spec, script);
@@ -47,7 +47,7 @@ static json_t *git_spec(const struct check *check, const char *script, bool writ
         AUTO_FREE char *repository = fs_join(check->context->workspace, ".git");
         AUTO_FREE char *real = fs_resolve(repository);
         if (str_eq(real, repository) && (fs_exists(real) || fs_make_folders(real, 0755, NULL)))
-            subprocess_let_write(spec, repository);
+            sandbox_spec_mount(spec, repository, MOUNT_WRITABLE);
     }
     return spec;
 }
@@ -75,11 +75,11 @@ static bool start_branch(struct check *check, struct error *err)
         if (json_array_extend(ignored, entry) != 0)
             json_array_append(ignored, entry);
     }
-    AUTO_JSON json_t *spec = git_spec(check, START_BRANCH, true, err);
+    AUTO_SPEC(spec) = git_spec(check, START_BRANCH, true, err);
     if (!spec)
         return false;
-    subprocess_add(spec, json_get_text(check->args, "branch_name"), NULL);
-    json_array_extend(json_get(spec, "argv"), ignored);
+    json_add_words(spec->argv, json_get_text(check->args, "branch_name"), NULL);
+    json_array_extend(spec->argv, ignored);
     return subprocess_must_succeed(check, spec, "git cannot start the branch.", err) &&
            check_remember(check, "git ignores", json_incref(ignored), err);
 }
@@ -120,12 +120,12 @@ const struct checker_type data_checker = {
 
 static bool check_committed(struct check *check, struct error *err)
 {
-    AUTO_JSON json_t *spec = git_spec(check, LIST_CHANGES, false, err);
+    AUTO_SPEC(spec) = git_spec(check, LIST_CHANGES, false, err);
     AUTO_JSON json_t *ignored = check_recall(check, "git ignores");
     if (!spec)
         return false;
-    json_array_extend(json_get(spec, "argv"), ignored);
-    subprocess_add(spec, "/.veriagent/", NULL);
+    json_array_extend(spec->argv, ignored);
+    json_add_words(spec->argv, "/.veriagent/", NULL);
     AUTO_SUBPROCESS(subprocess);
     if (!subprocess_run(check, spec, &subprocess, err))
         return false;
@@ -150,8 +150,8 @@ bool checker_commit_work(const char *message, const struct checker_context *cont
                          struct error *err)
 {
     struct check check = {context};
-    AUTO_JSON json_t *spec = git_spec(&check, COMMIT, true, err);
+    AUTO_SPEC(spec) = git_spec(&check, COMMIT, true, err);
     if (spec)
-        subprocess_add(spec, message, NULL);
+        json_add_words(spec->argv, message, NULL);
     return spec && subprocess_must_succeed(&check, spec, "git cannot commit.", err);
 }

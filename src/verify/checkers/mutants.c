@@ -126,10 +126,10 @@ static bool prove_one(void *context, size_t index, struct error *err)
         return true;
     AUTO_FREE char *miter = xasprintf(WRITE_MITER, bench->top);
     AUTO_FREE char *script = xasprintf("%s\n%s", mutant->command, miter);
-    AUTO_JSON json_t *spec = netlist_spec(mutants->design, script, NULL, err);
+    AUTO_SPEC(spec) = netlist_spec(mutants->design, script, NULL, err);
     if (!spec)
         return false;
-    subprocess_limit(spec, "timeout_sec", PROOF_SEC);
+    limits_lower(&spec->limits, LIMIT_TIMEOUT_SEC, PROOF_SEC);
     struct abc_answer answer;
     if (!abc_prove(bench->check, spec, &answer, err))
         return false;

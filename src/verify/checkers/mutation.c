@@ -12,7 +12,7 @@
 
 struct campaign {
     const struct harness *harness;
-    const json_t *host;
+    const struct sandbox_spec *host;
     struct mutants *mutants;
     unsigned *order; /* a mutant's index plus 1, or 0 for the design */
     bool repeating;
@@ -87,8 +87,8 @@ static bool run_round(struct campaign *campaign, size_t controls, struct error *
 }
 
 /* One netlist holds all the mutants, so it is compiled once. */
-static json_t *host_of_all(const struct harness *harness, const struct mutants *mutants,
-                           struct error *err)
+static struct sandbox_spec *host_of_all(const struct harness *harness,
+                                        const struct mutants *mutants, struct error *err)
 {
     AUTO_BUF(script);
     for (size_t i = 0; i < mutants->count; i++)
@@ -109,7 +109,7 @@ static bool run(struct check *check, struct error *err)
         !harness_open_passing(&harness, &tests, &design, err) ||
         !mutants_choose(&mutants, &design, err))
         return false;
-    AUTO_JSON json_t *host = host_of_all(&harness, &mutants, err);
+    AUTO_SPEC(host) = host_of_all(&harness, &mutants, err);
     double spare = (1 - json_get_number(check->args, "min_score", 1)) * (double)mutants.count;
     struct campaign campaign = {&harness, host, &mutants,
                                 .most_endless = (size_t)fmax(MAX_ENDLESS, ceil(spare))};

@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 
-void netlist_add_sources(json_t *spec, const struct bench *bench, const json_t *files,
+void netlist_add_sources(struct sandbox_spec *spec, const struct bench *bench, const json_t *files,
                          const char *options)
 {
     /* Yosys splits a reader's options at blanks, so it is given the folders by other names. */
@@ -15,7 +15,7 @@ void netlist_add_sources(json_t *spec, const struct bench *bench, const json_t *
         bench_show(spec, source, place);
         buf_printf(&reader, " -I%s", place);
     }
-    subprocess_add(spec, "-q", "-f", reader.data, NULL);
+    json_add_words(spec->argv, "-q", "-f", reader.data, NULL);
     bench_add_files(spec, files);
 }
 
@@ -104,13 +104,12 @@ static bool is_identifier(const char *name)
     return str_is_name(name) && !strpbrk(name, ".-@");
 }
 
-static json_t *reader_spec(struct netlist *netlist, struct bench *bench, const json_t *files,
-                           struct error *err)
+static struct sandbox_spec *reader_spec(struct netlist *netlist, struct bench *bench,
+                                        const json_t *files, struct error *err)
 {
     *netlist = (struct netlist){bench, bench_new_folder(bench, err), json_array(), json_object(),
                                 json_object()};
-    AUTO_JSON json_t *spec =
-        netlist->folder ? bench_spec(bench, "yosys", netlist->folder, err) : NULL;
+    AUTO_SPEC(spec) = netlist->folder ? bench_spec(bench, "yosys", netlist->folder, err) : NULL;
     if (!spec)
         return NULL;
     AUTO_BUF(script);
@@ -127,7 +126,7 @@ static json_t *reader_spec(struct netlist *netlist, struct bench *bench, const j
                "; write_rtlil " BENCH_OUTPUT "/design.il; flatten; opt_clean"
                "; select -write " BENCH_OUTPUT "/clocks t:* %%x:+[CLK,WR_CLK,RD_CLK] %%a i:* %%i",
                bench->top, bench->top);
-    subprocess_add(spec, "-p", script.data, NULL);
+    json_add_words(spec->argv, "-p", script.data, NULL);
     netlist_add_sources(spec, bench, files, "-defer");
     return TAKE(spec);
 }
@@ -135,14 +134,14 @@ static json_t *reader_spec(struct netlist *netlist, struct bench *bench, const j
 bool netlist_load(struct netlist *netlist, struct bench *bench, const json_t *files,
                   const char *complaint, struct error *err)
 {
-    AUTO_JSON json_t *spec = reader_spec(netlist, bench, files, err);
+    AUTO_SPEC(spec) = reader_spec(netlist, bench, files, err);
     return spec && subprocess_must_accept(bench->check, spec, complaint, err) &&
            read_results(netlist, err);
 }
 
 bool netlist_read_design(struct netlist *netlist, struct bench *bench, struct error *err)
 {
-    AUTO_JSON json_t *spec = reader_spec(netlist, bench, bench->rtl, err);
+    AUTO_SPEC(spec) = reader_spec(netlist, bench, bench->rtl, err);
     return spec &&
            subprocess_must_succeed(bench->check, spec, "Yosys cannot read the design.", err) &&
            read_results(netlist, err);
@@ -173,24 +172,24 @@ void netlist_add_header(struct buf *out, const struct netlist *netlist)
                    json_string_length(value) ? json_string_value(value) : "0");
 }
 
-json_t *netlist_spec(const struct netlist *netlist, const char *script, const char *output,
-                     struct error *err)
+struct sandbox_spec *netlist_spec(const struct netlist *netlist, const char *script,
+                                  const char *output, struct error *err)
 {
-    json_t *spec = bench_spec(netlist->bench, "yosys", output, err);
+    struct sandbox_spec *spec = bench_spec(netlist->bench, "yosys", output, err);
     if (!spec)
         return NULL;
     bench_show(spec, netlist->folder, BENCH_INPUT);
-    subprocess_add(spec, "-q", "-p", "read_rtlil " NETLIST_FILE, NULL);
+    json_add_words(spec->argv, "-q", "-p", "read_rtlil " NETLIST_FILE, NULL);
     AUTO_JSON json_t *commands = files_split_lines(script);
     JSON_EACH(command, commands)
-        subprocess_add(spec, "-p", json_string_value(command), NULL);
+        json_add_words(spec->argv, "-p", json_string_value(command), NULL);
     return spec;
 }
 
 char *netlist_run(const struct netlist *netlist, const char *script, struct error *err)
 {
     AUTO_FREE char *folder = bench_new_folder(netlist->bench, err);
-    AUTO_JSON json_t *spec = folder ? netlist_spec(netlist, script, folder, err) : NULL;
+    AUTO_SPEC(spec) = folder ? netlist_spec(netlist, script, folder, err) : NULL;
     if (spec && subprocess_must_succeed(netlist->bench->check, spec, "Yosys failed.", err))
         return TAKE(folder);
     return NULL;

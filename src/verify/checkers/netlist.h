@@ -28,12 +28,12 @@ void netlist_drop(struct netlist *netlist);
 void netlist_add_header(struct buf *out, const struct netlist *netlist);
 
 /* Makes a spec of Yosys read Verilog files first, with the bench's include folders. */
-void netlist_add_sources(json_t *spec, const struct bench *bench, const json_t *files,
+void netlist_add_sources(struct sandbox_spec *spec, const struct bench *bench, const json_t *files,
                          const char *options);
 
 /* A spec of Yosys that runs `script` on the design, with `output` as its BENCH_OUTPUT. */
-json_t *netlist_spec(const struct netlist *netlist, const char *script, const char *output,
-                     struct error *err);
+struct sandbox_spec *netlist_spec(const struct netlist *netlist, const char *script,
+                                  const char *output, struct error *err);
 /* Runs that, and gives the new folder of its output for the caller to free. */
 char *netlist_run(const struct netlist *netlist, const char *script, struct error *err);
 

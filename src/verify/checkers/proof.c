@@ -8,22 +8,24 @@
 #define PROPERTIES "/hacoo/properties"
 #define FLATTEN "flatten; memory -nomap; memory_map; opt_clean"
 
-static json_t *reader_spec(struct proof *proof, const struct netlist *design, const json_t *files,
-                           const char *before, const char *after, struct error *err)
+static struct sandbox_spec *reader_spec(struct proof *proof, const struct netlist *design,
+                                        const json_t *files, const char *before, const char *after,
+                                        struct error *err)
 {
     struct bench *bench = design->bench;
     proof->bench = bench;
     proof->design = design;
     proof->harness = json_get_text(bench->check->args, "properties_top");
     proof->folder = bench_new_folder(bench, err);
-    json_t *spec = proof->folder ? bench_spec(bench, "yosys", proof->folder, err) : NULL;
+    struct sandbox_spec *spec =
+        proof->folder ? bench_spec(bench, "yosys", proof->folder, err) : NULL;
     if (!spec)
         return NULL;
     AUTO_FREE char *script =
         xasprintf("%shierarchy -top %s; proc -noopt; delete t:$print; " NETLIST_LET_FLATTEN
                   "; %swrite_rtlil " BENCH_OUTPUT "/properties.il",
                   before, proof->harness, after);
-    subprocess_add(spec, "-p", script, NULL);
+    json_add_words(spec->argv, "-p", script, NULL);
     netlist_add_sources(spec, bench, files, proof->is_whole ? "-formal -defer" : "-formal");
     return spec;
 }
@@ -32,8 +34,8 @@ bool proof_open(struct proof *proof, const struct netlist *design, const json_t 
                 struct error *err)
 {
     AUTO_FREE char *drop_ports = xasprintf("delete =%s; ", design->bench->top);
-    AUTO_JSON json_t *spec = reader_spec(
-        proof, design, properties, "read_verilog -lib " BENCH_OUTPUT "/ports.v; ", drop_ports, err);
+    AUTO_SPEC(spec) = reader_spec(proof, design, properties,
+                                  "read_verilog -lib " BENCH_OUTPUT "/ports.v; ", drop_ports, err);
     AUTO_BUF(ports);
     netlist_add_header(&ports, design);
     buf_puts(&ports, "endmodule\n");
@@ -54,7 +56,7 @@ bool proof_open_whole(struct proof *proof, const struct netlist *design, const j
         buf_printf(&parameters, "chparam -set %s 32'sd%u %s; ", name,
                    (unsigned)json_integer_value(value), bench->top);
     proof->is_whole = true;
-    AUTO_JSON json_t *spec = reader_spec(proof, design, files, buf_text(&parameters), "", err);
+    AUTO_SPEC(spec) = reader_spec(proof, design, files, buf_text(&parameters), "", err);
     return spec &&
            (blames_work ? subprocess_must_accept : subprocess_must_succeed)(
                bench->check, spec,
@@ -79,8 +81,8 @@ long long proof_depth(const struct proof *proof)
 }
 
 /* Yosys joins the design to the properties, and runs `rest` on the hierarchy. */
-static json_t *joined_spec(const struct proof *proof, const char *before, const char *rest,
-                           const char *output, struct error *err)
+static struct sandbox_spec *joined_spec(const struct proof *proof, const char *before,
+                                        const char *rest, const char *output, struct error *err)
 {
     AUTO_BUF(script);
     buf_printf(&script, "logger -werror Resizing\n%s\nread_rtlil " PROPERTIES "/properties.il\n",
@@ -88,7 +90,7 @@ static json_t *joined_spec(const struct proof *proof, const char *before, const 
     JSON_EACH_PAIR(name, value, proof->is_whole ? NULL : proof->design->parameters)
         buf_printf(&script, "setparam -unset %s t:%s\n", name, proof->bench->top);
     buf_printf(&script, "hierarchy -check -top %s\n%s", proof->harness, rest);
-    json_t *spec = netlist_spec(proof->design, script.data, output, err);
+    struct sandbox_spec *spec = netlist_spec(proof->design, script.data, output, err);
     if (spec)
         bench_show(spec, proof->folder, PROPERTIES);
     return spec;
@@ -96,8 +98,8 @@ static json_t *joined_spec(const struct proof *proof, const char *before, const 
 
 /* The same down to a flat model, on which it runs `last`. A newer Yosys holds each property as a
  * $check cell, which both ways of modelling clocks turn into $assert, $assume or $cover. */
-static json_t *model_spec(const struct proof *proof, struct proof_changes changes, const char *last,
-                          const char *output, struct error *err)
+static struct sandbox_spec *model_spec(const struct proof *proof, struct proof_changes changes,
+                                       const char *last, const char *output, struct error *err)
 {
     AUTO_FREE char *rest = xasprintf(
         "%s\n" FLATTEN "\n%s; delete t:$print; dffunmap; setundef -undriven -anyseq\n%s\n%s",
@@ -152,7 +154,7 @@ bool proof_survey(struct proof *proof, struct error *err)
                                             proof->bench->top, proof->harness);
     AUTO_FREE char *script =
         xasprintf("%s\n" FLATTEN "; write_rtlil " BENCH_OUTPUT "/joined.il", rules);
-    AUTO_JSON json_t *spec = output ? joined_spec(proof, "", script, output, err) : NULL;
+    AUTO_SPEC(spec) = output ? joined_spec(proof, "", script, output, err) : NULL;
     AUTO_BUF(text);
     if (!spec ||
         !subprocess_must_accept(
@@ -177,8 +179,8 @@ static bool solve(const struct proof *proof, const char *model, const char *mode
                   struct error *err)
 {
     const struct check *check = proof->bench->check;
-    AUTO_JSON json_t *solver = subprocess_spec(check, "z3", "z3", err);
-    AUTO_JSON json_t *spec = solver ? bench_spec(proof->bench, "yosys", NULL, err) : NULL;
+    AUTO_SPEC(solver) = subprocess_spec(check, "z3", "z3", err);
+    AUTO_SPEC(spec) = solver ? bench_spec(proof->bench, "yosys", NULL, err) : NULL;
     if (!spec)
         return false;
     AUTO_FREE char *depth = xasprintf("%lld", proof_depth(proof));
@@ -186,7 +188,7 @@ static bool solve(const struct proof *proof, const char *model, const char *mode
     subprocess_include(spec, solver);
     bench_show(spec, model, BENCH_INPUT);
     /* z3 is far quicker without uninterpreted functions. */
-    subprocess_add(spec, "-s", "z3", "--unroll", "--noprogress", mode, "-t", depth,
+    json_add_words(spec->argv, "-s", "z3", "--unroll", "--noprogress", mode, "-t", depth,
                    BENCH_INPUT "/model.smt2", NULL);
     subprocess_wrap(spec,
                     "\"$@\" >/tmp/log 2>&1; status=$?; "
@@ -214,7 +216,7 @@ static char *counterexample(const struct proof *proof)
                   "-prove-asserts -set-assumes -show-ports",
                   proof_depth(proof));
     AUTO_ERROR(ignored);
-    AUTO_JSON json_t *spec = model_spec(proof, (struct proof_changes){0}, search, NULL, &ignored);
+    AUTO_SPEC(spec) = model_spec(proof, (struct proof_changes){0}, search, NULL, &ignored);
     AUTO_SUBPROCESS(subprocess);
     if (!spec)
         return xstrdup("");
@@ -250,7 +252,7 @@ static bool prove_for_all_time(const struct proof *proof, const char *model, str
     if (!objection && !err->code)
         return true;
     error_clear(err);
-    AUTO_JSON json_t *spec =
+    AUTO_SPEC(spec) =
         model_spec(proof, (struct proof_changes){0},
                    "delete t:$cover; delete -output; techmap; setundef -anyseq; aigmap; opt_clean\n"
                    "write_aiger -I -B -zinit " ABC_MODEL,
@@ -284,7 +286,7 @@ bool proof_prove(const struct proof *proof, struct error *err)
     AUTO_FREE char *write =
         xasprintf("select -assert-count %zu t:$assert\nwrite_smt2 " BENCH_OUTPUT "/model.smt2",
                   json_array_size(proof->assertions));
-    AUTO_JSON json_t *spec =
+    AUTO_SPEC(spec) =
         model ? model_spec(proof, (struct proof_changes){0}, write, model, err) : NULL;
     return spec && subprocess_must_accept(check, spec, "Yosys cannot model the properties.", err) &&
            prove_first_steps(proof, model, err) &&
@@ -298,7 +300,7 @@ bool proof_refute(const struct proof *proof, struct proof_changes changes, long 
     AUTO_FREE char *search = xasprintf("delete t:$cover; opt_clean\nsat -seq %lld -prove-skip "
                                        "%lld -prove-asserts -set-assumes -falsify",
                                        skipped + proof_depth(proof), skipped);
-    AUTO_JSON json_t *spec = model_spec(proof, changes, search, NULL, err);
+    AUTO_SPEC(spec) = model_spec(proof, changes, search, NULL, err);
     AUTO_SUBPROCESS(subprocess);
     if (!spec || !subprocess_run(proof->bench->check, spec, &subprocess, err))
         return false;

@@ -1,6 +1,5 @@
 /* Users' Python classes. Each call starts python_host/host.py in the sandbox with one request, and
  * what an object must keep between calls is remembered here. */
-#include "adapter/site.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "verify/checkers/checker.h"
@@ -10,22 +9,23 @@
 
 #define MAX_ANSWER (16 << 20)
 
-static json_t *host_spec(const struct check *check, bool writes_output, struct error *err)
+static struct sandbox_spec *host_spec(const struct check *check, bool writes_output,
+                                      struct error *err)
 {
-    json_t *spec = subprocess_python_spec(check, false, err);
+    struct sandbox_spec *spec = subprocess_python_spec(check, false, err);
     if (!spec)
         return NULL;
     AUTO_FREE char *folder = fs_installed("python_host"), *host = fs_join(folder, "host.py");
-    site_mount(spec, folder);
+    sandbox_spec_mount(spec, folder, MOUNT_READ_ONLY);
     subprocess_show_workspace(spec, check, writes_output);
     JSON_EACH(path, check->context->python_path)
-        json_put(site_mount(spec, json_string_value(path)), "optional", json_true());
-    subprocess_add(spec, "-B", host, NULL);
+        sandbox_spec_mount(spec, json_string_value(path), MOUNT_OPTIONAL);
+    json_add_words(spec->argv, "-B", host, NULL);
     return spec;
 }
 
-static json_t *exchange(const struct check *check, const json_t *spec, const json_t *request,
-                        struct error *err)
+static json_t *exchange(const struct check *check, const struct sandbox_spec *spec,
+                        const json_t *request, struct error *err)
 {
     AUTO_FREE char *text = json_text(request);
     AUTO_CLOSE int in = fs_memory_file(text, strlen(text));
@@ -71,7 +71,7 @@ static json_t *ask_host(const struct check *check, const char *action, const jso
         context->completing, "settings", context->settings, "python_path", context->python_path,
         "read_only", context->read_only, "state", state, "pins", pins, "data", data);
     bool acts = str_eq(action, "check") || str_eq(action, "call");
-    AUTO_JSON json_t *spec = host_spec(check, acts, err);
+    AUTO_SPEC(spec) = host_spec(check, acts, err);
     AUTO_JSON json_t *answer = spec ? exchange(check, spec, request, err) : NULL;
     bool kept = answer && keep(check, "modules", pins, json_get(answer, "pins"), err) &&
                 (!acts || (keep(check, key, state, json_get(answer, "state"), err) &&

@@ -6,21 +6,22 @@
 /* Icarus takes a default time scale only from a command file. */
 #define ICARUS_OPTIONS "+timescale+1ns/1ps\n"
 
-static json_t *compiler_spec(const struct bench *bench, const struct compilation *compilation,
-                             const char *folder, struct error *err)
+static struct sandbox_spec *compiler_spec(const struct bench *bench,
+                                          const struct compilation *compilation, const char *folder,
+                                          struct error *err)
 {
     bool verilator = compilation->verilator;
-    AUTO_JSON json_t *spec = bench_spec(bench, verilator ? "verilator" : "iverilog", folder, err);
+    AUTO_SPEC(spec) = bench_spec(bench, verilator ? "verilator" : "iverilog", folder, err);
     if (!spec || !bench_write(folder, "options", ICARUS_OPTIONS, err))
         return NULL;
     if (verilator)
-        subprocess_add(spec, "--timing", "--assert", "--timescale", "1ns/1ps", "-Wno-fatal",
+        json_add_words(spec->argv, "--timing", "--assert", "--timescale", "1ns/1ps", "-Wno-fatal",
                        "-Wno-lint", "-Wno-style", "--Mdir", "/tmp/build", NULL);
     else
-        subprocess_add(spec, "-g2012", "-c", BENCH_OUTPUT "/options", "-o", BENCH_OUTPUT "/program",
-                       NULL);
+        json_add_words(spec->argv, "-g2012", "-c", BENCH_OUTPUT "/options", "-o",
+                       BENCH_OUTPUT "/program", NULL);
     if (compilation->root)
-        subprocess_add(spec, verilator ? "--top-module" : "-s", compilation->root, NULL);
+        json_add_words(spec->argv, verilator ? "--top-module" : "-s", compilation->root, NULL);
     if (compilation->inputs)
         bench_show(spec, compilation->inputs, BENCH_INPUT);
     AUTO_JSON json_t *own = json_array();
@@ -30,15 +31,14 @@ static json_t *compiler_spec(const struct bench *bench, const struct compilation
     }
     AUTO_JSON json_t *includes = bench_include_folders(bench, own);
     JSON_EACH(include, includes)
-        json_array_append_new(json_get(spec, "argv"),
-                              json_format("-I%s", json_string_value(include)));
-    json_array_extend(json_get(spec, "argv"), (json_t *)compilation->flags);
+        json_array_append_new(spec->argv, json_format("-I%s", json_string_value(include)));
+    json_array_extend(spec->argv, (json_t *)compilation->flags);
     bench_add_files(spec, compilation->files);
     return TAKE(spec);
 }
 
 static bool compile(const struct bench *bench, const struct compilation *compilation,
-                    const json_t *spec, struct error *err)
+                    const struct sandbox_spec *spec, struct error *err)
 {
     return (compilation->of_agent ? subprocess_must_accept : subprocess_must_succeed)(
         bench->check, spec, compilation->complaint, err);
@@ -48,15 +48,15 @@ char *simulator_compile(const struct bench *bench, const struct compilation *com
                         struct error *err)
 {
     AUTO_FREE char *folder = bench_new_folder(bench, err);
-    AUTO_JSON json_t *spec = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
+    AUTO_SPEC(spec) = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
     if (!spec)
         return NULL;
     if (compilation->verilator) {
         /* Tests are short, so the time to build counts for more than the time to run. */
-        subprocess_add(spec, "--exe", "--build", "-j", "2", "-o", BENCH_OUTPUT "/program",
+        json_add_words(spec->argv, "--exe", "--build", "-j", "2", "-o", BENCH_OUTPUT "/program",
                        "-MAKEFLAGS", "-s OPT_FAST=-O0 OPT_GLOBAL=-O0 OBJCACHE=", NULL);
         if (!compilation->flags)
-            subprocess_add(spec, "--main", NULL);
+            json_add_words(spec->argv, "--main", NULL);
     }
     return compile(bench, compilation, spec, err) ? TAKE(folder) : NULL;
 }
@@ -126,7 +126,7 @@ json_t *simulator_roots(const struct bench *bench, const struct compilation *com
                         const char *module, struct error *err)
 {
     AUTO_FREE char *folder = bench_new_folder(bench, err);
-    AUTO_JSON json_t *spec = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
+    AUTO_SPEC(spec) = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
     if (spec && compilation->verilator)
         subprocess_wrap(spec, LIST_AS_JSON_OR_XML);
     AUTO_BUF(listing);
@@ -145,24 +145,25 @@ json_t *simulator_roots(const struct bench *bench, const struct compilation *com
                     module);
 }
 
-json_t *simulator_spec(const struct bench *bench, bool verilator, const char *folder,
-                       const json_t *loader, struct error *err)
+struct sandbox_spec *simulator_spec(const struct bench *bench, bool verilator, const char *folder,
+                                    const struct sandbox_spec *loader, struct error *err)
 {
-    json_t *spec = bench_spec(bench, verilator ? "verilator" : "iverilog", NULL, err);
+    struct sandbox_spec *spec = bench_spec(bench, verilator ? "verilator" : "iverilog", NULL, err);
     if (!spec)
         return NULL;
     bench_show(spec, folder, BENCH_INPUT);
     if (verilator) {
         /* It aborts on $fatal. That is a test's way to fail, and not a crash. */
-        json_put(spec, "argv", json_make("[s]", BENCH_INPUT "/program"));
+        json_array_clear(spec->argv);
+        json_add_words(spec->argv, BENCH_INPUT "/program", NULL);
         subprocess_wrap(spec, "ulimit -c 0; \"$@\"; exit $?");
         return spec;
     }
     subprocess_switch_program(spec, "vvp");
     if (loader) {
         subprocess_include(spec, loader);
-        json_array_extend(json_get(spec, "argv"), json_get(loader, "argv"));
+        json_array_extend(spec->argv, loader->argv);
     }
-    subprocess_add(spec, "-N", BENCH_INPUT "/program", "-none", NULL);
+    json_add_words(spec->argv, "-N", BENCH_INPUT "/program", "-none", NULL);
     return spec;
 }

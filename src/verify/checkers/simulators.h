@@ -23,5 +23,5 @@ json_t *simulator_roots(const struct bench *bench, const struct compilation *com
 
 /* A spec that runs what was compiled into `folder`. `loader` is subprocess_python_spec()'s for
  * cocotb, or NULL. */
-json_t *simulator_spec(const struct bench *bench, bool verilator, const char *folder,
-                       const json_t *loader, struct error *err);
+struct sandbox_spec *simulator_spec(const struct bench *bench, bool verilator, const char *folder,
+                                    const struct sandbox_spec *loader, struct error *err);

@@ -8,7 +8,7 @@
 #define MAX_SHOWN_BYTES 8000
 
 /* Quotes and backslashes work as in a shell; nothing is expanded. */
-static bool add_words(json_t *spec, const char *text, struct error *err)
+static bool add_words(struct sandbox_spec *spec, const char *text, struct error *err)
 {
     while (*(text += strspn(text, " \t\r\n"))) {
         AUTO_BUF(word);
@@ -24,7 +24,7 @@ static bool add_words(json_t *spec, const char *text, struct error *err)
         }
         if (quote)
             return FAIL(err, E_ARGUMENT_ERROR, "a quote in the arguments is not closed");
-        subprocess_add(spec, buf_text(&word), NULL);
+        json_add_words(spec->argv, buf_text(&word), NULL);
     }
     return true;
 }
@@ -54,15 +54,15 @@ static bool run_script(const struct check *check, const json_t *skills, const js
         find_script(skills, json_string_value(json_array_get(command, 0)), name, err);
     if (!path)
         return false;
-    AUTO_JSON json_t *spec = str_ends(name, ".py")   ? subprocess_python_spec(check, false, err)
-                             : str_ends(name, ".sh") ? subprocess_spec(check, "bash", "bash", err)
-                                                     : subprocess_spec(check, "env", "env", err);
+    AUTO_SPEC(spec) = str_ends(name, ".py")   ? subprocess_python_spec(check, false, err)
+                      : str_ends(name, ".sh") ? subprocess_spec(check, "bash", "bash", err)
+                                              : subprocess_spec(check, "env", "env", err);
     if (!spec)
         return false;
     subprocess_show_workspace(spec, check, true);
-    subprocess_set_env(spec, "DUT", check->context->dut);
-    subprocess_set_env(spec, "OUT", check->context->out);
-    subprocess_add(spec, path, NULL);
+    json_put_text(spec->env, "DUT", check->context->dut);
+    json_put_text(spec->env, "OUT", check->context->out);
+    json_add_words(spec->argv, path, NULL);
     AUTO_SUBPROCESS(subprocess);
     if (!add_words(spec, json_string_value(json_array_get(command, 2)) ?: "", err) ||
         !subprocess_run(check, spec, &subprocess, err))

@@ -2,99 +2,67 @@
 
 #include "base/clock.h"
 #include "base/str.h"
-#include "sandbox/sandbox.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
 #define MAX_OUTPUT (32 << 20)
 #define SHOWN_OUTPUT 2400
-#define READ_SIZE 65536
-#define CANCEL_POLL_MS 100
 #define MAX_THREADS 16
 
-bool subprocess_start(struct subprocess *subprocess, const json_t *spec, int in, int out,
-                      struct error *err)
+bool subprocess_start(struct subprocess *subprocess, const struct sandbox_spec *spec, int in,
+                      int out, struct error *err)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL(err, E_GATEWAY_ERROR, "cannot make a pipe: %m");
-    AUTO_CLOSE int reading = ends[0], writing = ends[1];
-    fcntl(reading, F_SETFL, O_NONBLOCK);
-    *subprocess = (struct subprocess){.exit_code = -1, .seconds = clock_steady()};
-    subprocess->sandbox = sandbox_start(spec, (int[]){in, out < 0 ? writing : out, writing}, err);
-    if (!subprocess->sandbox)
-        return FAIL(err, E_SANDBOX_UNAVAILABLE, "The check could not run: %s", err->message);
-    subprocess->output_fd = TAKE_FD(reading);
-    return true;
+    *subprocess = (struct subprocess){
+        .exit_code = -1, .seconds = clock_steady(), .capture = {MAX_OUTPUT, .must_fit = true}};
+    if (!capture_open(&subprocess->capture, err))
+        return false;
+    int captured = subprocess->capture.streams[STDERR_FILENO];
+    subprocess->sandbox = sandbox_start(spec, (int[]){in, out < 0 ? captured : out, captured}, err);
+    return subprocess->sandbox ||
+           FAIL(err, E_SANDBOX_UNAVAILABLE, "The check could not run: %s", err->message);
 }
 
-static void drain(struct subprocess *subprocess)
+static bool goes_on(void *cancelled, UNUSED bool woken)
 {
-    while (subprocess->output_fd >= 0 && subprocess->output.length <= MAX_OUTPUT) {
-        ssize_t got =
-            read(subprocess->output_fd, buf_room(&subprocess->output, READ_SIZE), READ_SIZE);
-        if (got < 0)
-            return;
-        /* A NUL would hide what follows it from every search. */
-        for (char *at = subprocess->output.data + subprocess->output.length, *end = at + got;
-             (at = memchr(at, '\0', end - at));)
-            *at = ' ';
-        buf_grew(&subprocess->output, got);
-        if (got == 0)
-            break;
-    }
-    mem_cleanup_close(&subprocess->output_fd);
-    subprocess->output_fd = -1;
-}
-
-static void finish(struct subprocess *subprocess)
-{
-    const char *breach = sandbox_breach(subprocess->sandbox);
-    str_set(&subprocess->stopped, breach);
-    AUTO_JSON json_t *ending = sandbox_end(TAKE(subprocess->sandbox));
-    drain(subprocess);
-    mem_cleanup_close(&subprocess->output_fd);
-    subprocess->seconds = clock_steady() - subprocess->seconds;
-    if (subprocess->output.length > MAX_OUTPUT)
-        str_set(&subprocess->stopped, "output");
-    else if (!subprocess->stopped && !json_get(ending, "exit_code"))
-        str_set(&subprocess->stopped, "signal");
-    if (!subprocess->stopped)
-        subprocess->exit_code = (int)json_get_integer(ending, "exit_code", -1);
+    return !cancelled || !*(const atomic_bool *)cancelled;
 }
 
 bool subprocess_wait(const struct check *check, struct subprocess *subprocess,
                      struct subprocess *partner, struct error *err)
 {
-    struct pollfd watched[3] = {{0}};
-    while (!watched[0].revents && subprocess->output.length <= MAX_OUTPUT) {
-        if (check->context->cancelled && *check->context->cancelled)
-            return FAIL(err, E_CANCELLED, "The check was cancelled.");
-        watched[0] = (struct pollfd){sandbox_exit_fd(subprocess->sandbox), POLLIN};
-        watched[1] = (struct pollfd){subprocess->output_fd, POLLIN};
-        watched[2] = (struct pollfd){partner ? partner->output_fd : -1, POLLIN};
-        poll(watched, COUNT(watched), CANCEL_POLL_MS);
-        drain(subprocess);
-        if (partner)
-            drain(partner);
-    }
-    finish(subprocess);
+    struct capture *capture = &subprocess->capture;
+    capture->goes_on = goes_on;
+    capture->context = (void *)check->context->cancelled;
+    capture->partner = partner ? &partner->capture : NULL;
+    capture_wait(capture, sandbox_exit_fd(subprocess->sandbox));
+    if (capture->ending == CAPTURE_STOPPED)
+        return FAIL(err, E_CANCELLED, "The check was cancelled.");
+    const char *breach = sandbox_breach(subprocess->sandbox);
+    AUTO_JSON json_t *end = sandbox_end(TAKE(subprocess->sandbox));
+    capture_close(capture);
+    subprocess->seconds = clock_steady() - subprocess->seconds;
+    subprocess->stopped = capture->ending == CAPTURE_OVERFLOWED ? "output" : breach ?: json_get(end, "exit_code") ? NULL : "signal";
+    if (!subprocess->stopped)
+        subprocess->exit_code = (int)json_get_integer(end, "exit_code", -1);
+    subprocess->output = capture->out.first;
+    capture->out.first = (struct buf){0};
+    /* A NUL would hide what follows it from every search. */
+    for (size_t i = 0; i < subprocess->output.length; i++)
+        subprocess->output.data[i] = subprocess->output.data[i] ?: ' ';
     return true;
 }
 
-bool subprocess_run(const struct check *check, const json_t *spec, struct subprocess *subprocess,
-                    struct error *err)
+bool subprocess_run(const struct check *check, const struct sandbox_spec *spec,
+                    struct subprocess *subprocess, struct error *err)
 {
     return subprocess_start(subprocess, spec, -1, -1, err) &&
            subprocess_wait(check, subprocess, NULL, err);
 }
 
-static bool must_end_well(const struct check *check, const json_t *spec, const char *complaint,
-                          bool blames_work, struct error *err)
+static bool must_end_well(const struct check *check, const struct sandbox_spec *spec,
+                          const char *complaint, bool blames_work, struct error *err)
 {
     AUTO_SUBPROCESS(subprocess);
     if (!subprocess_run(check, spec, &subprocess, err))
@@ -107,14 +75,14 @@ static bool must_end_well(const struct check *check, const json_t *spec, const c
                : FAIL(err, E_BACKEND_ERROR, "%s %s", complaint, ending);
 }
 
-bool subprocess_must_succeed(const struct check *check, const json_t *spec, const char *complaint,
-                             struct error *err)
+bool subprocess_must_succeed(const struct check *check, const struct sandbox_spec *spec,
+                             const char *complaint, struct error *err)
 {
     return must_end_well(check, spec, complaint, false, err);
 }
 
-bool subprocess_must_accept(const struct check *check, const json_t *spec, const char *complaint,
-                            struct error *err)
+bool subprocess_must_accept(const struct check *check, const struct sandbox_spec *spec,
+                            const char *complaint, struct error *err)
 {
     return must_end_well(check, spec, complaint, true, err);
 }
@@ -122,9 +90,9 @@ bool subprocess_must_accept(const struct check *check, const json_t *spec, const
 void subprocess_free(struct subprocess *subprocess)
 {
     if (subprocess->sandbox)
-        finish(subprocess);
+        json_decref(sandbox_end(subprocess->sandbox));
+    capture_free(&subprocess->capture);
     buf_free(&subprocess->output);
-    free(subprocess->stopped);
     *subprocess = (struct subprocess){0};
 }
 

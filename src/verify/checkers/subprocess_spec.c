@@ -1,85 +1,58 @@
 #include "adapter/site.h"
+#include "base/clock.h"
 #include "base/config.h"
 #include "base/fs.h"
-#include "base/process.h"
 #include "base/str.h"
 #include "verify/checkers/subprocess.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define DEFAULT_TIMEOUT_SEC 120
 #define MAX_ASKED_TIMEOUT_SEC 3600
 #define DEFAULT_MEMORY_GB 4
 #define DEFAULT_DISK_GB 2
 #define DEFAULT_PROCESSES 512
+#define MAX_ANSWER_BYTES (1 << 20)
 
-void subprocess_add(json_t *spec, ...)
+void subprocess_switch_program(struct sandbox_spec *spec, const char *name)
 {
-    va_list words;
-    va_start(words, spec);
-    for (const char *word; (word = va_arg(words, const char *));)
-        json_array_append_new(json_get(spec, "argv"), json_from_text(word));
-    va_end(words);
+    json_array_clear(spec->argv);
+    json_add_words(spec->argv, "/usr/bin/env", name, NULL);
 }
 
-void subprocess_switch_program(json_t *spec, const char *name)
+void subprocess_include(struct sandbox_spec *spec, const struct sandbox_spec *other)
 {
-    json_put(spec, "argv", json_make("[so]", "/usr/bin/env", json_from_text(name)));
-}
-
-void subprocess_include(json_t *spec, const json_t *other)
-{
-    json_t *env = json_get(spec, "env"), *other_env = json_get(other, "env");
+    json_t *env = spec->env, *other_env = other->env;
     const char *path = json_get_text(env, "PATH"), *other_path = json_get_text(other_env, "PATH");
     if (path && other_path) {
         AUTO_FREE char *first = xstrndup(path, strcspn(path, ":"));
         json_put(env, "PATH", json_format("%s:%s:%s", first, other_path, path));
     }
     json_object_update_missing(env, other_env);
-    json_array_extend(json_get(spec, "mounts"), json_get(other, "mounts"));
+    SPEC_EACH_MOUNT(mount, other)
+    sandbox_spec_mount_at(spec, mount->source, mount->path, mount->flags);
 }
 
-void subprocess_wrap(json_t *spec, const char *script)
+void subprocess_wrap(struct sandbox_spec *spec, const char *script)
 {
     json_t *argv = json_make("[ssss]", "/bin/sh", "-c", script, "sh");
-    json_array_extend(argv, json_get(spec, "argv"));
-    json_put(spec, "argv", argv);
+    json_array_extend(argv, spec->argv);
+    json_decref(spec->argv);
+    spec->argv = argv;
 }
 
-void subprocess_set_env(json_t *spec, const char *name, const char *value)
-{
-    json_put_text(json_get(spec, "env"), name, value);
-}
-
-void subprocess_limit(json_t *spec, const char *name, double most)
-{
-    json_t *limits = json_get(spec, "limits");
-    json_put(limits, name, json_real(fmin(most, json_get_number(limits, name, most))));
-}
-
-void subprocess_let_write(json_t *spec, const char *folder)
-{
-    json_put(site_mount(spec, folder), "writable", json_true());
-}
-
-void subprocess_show_workspace(json_t *spec, const struct check *check, bool writes_output)
+void subprocess_show_workspace(struct sandbox_spec *spec, const struct check *check,
+                               bool writes_output)
 {
     const struct checker_context *context = check->context;
-    json_put_text(spec, "cwd", context->workspace);
-    site_mount(spec, context->workspace);
+    str_set(&spec->cwd, context->workspace);
+    sandbox_spec_mount(spec, context->workspace, MOUNT_READ_ONLY);
     AUTO_FREE char *named = fs_join(context->workspace, context->out), *out = fs_resolve(named);
-    if (writes_output && fs_is_folder(out) && fs_is_within(out, context->workspace)) {
-        /* Guarded, so that a link in its place cannot make another folder writable. */
-        json_t *mount = site_mount(spec, named);
-        json_put(mount, "writable", json_true());
-        json_put(mount, "guarded", json_true());
-    }
+    /* Guarded, so that a link in its place cannot make another folder writable. */
+    if (writes_output && fs_is_folder(out) && fs_is_within(out, context->workspace))
+        sandbox_spec_mount(spec, named, MOUNT_WRITABLE | MOUNT_GUARDED);
     JSON_EACH(path, context->read_only)
-        json_put(site_mount(spec, json_string_value(path)), "optional", json_true());
+        sandbox_spec_mount(spec, json_string_value(path), MOUNT_OPTIONAL);
 }
 
 static double timeout_of(const struct check *check)
@@ -91,28 +64,26 @@ static double timeout_of(const struct check *check)
     return own > 0 ? own : DEFAULT_TIMEOUT_SEC;
 }
 
-static json_t *spec_of_site(const struct check *check, const char *tool, const char *binary,
-                            const json_t *site, struct error *err)
+static struct sandbox_spec *spec_of_site(const struct check *check, const char *tool,
+                                         const char *binary, const json_t *site, struct error *err)
 {
-    json_t *spec = site_sandbox(tool, binary, site, NULL, err);
+    struct sandbox_spec *spec = site_sandbox(tool, binary, site, NULL, err);
     if (!spec)
         return NULL;
-    AUTO_JSON json_t *defaults = json_make("{si si si}", "memory_gb", DEFAULT_MEMORY_GB, "disk_gb",
-                                           DEFAULT_DISK_GB, "max_processes", DEFAULT_PROCESSES);
-    json_t *limits = json_get(spec, "limits");
-    json_object_update_missing(limits, defaults);
-    if (!str_eq(json_get_text(json_get(site, "sandbox"), "network"), "license"))
-        json_put_text(limits, "network", "none");
-    subprocess_limit(spec, "timeout_sec", timeout_of(check));
-    json_t *hidden = json_make("[oo]", json_from_text(config_home()),
-                               json_from_text(check->context->state_folder));
-    json_array_extend(hidden, (json_t *)check->context->hidden);
-    json_put(spec, "hidden", hidden);
+    double *most = spec->limits.most;
+    most[LIMIT_MEMORY_GB] = most[LIMIT_MEMORY_GB] ?: DEFAULT_MEMORY_GB;
+    most[LIMIT_DISK_GB] = most[LIMIT_DISK_GB] ?: DEFAULT_DISK_GB;
+    most[LIMIT_PROCESSES] = most[LIMIT_PROCESSES] ?: DEFAULT_PROCESSES;
+    if (limits_read(json_get(site, "sandbox")).network != NETWORK_LICENSE)
+        spec->limits.network = NETWORK_NONE;
+    limits_lower(&spec->limits, LIMIT_TIMEOUT_SEC, timeout_of(check));
+    json_add_words(spec->hidden, config_home(), check->context->state_folder, NULL);
+    json_array_extend(spec->hidden, (json_t *)check->context->hidden);
     return spec;
 }
 
-json_t *subprocess_spec(const struct check *check, const char *tool, const char *binary,
-                        struct error *err)
+struct sandbox_spec *subprocess_spec(const struct check *check, const char *tool,
+                                     const char *binary, struct error *err)
 {
     AUTO_JSON json_t *site = site_tool(tool, NULL, err);
     return site ? spec_of_site(check, tool, binary, site, err) : NULL;
@@ -124,43 +95,33 @@ bool subprocess_need(const struct check *check, struct error *err, ...)
     va_start(tools, err);
     bool found = true;
     for (const char *tool; found && (tool = va_arg(tools, const char *));) {
-        AUTO_JSON json_t *spec = subprocess_spec(check, tool, tool, err);
+        AUTO_SPEC(spec) = subprocess_spec(check, tool, tool, err);
         found = spec != NULL;
     }
     va_end(tools);
     return found;
 }
 
-/* Asks one of the site's own programs where it lives, which a sandbox must know before it starts.
- */
+/* Asks one of the site's programs where it lives, which a sandbox must know before it starts. */
 static char *ask(const char *const *argv, struct error *err)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL_NULL(err, E_GATEWAY_ERROR, "cannot make a pipe: %m");
-    AUTO_CLOSE int answer = ends[0];
-    pid_t pid = process_spawn(argv, NULL, (int[]){-1, ends[1], -1}, err);
-    close(ends[1]);
-    if (pid < 0)
+    AUTO_CAPTURE(capture, .keep_last = MAX_ANSWER_BYTES, .errors_apart = true,
+                 .deadline = clock_steady() + DEFAULT_TIMEOUT_SEC);
+    if (!capture_run(&capture, argv, err))
         return NULL;
-    AUTO_BUF(text);
-    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(answer, buf_room(&text, 4096), 4096))) > 0;)
-        buf_grew(&text, got);
-    int status = -1;
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    if (status != 0)
-        return FAIL_NULL(err, E_BACKEND_ERROR, "`%s %s` failed; repair that installation", argv[0],
-                         argv[1]);
-    return xstrdup(str_trim(text.data));
+    if (capture.status != 0)
+        return FAIL_NULL(err, E_BACKEND_ERROR, "`%s %s` %s; repair that installation", argv[0],
+                         argv[1], capture.ending ? "did not end" : "failed");
+    return xstrdup(capture_last_line(&capture));
 }
 
 static json_t *locate_python(const struct check *check, bool cocotb, struct error *err)
 {
-    AUTO_JSON json_t *usual = cocotb ? subprocess_spec(check, "cocotb", "cocotb-config", err)
-                                     : subprocess_spec(check, "python", "python3", err);
+    AUTO_SPEC(usual) = cocotb ? subprocess_spec(check, "cocotb", "cocotb-config", err)
+                              : subprocess_spec(check, "python", "python3", err);
     if (!usual)
         return NULL;
-    const char *program = json_string_value(json_array_get(json_get(usual, "argv"), 0));
+    const char *program = json_string_value(json_array_get(usual->argv, 0));
     AUTO_FREE char *python =
         cocotb ? ask((const char *[]){program, "--python-bin", NULL}, err) : xstrdup(program);
     AUTO_FREE char *script = fs_installed("python_host/locate.py");
@@ -169,7 +130,8 @@ static json_t *locate_python(const struct check *check, bool cocotb, struct erro
     return answer ? json_parse(answer, strlen(answer), err) : NULL;
 }
 
-json_t *subprocess_python_spec(const struct check *check, bool cocotb, struct error *err)
+struct sandbox_spec *subprocess_python_spec(const struct check *check, bool cocotb,
+                                            struct error *err)
 {
     static json_t *located[2];
     if (!located[cocotb] && !(located[cocotb] = locate_python(check, cocotb, err)))
@@ -178,12 +140,13 @@ json_t *subprocess_python_spec(const struct check *check, bool cocotb, struct er
     const char *tool = cocotb ? "cocotb" : "python";
     AUTO_JSON json_t *site = site_tool(tool, NULL, err);
     json_put_text(site, "bin", json_get_text(found, "executable"));
-    json_t *spec = spec_of_site(check, tool, tool, site, err);
+    struct sandbox_spec *spec = spec_of_site(check, tool, tool, site, err);
     if (!spec)
         return NULL;
-    json_put(spec, "argv", json_deep_copy(json_get(found, "argv")));
-    json_object_update_missing(json_get(spec, "env"), json_get(found, "env"));
+    json_array_clear(spec->argv);
+    json_array_extend(spec->argv, json_get(found, "argv"));
+    json_object_update_missing(spec->env, json_get(found, "env"));
     JSON_EACH(path, json_get(found, "mounts"))
-        site_mount(spec, json_string_value(path));
+        sandbox_spec_mount(spec, json_string_value(path), MOUNT_READ_ONLY);
     return spec;
 }

@@ -17,7 +17,7 @@ bool tests_prepare(struct check *check, struct error *err)
 {
     bool verilator = str_eq(json_get_text(check->args, "simulator"), "verilator");
     if (json_get(check->args, "cocotb_module")) {
-        AUTO_JSON json_t *spec = subprocess_python_spec(check, true, err);
+        AUTO_SPEC(spec) = subprocess_python_spec(check, true, err);
         if (!spec)
             return false;
     }
@@ -94,7 +94,7 @@ bool tests_find(struct tests *tests, struct bench *bench, const char *target, st
 void tests_free(struct tests *tests)
 {
     json_decref(tests->files);
-    json_decref(tests->programs);
+    tests_free_programs(tests);
     free(tests->only);
 }
 
@@ -119,16 +119,16 @@ bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err)
 {
     if (!tests_build(tests, NULL, err))
         return false;
-    JSON_EACH(program, tests->programs) {
+    for (struct test_program *program = tests->programs; program; program = program->next) {
         AUTO_SUBPROCESS(subprocess);
-        if (!subprocess_run(tests->bench->check, json_get(program, "spec"), &subprocess, err))
+        if (!subprocess_run(tests->bench->check, program->spec, &subprocess, err))
             return false;
         if (tests_judge(tests, &subprocess, passed) == TEST_PASSED)
             continue;
         AUTO_FREE char *ending = subprocess_describe(&subprocess);
         return tests_control(tests, err) &&
-               REFUSE(tests->bench->check, "%s does not pass on the design. %s",
-                      json_get_text(program, "name"), ending);
+               REFUSE(tests->bench->check, "%s does not pass on the design. %s", program->name,
+                      ending);
     }
     return true;
 }

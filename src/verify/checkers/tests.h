@@ -8,13 +8,20 @@
                  "cocotb_module: {" FILES_SCHEMA "}\n" \
                  "simulator: {type: string, enum: [icarus, verilator], default: icarus}\n"
 
+/* What runs one top module, or all the cocotb modules. */
+struct test_program {
+    char *name;
+    struct sandbox_spec *spec;
+    struct test_program *next;
+};
+
 struct tests {
     struct bench *bench;
     json_t *files; /* Verilog, or Python if `cocotb` */
     bool cocotb;
-    char *only;       /* one top module or cocotb test, or NULL for all */
-    bool is_control;  /* hacoo's own, of tests_control() */
-    json_t *programs; /* once built: [{name, spec}] */
+    char *only;                    /* one top module or cocotb test, or NULL for all */
+    bool is_control;               /* hacoo's own, of tests_control() */
+    struct test_program *programs; /* once built */
 };
 
 #define AUTO_TESTS(name) CLEANUP(tests_free) struct tests name = {0}
@@ -26,6 +33,7 @@ bool tests_prepare(struct check *check, struct error *err);
 /* Those that the checker's arguments name, or with a `target`, "FILE" or "FILE::TEST", that one. */
 bool tests_find(struct tests *tests, struct bench *bench, const char *target, struct error *err);
 void tests_free(struct tests *tests);
+void tests_free_programs(struct tests *tests);
 
 /* Compiles the tests with the design, or else with the file `stand_in`, which has its top module.
  * Each top module that holds the design becomes a program, so that no $finish ends another. */
@@ -48,6 +56,5 @@ bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err);
  * unless that passes. */
 bool tests_control(const struct tests *tests, struct error *err);
 
-/* Runs them all, or the one `target`, and passes the check if at least `least` pass and none fails.
- */
+/* Runs them all, or the one `target`, and passes if none fails and at least `least` pass. */
 bool tests_run(struct check *check, const char *target, size_t least, struct error *err);
