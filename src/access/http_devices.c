@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "gateway/gateway.h"
 #include "place/device_link.h"
+#include "place/device_order.h"
 #include "wire/device.h"
 
 #include <event2/keyvalq_struct.h>
