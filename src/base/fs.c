@@ -8,10 +8,12 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOCK_PATIENCE_MS 1000
 #define TICK_SECONDS 0.02
 
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *err)
@@ -244,4 +246,12 @@ int fs_memory_file(const void *bytes, size_t length)
     if (fd < 0 || !fs_write_all(fd, bytes, length) || lseek(fd, 0, SEEK_SET) != 0)
         return -1;
     return TAKE_FD(fd);
+}
+
+bool fs_lock_soon(int fd, int kind)
+{
+    for (int waited_ms = 0; flock(fd, kind | LOCK_NB) != 0; usleep(1000))
+        if (errno != EWOULDBLOCK || ++waited_ms == LOCK_PATIENCE_MS)
+            return false;
+    return true;
 }

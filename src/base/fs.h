@@ -11,6 +11,8 @@ bool fs_read(const char *path, size_t limit, struct buf *out, struct error *err)
 bool fs_replace(const char *path, const void *bytes, size_t length, mode_t mode, struct error *err);
 /* Writes everything, or returns false with errno set. */
 bool fs_write_all(int fd, const void *bytes, size_t length);
+/* flock() that gives up after about a second. */
+bool fs_lock_soon(int fd, int kind);
 /* A file in memory with these bytes, open at its start; or -1. */
 int fs_memory_file(const void *bytes, size_t length);
 

@@ -151,3 +151,23 @@ enum outcome call_run_quietly(const json_t *spec, struct tool *tool, const json_
     AUTO_TRANSCRIPT(transcript, 0);
     return call_run(spec, tool, call, watch, &transcript, answer, err);
 }
+
+static bool needs_script(const json_t *method_or_param)
+{
+    return str_eq(json_get_text(method_or_param, "needs"), "script");
+}
+
+bool call_runs_script(const json_t *spec, const json_t *call)
+{
+    const json_t *method = json_get(call, "method") ? call_method(spec, call) : NULL;
+    bool runs = str_eq(json_get_text(call, "method"), "api_eval") || needs_script(method);
+    JSON_EACH_PAIR(name, value, json_get(call, "arguments")) {
+        const json_t *param = json_get(json_get(method, "params"), name);
+        runs |= needs_script(param) && !json_is_false(value) &&
+                !json_equal(value, json_get(param, "default"));
+    }
+    JSON_EACH(candidate, json_get(call, "candidates"))
+        JSON_EACH(inner, json_get(candidate, "calls"))
+            runs |= call_runs_script(spec, inner);
+    return runs || (json_get(call, "measure") && call_runs_script(spec, json_get(call, "measure")));
+}

@@ -21,3 +21,6 @@ enum outcome call_run(const json_t *spec, struct tool *tool, const json_t *call,
 /* The same for a call whose output nobody will read. */
 enum outcome call_run_quietly(const json_t *spec, struct tool *tool, const json_t *call,
                               struct watch *watch, json_t *answer, struct error *err);
+
+/* Whether a call, or one that it holds as a trial, runs its caller's own code. */
+bool call_runs_script(const json_t *spec, const json_t *call);

@@ -4,8 +4,10 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "keeper/broker.h"
+#include "keeper/call.h"
 #include "keeper/loaded.h"
 #include "keeper/probe.h"
+#include "keeper/settings_guard.h"
 #include "keeper/visibility.h"
 #include "wire/instance_state.h"
 
@@ -145,6 +147,23 @@ static bool dispatch_until_seen(struct session *session, const struct op *op, js
     return true;
 }
 
+static bool dispatch_guarded(struct session *session, const struct op *op, json_t *result,
+                             json_t *warnings, struct error *err)
+{
+    if (!call_runs_script(session->spec, op->request))
+        return dispatch_until_seen(session, op, result, err);
+    if (!session->settings_guard) {
+        AUTO_SPEC(sandbox) = sandbox_spec_read(json_get(session->spec, "sandbox"));
+        session->settings_guard =
+            settings_guard_new(sandbox, json_get(session->spec, "visibility"));
+    }
+    settings_guard_begin(session->settings_guard, &session->watch);
+    bool ok = dispatch_until_seen(session, op, result, err);
+    settings_guard_end(session->settings_guard, &session->watch,
+                       session->tool ? tool_pid(session->tool) : 0, warnings);
+    return ok;
+}
+
 static void run_op(struct session *session, const struct op *op)
 {
     /* The server's record is the truth; it differs only if its disk lost an unanswered call. */
@@ -156,7 +175,7 @@ static void run_op(struct session *session, const struct op *op)
     AUTO_JSON json_t *result = json_object();
     AUTO_JSON json_t *warnings = json_array();
     bool ok = probe_admits_op(session->spec, op->request, warnings, &err) &&
-              dispatch_until_seen(session, op, result, &err);
+              dispatch_guarded(session, op, result, warnings, &err);
     if (ok)
         loaded_warn(session->spec, session->history, session->head, &session->loaded, warnings);
     JSON_EACH(warning, warnings) {
@@ -211,6 +230,7 @@ static void serve(struct session *session)
     history_free(session->history);
     error_clear(&session->lost);
     json_decref(session->loaded);
+    settings_guard_free(session->settings_guard);
     free(session->head);
 }
 

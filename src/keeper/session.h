@@ -17,7 +17,8 @@ struct session {
     bool wants_rebuild;
     bool restarted;
     int deaths_while_idle;
-    json_t *loaded; /* see loaded.h */
+    json_t *loaded;                        /* see loaded.h */
+    struct settings_guard *settings_guard; /* from its first script on */
 };
 
 /* Serves the instance that `spec` describes, and returns when it and its branches have ended. */

@@ -138,8 +138,7 @@ static bool start(struct sandbox *sandbox, const struct sandbox_spec *spec, cons
     AUTO_CLOSE int errors = fs_memory_file("", 0);
     if (cgroup_is_wanted(limits))
         hierarchy_claim();
-    if (is_isolated(spec))
-        sandbox->placeholders = placeholders_hold(spec);
+    sandbox->placeholders = placeholders_hold(spec);
     if (!start_engine(sandbox, spec, errors, err))
         return false;
 

@@ -110,14 +110,21 @@ static bool add_pinned(struct view *view, const char *path, const char *source, 
     return true;
 }
 
+bool view_names_settings(const char *name)
+{
+    for (size_t i = 0; i < COUNT(SETTINGS); i++)
+        if (str_eq(name, SETTINGS[i]))
+            return true;
+    return false;
+}
+
 bool view_lies_in_settings(const char *path)
 {
-    AUTO_FREE char *ended = xasprintf("%s/", path);
-    for (size_t i = 0; i < COUNT(SETTINGS); i++) {
-        AUTO_FREE char *part = xasprintf("/%s/", SETTINGS[i]);
-        /* Agents keep whole checkouts here, and those are ordinary work. */
-        AUTO_FREE char *checkouts = xasprintf("%sworktrees/", part);
-        if (strstr(ended, part) && (str_eq(SETTINGS[i], ".git") || !strstr(ended, checkouts)))
+    AUTO_FREE char *names = xstrdup(path);
+    for (char *rest = names, *name; (name = strsep(&rest, "/"));) {
+        /* Agents keep whole checkouts in `worktrees`, and those are ordinary work. */
+        bool holds_checkouts = rest && fs_is_within(rest, "worktrees") && !str_eq(name, ".git");
+        if (view_names_settings(name) && !holds_checkouts)
             return true;
     }
     return false;

@@ -38,5 +38,7 @@ void view_add_system(struct view *view, bool with_network);
 bool view_complete(struct view *view, const struct sandbox_spec *spec, struct error *err);
 void view_free(struct view *view);
 
-/* Whether the path is, or lies in, .git or an agent's settings. */
+/* Whether a file or folder of that name is .git or an agent's settings. */
+bool view_names_settings(const char *name);
+/* Whether the path is, or lies in, one of those. */
 bool view_lies_in_settings(const char *path);
