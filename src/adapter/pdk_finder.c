@@ -21,14 +21,6 @@ struct search {
     void *context;
 };
 
-static bool is_within_any(const char *path, const json_t *folders)
-{
-    JSON_EACH(folder, folders)
-        if (fs_is_within(path, json_string_value(folder)))
-            return true;
-    return false;
-}
-
 static bool is_named_as_library(const char *path)
 {
     return fnmatch("?(*.)@(lib|liberty|lef|tlef)?(.gz)", basename(path), FNM_EXTMATCH) == 0;
@@ -40,7 +32,7 @@ static void show_target(const struct search *search, const char *link, const cha
 {
     AUTO_FREE char *real = fs_resolve(link);
     if (!is_named_as_library(link) || !is_named_as_library(real) || !fs_exists(real) ||
-        is_within_any(real, search->shown) || !search->may_show(real, search->context, NULL))
+        fs_is_within_any(real, search->shown) || !search->may_show(real, search->context, NULL))
         return;
     EDIT_SPEC(spec, search->spec);
     sandbox_spec_mount_at(spec, real, *target == '/' ? target : real, MOUNT_GUARDED);
@@ -66,11 +58,11 @@ static bool mount_files(const struct search *search, json_t *mounts, json_t *pat
 {
     JSON_EACH(path, paths) {
         AUTO_FREE char *real = fs_resolve(json_string_value(path) ?: "");
-        if (!is_within_any(real, search->shown) || fs_is_folder(real))
+        if (!fs_is_within_any(real, search->shown) || fs_is_folder(real))
             return FAIL(err, E_DENIED, "%s is not a file of the kit", real);
         if (!search->may_show(real, search->context, err))
             return false;
-        if (!is_within_any(real, mounts))
+        if (!fs_is_within_any(real, mounts))
             json_array_append_new(mounts, json_from_text(real));
         json_array_set_new(paths, path_index, json_from_text(real));
     }

@@ -199,9 +199,9 @@ struct sandbox_spec *site_sandbox(const char *name, const char *usual_binary, co
     spec->setup = xstrdup(json_get_text(site, "setup"));
     json_array_extend(spec->license_servers, json_get(site, "license_servers"));
     JSON_EACH_PAIR(variable, value, json_get(site, "env")) {
-        AUTO_FREE char *number = json_text(value);
-        json_put_text(spec->env, variable,
-                      json_is_string(value) ? json_string_value(value) : number);
+        AUTO_BUF(text);
+        json_write_plain(&text, value);
+        json_put_text(spec->env, variable, buf_text(&text));
     }
     if (in_image)
         json_array_append_new(spec->argv, json_from_text(program));

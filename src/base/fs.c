@@ -200,6 +200,14 @@ static char *read_link(const char *path)
     return length < 0 || length == sizeof target ? NULL : xstrndup(target, (size_t)length);
 }
 
+bool fs_is_within_any(const char *path, const json_t *folders)
+{
+    JSON_EACH(folder, folders)
+        if (fs_is_within(path, json_string_value(folder)))
+            return true;
+    return false;
+}
+
 char *fs_path_of(int fd)
 {
     AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", fd);

@@ -37,6 +37,7 @@ char *fs_parent(const char *path);
 char *fs_resolve(const char *path);
 /* Whether `path` is `folder` or lies under it. Both must be free of links and "..". */
 bool fs_is_within(const char *path, const char *folder);
+bool fs_is_within_any(const char *path, const json_t *folders);
 /* Where an open descriptor really is, or NULL. */
 char *fs_path_of(int fd);
 

@@ -63,6 +63,14 @@ void json_write(struct buf *out, const json_t *value)
     json_dump_callback(value ? value : json_null(), add_to_buf, out, DUMP_FLAGS | JSON_COMPACT);
 }
 
+void json_write_plain(struct buf *out, const json_t *value)
+{
+    if (json_is_string(value))
+        buf_puts(out, json_string_value(value));
+    else
+        json_write(out, value);
+}
+
 char *json_text(const json_t *value)
 {
     struct buf out = {0};
@@ -231,10 +239,7 @@ char *json_join(const json_t *strings_or_object, const char *separator)
     struct buf out = {0};
     JSON_EACH(word, words) {
         buf_puts(&out, word_index ? separator : "");
-        if (json_is_string(word))
-            buf_puts(&out, json_string_value(word));
-        else
-            json_write(&out, word);
+        json_write_plain(&out, word);
     }
     return buf_take(&out);
 }

@@ -30,6 +30,8 @@ bool json_nests_too_deep(json_t *value);
 char *json_text(const json_t *value);
 char *json_pretty(const json_t *value);
 void json_write(struct buf *out, const json_t *value);
+/* The same, but a string goes without quotes or escapes. */
+void json_write_plain(struct buf *out, const json_t *value);
 
 /* json_pack() that cannot fail. Its "s" takes only valid UTF-8: pass other text as "o" through
  * json_from_text(). */

@@ -7,9 +7,9 @@
 #include "base/str.h"
 #include "device/ask.h"
 #include "device/identity.h"
-#include "device/line.h"
 #include "device/order_log.h"
 #include "device/order_queue.h"
+#include "device/server_link.h"
 #include "device/shares.h"
 #include "wire/device_invite.h"
 #include "wire/device_key.h"
@@ -33,7 +33,7 @@ json_t *device_join(const char *invitation, const json_t *folders, struct error 
     AUTO_FREE char *key = device_key_new();
     AUTO_JSON json_t *identity = json_make("{ss sO}", "key", key, "shares", shares);
     json_copy_members(identity, invite, "address", "server_key", NULL);
-    AUTO_JSON json_t *welcome = line_enrol(identity, json_get_text(invite, "secret"), err);
+    AUTO_JSON json_t *welcome = server_link_enrol(identity, json_get_text(invite, "secret"), err);
     if (!welcome)
         return NULL;
     AUTO_URL(url, json_get_text(invite, "address"));
@@ -125,7 +125,7 @@ bool device_run(struct error *err)
     fs_remove_tree(work);
     inbox = mailbox_new();
     ended = mailbox_new();
-    if (!line_open(identity, inbox, err))
+    if (!server_link_open(identity, inbox, err))
         return false;
     order_queue_open(identity, ended);
     bool stopped = serve(stops, inbox, ended, err);
@@ -135,7 +135,7 @@ bool device_run(struct error *err)
         poll(&(struct pollfd){mailbox_fd(ended), POLLIN}, 1, -1);
         take_results(ended);
     }
-    line_close();
+    server_link_close();
     return stopped;
 }
 

@@ -1,6 +1,6 @@
-/* The device's memory of each order: a folder of facts that are each written
- * once. `order` is what was asked, then come `decision`, `started` and `result`. The first
- * writer of a fact wins, so an approval cannot race a refusal, and nothing can start twice. */
+/* The device's log of orders. Each order has a folder of files that are written only once: `order`
+ * is what was asked, and then come `decision`, `started` and `result`. The first writer of a file
+ * wins, so an approval cannot race a refusal, and nothing can start twice. */
 #pragma once
 
 #include "base/json.h"

@@ -7,9 +7,9 @@
 #include "device/ask.h"
 #include "device/command.h"
 #include "device/launch.h"
-#include "device/line.h"
 #include "device/notice.h"
 #include "device/order_log.h"
+#include "device/server_link.h"
 #include "wire/device.h"
 
 #include <pthread.h>
@@ -70,7 +70,7 @@ static void tell(const char *type, const char *task_id, json_t *message)
     json_put_text(message, "id", task_id);
     json_copy_members(message, order, "command", NULL);
     json_copy_members(message, decision, "decision", NULL);
-    line_send(message);
+    server_link_send(message);
 }
 
 static void tell_state(const struct entry *entry)

@@ -104,14 +104,6 @@ json_t *shares_check(const json_t *folders, struct error *err)
     return TAKE(shares);
 }
 
-static bool is_shared(const json_t *shares, const char *real)
-{
-    JSON_EACH(share, shares)
-        if (fs_is_within(real, json_string_value(share)))
-            return true;
-    return false;
-}
-
 static json_t *hidden_paths(const json_t *shares)
 {
     AUTO_JSON json_t *private = private_paths();
@@ -120,7 +112,7 @@ static json_t *hidden_paths(const json_t *shares)
     json_t *hidden = json_array();
     add_real(hidden, config_home());
     JSON_EACH(path, private)
-        if (is_shared(shares, json_string_value(path)))
+        if (fs_is_within_any(json_string_value(path), shares))
             json_array_append(hidden, path);
     return hidden;
 }
@@ -130,7 +122,7 @@ char *shares_resolve(const json_t *shares, const char *path, struct error *err)
     AUTO_FREE char *named = fs_join(json_string_value(json_array_get(shares, 0)), path);
     AUTO_FREE char *real = realpath(named, NULL);
     AUTO_JSON json_t *hidden = hidden_paths(shares);
-    if (real && is_shared(shares, real) && !is_shared(hidden, real))
+    if (real && fs_is_within_any(real, shares) && !fs_is_within_any(real, hidden))
         return TAKE(real);
     /* One answer for all cases, or it would tell what exists outside the shares. */
     AUTO_FREE char *names = json_join(shares, ", ");
@@ -144,7 +136,7 @@ void shares_drop_from_path(const json_t *shares)
     AUTO_JSON json_t *kept = json_array();
     for (char *rest = path, *folder; (folder = strsep(&rest, ":"));) {
         AUTO_FREE char *real = *folder == '/' ? fs_resolve(folder) : NULL;
-        if (real && !is_shared(shares, real) && !is_shared(shares, folder))
+        if (real && !fs_is_within_any(real, shares) && !fs_is_within_any(folder, shares))
             json_array_append_new(kept, json_from_text(folder));
     }
     AUTO_FREE char *joined = json_join(kept, ":");

@@ -316,10 +316,7 @@ static json_t *fill_text(const char *text, const json_t *names, struct error *er
         AUTO_JSON json_t *value = read_all(&at, "}", names, err);
         if (!value || (is_first && !*at))
             return TAKE(value);
-        if (json_is_string(value))
-            buf_puts(&out, json_string_value(value));
-        else
-            json_write(&out, value);
+        json_write_plain(&out, value);
     }
     return json_from_text(buf_text(&out));
 }

@@ -70,11 +70,9 @@ bool placeholders_needed(const struct sandbox_spec *spec, const struct mount *mo
 {
     const char *path = mount->source;
     /* No client works in hacoo's own folders. */
-    JSON_EACH(secret, spec->hidden)
-        if (fs_is_within(path, json_string_value(secret)))
-            return false;
-    return mount->flags & MOUNT_GUARDED && mount->flags & MOUNT_WRITABLE &&
-           spec->limits.isolation != ISOLATION_NONE && !view_lies_in_settings(path);
+    return !fs_is_within_any(path, spec->hidden) && mount->flags & MOUNT_GUARDED &&
+           mount->flags & MOUNT_WRITABLE && spec->limits.isolation != ISOLATION_NONE &&
+           !view_lies_in_settings(path);
 }
 
 static bool is_untouched(int folder, const struct placeholder *placeholder)

@@ -46,10 +46,7 @@ static json_t *environment_of(const struct sandbox_spec *spec)
 
 static void add_string(struct buf *out, const json_t *value)
 {
-    if (json_is_string(value))
-        buf_puts(out, json_string_value(value));
-    else
-        json_write(out, value);
+    json_write_plain(out, value);
     buf_putc(out, '\0');
 }
 

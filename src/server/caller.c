@@ -72,17 +72,9 @@ bool caller_owns(const struct caller *caller, const char *owner)
     return str_eq(caller->user, owner) || caller_can(caller, CAN_ADMIN);
 }
 
-static bool is_within_any(const char *path, const json_t *folders)
-{
-    JSON_EACH(folder, folders)
-        if (fs_is_within(path, json_string_value(folder)))
-            return true;
-    return false;
-}
-
 bool caller_has_root_for(const struct caller *caller, const char *path)
 {
-    return caller->any_folder || is_within_any(path, caller->roots);
+    return caller->any_folder || fs_is_within_any(path, caller->roots);
 }
 
 static json_t *common_roots(const struct caller *caller, const json_t *wanted)
@@ -92,8 +84,8 @@ static json_t *common_roots(const struct caller *caller, const json_t *wanted)
         if (caller_has_root_for(caller, json_string_value(root)))
             json_array_append(roots, root);
     JSON_EACH(root, caller->roots)
-        if (is_within_any(json_string_value(root), wanted) &&
-            !is_within_any(json_string_value(root), roots))
+        if (fs_is_within_any(json_string_value(root), wanted) &&
+            !fs_is_within_any(json_string_value(root), roots))
             json_array_append(roots, root);
     return roots;
 }
@@ -113,7 +105,7 @@ struct caller *caller_narrow(const struct caller *caller, const json_t *wish, st
         json_object_del(rights, "any_folder");
         json_object_del(rights, "workdir");
     }
-    if (workdir && is_within_any(workdir, json_get(rights, "roots")))
+    if (workdir && fs_is_within_any(workdir, json_get(rights, "roots")))
         json_put_text(rights, "workdir", workdir);
     if (agent)
         json_put_text(rights, "agent", agent);

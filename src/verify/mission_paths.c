@@ -6,14 +6,6 @@
 #include "base/str.h"
 #include "sandbox/view.h"
 
-static bool lies_in(const char *path, const json_t *folders)
-{
-    JSON_EACH(folder, folders)
-        if (fs_is_within(path, json_string_value(folder)))
-            return true;
-    return false;
-}
-
 static char *real_path_of(const char *folder, const char *named)
 {
     AUTO_FREE char *joined = fs_join(folder, named);
@@ -49,8 +41,9 @@ static bool is_hidden(const struct mission *mission, const char *path)
 bool mission_may_write(const struct mission *mission, const char *real_path)
 {
     AUTO_FREE char *records = fs_join(mission->workspace, ".veriagent");
-    return lies_in(real_path, mission->writable) && !lies_in(real_path, mission->read_only) &&
-           !is_hidden(mission, real_path) && !fs_is_within(real_path, records) &&
+    return fs_is_within_any(real_path, mission->writable) &&
+           !fs_is_within_any(real_path, mission->read_only) && !is_hidden(mission, real_path) &&
+           !fs_is_within(real_path, records) &&
            !view_lies_in_settings(real_path + strlen(mission->workspace));
 }
 
@@ -64,7 +57,7 @@ static void protect_named(struct mission *mission, const json_t *value)
     AUTO_FREE char *path =
         json_is_string(value) ? real_path_of(mission->workspace, json_string_value(value)) : NULL;
     if (path && fs_exists(path) && !fs_is_folder(path) && fs_is_within(path, mission->workspace) &&
-        !lies_in(path, mission->writable))
+        !fs_is_within_any(path, mission->writable))
         add_path(mission->read_only, "/", path);
 }
 
@@ -75,7 +68,8 @@ static void protect_module(struct mission *mission, const json_t *folders, const
     JSON_EACH(candidate, strchr(clss, '.') ? folders : NULL) {
         const char *folder = json_string_value(candidate);
         AUTO_FREE char *as_package = fs_join(folder, package), *as_file = fs_join(folder, file);
-        if (lies_in(folder, mission->writable) || lies_in(as_package, mission->writable) ||
+        if (fs_is_within_any(folder, mission->writable) ||
+            fs_is_within_any(as_package, mission->writable) ||
             !(fs_is_folder(as_package) || fs_exists(as_file)))
             continue;
         add_path(mission->python_path, "/", folder);

@@ -259,10 +259,7 @@ static json_t *fill_text(const char *text, const json_t *variables)
         }
         if (length + 2 == strlen(text))
             return json_deep_copy(value);
-        if (json_is_string(value))
-            buf_puts(&out, json_string_value(value));
-        else
-            json_write(&out, value);
+        json_write_plain(&out, value);
         at += length + 2;
     }
     return json_from_text(buf_text(&out));

@@ -1,4 +1,4 @@
-#include "device/line.h"
+#include "device/server_link.h"
 
 #include "base/clock.h"
 #include "base/digest.h"
@@ -32,7 +32,7 @@ static struct {
     pthread_t thread;
     atomic_bool closing;
     double began;
-} line;
+} state;
 
 static void hang_up(struct channel **channel)
 {
@@ -106,7 +106,7 @@ static json_t *greet(struct channel *channel, const json_t *identity, const char
                     "welcome", err);
 }
 
-json_t *line_enrol(const json_t *identity, const char *secret, struct error *err)
+json_t *server_link_enrol(const json_t *identity, const char *secret, struct error *err)
 {
     AUTO_CHANNEL struct channel *channel = channel_dial(json_get_text(identity, "address"), err);
     return channel ? greet(channel, identity, secret, err) : NULL;
@@ -119,7 +119,7 @@ static json_t *health_report(void)
     getrusage(RUSAGE_SELF, &usage);
     getloadavg(&load, 1);
     return json_make("{ss sf sI sf}", "type", "health_report", "uptime",
-                     round(clock_steady() - line.began), "memory",
+                     round(clock_steady() - state.began), "memory",
                      (json_int_t)usage.ru_maxrss * 1024, "load", load);
 }
 
@@ -131,7 +131,7 @@ static bool take(struct channel *channel, json_t *message, unsigned *beats, stru
         return false;
     }
     if (!str_eq(type, "ping")) {
-        mailbox_post(line.inbox, json_deep_copy(message));
+        mailbox_post(state.inbox, json_deep_copy(message));
         return true;
     }
     return say(channel, json_make("{ss sI}", "type", "heartbeat", "ts",
@@ -141,7 +141,7 @@ static bool take(struct channel *channel, json_t *message, unsigned *beats, stru
 
 static bool send_outbox(struct channel *channel)
 {
-    AUTO_JSON json_t *messages = mailbox_empty(line.outbox);
+    AUTO_JSON json_t *messages = mailbox_empty(state.outbox);
     JSON_EACH(message, messages)
         if (json_is_object(message) && !channel_send(channel, message))
             return false;
@@ -157,11 +157,11 @@ static void converse(struct channel *channel, double patience, struct error *err
     for (double heard = clock_steady(); open;) {
         for (json_t *message; open && (message = channel_next(channel)); json_decref(message))
             open = take(channel, message, &beats, err);
-        bool is_last = line.closing;
+        bool is_last = state.closing;
         double left = heard + patience - clock_steady();
         if (!open || !send_outbox(channel) || is_last || left <= 0)
             return;
-        struct pollfd fds[] = {{channel_fd(channel), POLLIN}, {mailbox_fd(line.outbox), POLLIN}};
+        struct pollfd fds[] = {{channel_fd(channel), POLLIN}, {mailbox_fd(state.outbox), POLLIN}};
         poll(fds, COUNT(fds), (int)(left * 1000) + 1);
         if (fds[0].revents) {
             heard = clock_steady();
@@ -177,14 +177,14 @@ static void converse(struct channel *channel, double patience, struct error *err
 /* Whether the server welcomed the device. `err` says how the call ended. */
 static bool call_server(struct error *err)
 {
-    const char *address = json_get_text(line.identity, "address");
+    const char *address = json_get_text(state.identity, "address");
     AUTO_CHANNEL struct channel *channel = channel_dial(address, err);
-    json_t *welcome = channel ? greet(channel, line.identity, NULL, err) : NULL;
+    json_t *welcome = channel ? greet(channel, state.identity, NULL, err) : NULL;
     if (!welcome)
         return false;
     double interval = fmin(json_get_number(welcome, "heartbeat_sec", 10), 3600);
     ask_mention("online at %.*s", (int)strcspn(address, "#"), address);
-    mailbox_post(line.inbox, welcome);
+    mailbox_post(state.inbox, welcome);
     converse(channel, DEVICE_SILENT_BEATS * interval + 1, err);
     return true;
 }
@@ -196,27 +196,27 @@ static void rest(double seconds)
     if (getrandom(&chance, sizeof chance, 0) < 0)
         chance = UCHAR_MAX;
     double until = clock_steady() + seconds * (0.5 + 0.5 * chance / UCHAR_MAX);
-    while (!line.closing && clock_steady() < until) {
-        poll(&(struct pollfd){mailbox_fd(line.outbox), POLLIN}, 1,
+    while (!state.closing && clock_steady() < until) {
+        poll(&(struct pollfd){mailbox_fd(state.outbox), POLLIN}, 1,
              (int)fmax(1, (until - clock_steady()) * 1000));
-        json_decref(mailbox_empty(line.outbox));
+        json_decref(mailbox_empty(state.outbox));
     }
 }
 
 static void *keep_calling(UNUSED void *context)
 {
     AUTO_FREE char *complaint = NULL;
-    for (double delay = FIRST_RETRY_SECONDS; !line.closing;) {
+    for (double delay = FIRST_RETRY_SECONDS; !state.closing;) {
         AUTO_ERROR(err);
         double began = clock_steady();
         bool was_online = call_server(&err);
         if (err.code == E_DENIED) {
             json_t *refusal = json_from_error(&err);
             json_put_text(refusal, "type", "error");
-            mailbox_post(line.inbox, refusal);
+            mailbox_post(state.inbox, refusal);
             break;
         }
-        if (!line.closing && (was_online || !str_eq(complaint, err.message)))
+        if (!state.closing && (was_online || !str_eq(complaint, err.message)))
             ask_mention("offline, and trying again: %s", err.message);
         str_set(&complaint, err.message);
         /* Only a connection that lasted shows that all is well again. */
@@ -228,27 +228,27 @@ static void *keep_calling(UNUSED void *context)
     return NULL;
 }
 
-bool line_open(const json_t *identity, struct mailbox *inbox, struct error *err)
+bool server_link_open(const json_t *identity, struct mailbox *inbox, struct error *err)
 {
-    line.identity = json_deep_copy(identity);
-    line.inbox = inbox;
-    line.outbox = mailbox_new();
-    line.began = clock_steady();
-    return pthread_create(&line.thread, NULL, keep_calling, NULL) == 0 ||
+    state.identity = json_deep_copy(identity);
+    state.inbox = inbox;
+    state.outbox = mailbox_new();
+    state.began = clock_steady();
+    return pthread_create(&state.thread, NULL, keep_calling, NULL) == 0 ||
            FAIL(err, E_GATEWAY_ERROR, "cannot start a thread");
 }
 
-void line_send(json_t *message)
+void server_link_send(json_t *message)
 {
-    mailbox_post(line.outbox, message);
+    mailbox_post(state.outbox, message);
 }
 
-void line_close(void)
+void server_link_close(void)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    line.closing = true;
-    mailbox_post(line.outbox, json_null());
-    pthread_timedjoin_np(line.thread, NULL, &deadline);
+    state.closing = true;
+    mailbox_post(state.outbox, json_null());
+    pthread_timedjoin_np(state.thread, NULL, &deadline);
 }
