@@ -135,8 +135,7 @@ static bool is_read_only_for(pid_t tool, const char *path)
     return fd >= 0 && fstatvfs(fd, &mount) == 0 && mount.f_flag & ST_RDONLY;
 }
 
-/* Takes a name that nothing has, and opens the folder for the moment if the script has closed it.
- */
+/* Takes a name that nothing has, and briefly opens the folder if the script has closed it. */
 static bool disable(int folder, const char *name)
 {
     AUTO_FREE char *target = xasprintf("%s" SUFFIX, name);

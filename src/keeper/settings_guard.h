@@ -1,7 +1,6 @@
 /* No mount can keep a script from making a file of some name, such as AGENTS.md or
  * sub/.claude/settings.json, that a program outside the sandbox would then obey. So the settings in
- * the workdir are compared before and after a script, and each that it made or changed is renamed.
- */
+ * the workdir are compared before and after a script, and each that differs is renamed. */
 #pragma once
 
 #include "keeper/watch.h"
