@@ -1,7 +1,8 @@
 """Runs each page's examples in order, in one folder and with a server of the page's own.
 
-After a block's language, file=PATH saves the block in place of running it, and skip="REASON" marks
-one that cannot run here. Even then, the hacoo commands and options that it names must exist."""
+After a block's language, file=PATH saves the block in place of running it, and fails="TEXT" marks
+one that must exit with 1 and print that text. skip="REASON" marks one that cannot run here. Even
+then, the hacoo commands and options that it names must exist."""
 
 import functools
 import json
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 import pytest
 import yaml
 from harness import BUILD, HACOO, ROOT
+from harness.model import Model, calls, says
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
@@ -23,12 +25,30 @@ FIRST = "$({} | grep -o '{}-[0-9a-f]\\+' | {} -n 1)"
 PLACEHOLDERS = {
     "inst-...": FIRST.format("hacoo instances", "inst", "head"),
     "tok-...": FIRST.format("hacoo token list | grep ada", "tok", "tail"),
+    "run-...": FIRST.format("hacoo flow list", "run", "head"),
     "kb-0123456789": FIRST.format("hacoo knowledge list sta", "kb", "tail"),
     "/projects/chip": '"$PWD"',
     "build/hacoo": "hacoo",
+    "http://gpu1:8000/v1": "$MODEL_URL",
+    "hacoo serve\n": "hacoo serve --port 0 --http-port 0 >ready 2>log & head -n 1 ready >address\n",
+    "eda1:9877": "$(cut -d ' ' -f 3 address | cut -d = -f 2)",
 }
+# These keep a page's server on loopback, and its examples quick.
+VARIABLES = {
+    "team-server": {"HACOO_HOST": "127.0.0.1", "HACOO_TLS": 1},
+    "verify-a-block": {"MUTANTS": 8},
+}
+# What the scripted model answers on a page.
+CLOSURE = {
+    "template": "timing_closure",
+    "workdir": "closed",
+    "params": {"design_path": "accumulator.v", "top": "accumulator", "sdc": "accumulator.sdc"},
+}
+TURNS = {"close-timing": [calls(("hacoo_flow_start", CLOSURE)), says("Timing is met.")]}
 # What a page takes for granted.
 BEFORE = {
+    # A server that runs as root gives a user's tools an unprivileged account.
+    "team-server": "mkfifo ready; chmod a+rx .",
     "reports": f"""sed 's/ -limit 2//; /^SPACING/,+1d; s/2 Viols/1 Viols/' \
         '{ROOT}/tests/fixtures/reports/innovus_drc.rpt' > route.drc.rpt""",
     "team": """
@@ -69,11 +89,11 @@ def check_commands(script):
             assert f"{option} " in help_of(command), f"hacoo {command} has no {option}"
 
 
-def run(command, folder, env):
+def run(command, folder, env, status=0):
     done = subprocess.run(
         command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    assert done.returncode == status, done.stdout[-2000:] + done.stderr[-2000:]
     return done.stdout
 
 
@@ -88,14 +108,16 @@ def try_block(block, folder, env):
     elif block.language == "yaml":
         yaml.safe_load(re.sub(r"\$\(\w+: (.*?)\)", r"\1", text))  # as `hacoo verify` fills them in
     if "file" in block.marks:
-        (folder / block.marks["file"]).parent.mkdir(exist_ok=True)
+        (folder / block.marks["file"]).parent.mkdir(parents=True, exist_ok=True)
         (folder / block.marks["file"]).write_text(text)
-    if block.marks:
+    if "skip" in block.marks or "file" in block.marks:
         return
     if block.language in ("sh", "bash"):
         for placeholder, value in PLACEHOLDERS.items():
             text = text.replace(placeholder, value)
-        run(["bash", "-ec", OUR_OWN.sub("", text)], folder, env)
+        status = 1 if "fails" in block.marks else 0
+        printed = run(["bash", "-ec", OUR_OWN.sub("", text)], folder, env, status)
+        assert block.marks.get("fails", "") in printed
     elif block.language == "console":
         command, shown = text.removeprefix("$ ").split("\n", 1)
         assert run(["bash", "-ec", command], folder, env).split() == shown.split()
@@ -115,7 +137,7 @@ def try_block(block, folder, env):
 )
 def test_the_examples_of(page, make_server, tmp_path):
     env = {
-        **make_server(HACOO_PLUGIN_TIMEOUT_S=120).env,
+        **make_server(HACOO_PLUGIN_TIMEOUT_S=120, **VARIABLES.get(page.stem, {})).env,
         "PATH": f"{BUILD}:/usr/bin:/bin",
         "PYTHONPATH": f"{BUILD}/sdk/python:{BUILD}/python_host",
         "TCLLIBPATH": f"{{{BUILD}/sdk/tcl}}",
@@ -125,9 +147,11 @@ def test_the_examples_of(page, make_server, tmp_path):
     (tmp_path / "top.v").write_text(design.text)
     if page.stem in BEFORE:
         run(["bash", "-ec", BEFORE[page.stem]], tmp_path, env)
-    for block in blocks_of(page):
-        print(f"{page.name}:{block.line}")
-        try_block(block, tmp_path, env)
+    with Model() as model:
+        model.turns += TURNS.get(page.stem, [])
+        for block in blocks_of(page):
+            print(f"{page.name}:{block.line}")
+            try_block(block, tmp_path, {**env, "MODEL_URL": model.url})
 
 
 def anchors_of(page):
@@ -168,6 +192,8 @@ def test_the_guide_adds_its_tool_in_under_40_lines():
     [
         ("sh", {}, "false\ntrue"),
         ("sh", {"skip": "a reason"}, "hacoo call --no-such-option"),
+        ("sh", {"fails": "a reason"}, "echo a reason"),
+        ("sh", {"fails": "a reason"}, "echo another; false"),
         ("python", {}, "1 / 0"),
         ("tcl", {}, "no_such_command"),
         ("json", {}, "{"),
