@@ -95,7 +95,8 @@ class Example:
         assert done.stdout and not done.stderr, done.stderr
         stage = json.loads(done.stdout)["stages"][0]
         (info,) = stage["check_info"]
-        assert (done.returncode == 0) == (info["verdict"] == "pass"), done.stderr
+        is_clean = info["verdict"] == "pass" and not stage["bugs"]
+        assert (done.returncode == 0) == is_clean, done.stderr
         return Result(info["verdict"], info["last_msg"], info.get("metrics", {}), stage)
 
     def refusal_at_start(self, clss, /, **args):

@@ -171,7 +171,8 @@ json_t *stage_check_all(struct supervisor *self)
         struct checker_context context = supervisor_context(self, stage);
         context.completing = true;
         json_object_update_new(entry, stage_check(self, stage, context));
-        all_pass = all_pass && json_get_flag(entry, "check_pass");
+        all_pass = all_pass && json_get_flag(entry, "check_pass") &&
+                   json_array_size(json_get(entry, "bugs")) == 0;
     }
     return json_make("{sb so}", "pass", all_pass, "stages", stages);
 }

@@ -50,7 +50,8 @@ struct checker_context supervisor_context(const struct supervisor *self,
 /* stage_check.c. {check_pass, check_info, message, needs_human_check, bugs} */
 json_t *stage_check(struct supervisor *self, const struct mission_stage *stage,
                     struct checker_context context);
-/* --check-only: {pass, stages: [{name, skipped, verdict, ...}]}. */
+/* --check-only: {pass, stages: [{name, skipped, verdict, ...}]}. As in a run, a stage that
+ * reproduces a bug passes, but the whole does not. */
 json_t *stage_check_all(struct supervisor *self);
 
 /* stage_complete.c: the tools Check and Complete, and the last pass. */
