@@ -80,11 +80,15 @@ static json_t *own_program(void)
 
 static json_t *way_to_this_server(void)
 {
+    static const char *const remote[] = {"HACOO_SERVER", "HACOO_SERVER_PIN", "HACOO_SERVER_CA"};
     json_t *environment = json_object();
-    if (!str_empty(getenv("HACOO_SERVER")))
-        json_put_text(environment, "HACOO_SERVER", getenv("HACOO_SERVER"));
-    else if (!str_empty(getenv("HACOO_HOME")))
+    if (!str_empty(getenv("HACOO_SERVER"))) {
+        for (size_t i = 0; i < COUNT(remote); i++)
+            if (!str_empty(getenv(remote[i])))
+                json_put_text(environment, remote[i], getenv(remote[i]));
+    } else if (!str_empty(getenv("HACOO_HOME"))) {
         json_put_text(environment, "HACOO_HOME", config_home());
+    }
     return environment;
 }
 

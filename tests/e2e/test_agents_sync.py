@@ -123,6 +123,17 @@ def test_a_file_with_comments_is_not_rewritten(shared_server, sync, tmp_path):
     )
 
 
+def test_a_client_is_told_what_to_trust_of_a_server_with_tls(make_server, tmp_path):
+    server = make_server(HACOO_TLS=1)
+    server.cli("whoami")
+    record = json.loads((server.home / "server.json").read_text())
+    way = {"HACOO_SERVER": f"127.0.0.1:{record['port']}", "HACOO_SERVER_PIN": record["pin"]}
+    env = {**way, "HACOO_TOKEN": server.token}
+    server.cli_json("agents", "sync", "--client", "codex", cwd=tmp_path, env=env)
+    config = tomllib.loads((tmp_path / ".codex/config.toml").read_text())
+    assert config["mcp_servers"]["hacoo-sta"]["env"] == way
+
+
 def test_codex_gets_valid_toml_inside_the_users_file(sync, tmp_path):
     file = tmp_path / ".codex/config.toml"
     file.parent.mkdir()
