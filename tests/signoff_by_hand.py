@@ -166,7 +166,7 @@ class Analyses:
         env = {
             "PATH": "/usr/bin:/bin",
             "HACOO_BINARY": shutil.which(
-                {"dft": program("yosys"), "thermal": "ccx"}.get(tool, "ngspice")
+                {"dft": "iverilog", "thermal": "ccx"}.get(tool, "ngspice")
             ),
             "HOME": str(folder),
             "HACOO_STATE": str(folder),

@@ -1,10 +1,10 @@
 name: dft
-summary: Scan insertion and stuck-at patterns, with Yosys, ABC and Icarus Verilog
-binary: yosys
+summary: Scan insertion and stuck-at patterns, checked in Icarus Verilog
+binary: iverilog
 shell: python3
 language: python
 script: dft.py
-version: {args: ["-V"], pattern: 'Yosys ([0-9][0-9.]*)'}
+version: {args: ["-V"], pattern: 'Icarus Verilog version ([0-9][0-9.]*)'}
 checkpoint: fork
 reusable: true
 tested: real

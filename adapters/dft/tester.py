@@ -1,154 +1,118 @@
-"""Plays the part of a tester, in Icarus Verilog with the library's own models of its cells."""
+"""Plays the part of a tester, in Icarus Verilog with the library's own models of its cells.
+
+`scan` is what hacoo-design's trace-scan reports of the design.
+"""
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from analysis import files
-from faults import Simulation
-from model import Model
-from netlist import Netlist
-from scan import Scan
+from design import Design
 from serve import Json
 
 FLUSH = "00110011"
+# The input that makes the probes load. No port's name holds a blank.
+LOAD = "load all"
 
 
 class Cycle(NamedTuple):
-    """Inputs are set, outputs are compared, and then every clock gives one pulse."""
+    """Inputs are set, outputs are compared, and then every clock gives one pulse.
 
-    inputs: dict[int, int]
-    expected: dict[int, str]
+    An input that is not given is as during a shift, or else 0.
+    """
+
+    inputs: dict[str, str]
+    expected: dict[str, str]
 
 
-def _shift(scan: Scan, load: list[str], unload: list[str]) -> list[Cycle]:
+def longest_chain(scan: Json) -> int:
+    return max((len(chain["registers"]) for chain in scan["chains"]), default=0)
+
+
+def _shift(scan: Json, load: list[str], unload: list[str]) -> list[Cycle]:
     length = max(map(len, load + unload), default=0)
+    load = [bits.zfill(length) for bits in load]
     return [
         Cycle(
-            scan.shifting
-            | {c.scan_in: int(bits.zfill(length)[i]) for c, bits in zip(scan.chains, load)},
-            {c.scan_out: bits[i] for c, bits in zip(scan.chains, unload) if i < len(bits)},
+            {chain["in"]: bits[i] for chain, bits in zip(scan["chains"], load)},
+            {chain["out"]: bits[i] for chain, bits in zip(scan["chains"], unload) if i < len(bits)},
         )
         for i in range(length)
     ]
 
 
-def flush_cycles(scan: Scan) -> list[Cycle]:
-    length = scan.longest + len(FLUSH)
+def _probes(scan: Json) -> list[str]:
+    return [
+        f"{chain['out']} at {register}"
+        for chain in scan["chains"]
+        for register in chain["registers"]
+    ]
+
+
+def _shift_at_once(scan: Json, load: list[str], unload: list[str]) -> list[Cycle]:
+    loaded, shown = (dict(zip(_probes(scan), "".join(bits))) for bits in (load, unload))
+    return [Cycle({LOAD: "1", **loaded}, shown)]
+
+
+def flush_cycles(scan: Json) -> list[Cycle]:
+    length = longest_chain(scan) + len(FLUSH)
     bits = (FLUSH * length)[:length]
+    opposite = bits.translate(str.maketrans("01", "10"))
     unload = [
-        ("x" * len(chain.flops) + "".join(str(int(bit) ^ chain.inverted) for bit in bits))[:length]
-        for chain in scan.chains
+        ("x" * len(chain["registers"]) + (opposite if chain["inverted"] else bits))[:length]
+        for chain in scan["chains"]
     ]
-    return _shift(scan, [bits] * len(scan.chains), unload)
+    return _shift(scan, [bits] * len(unload), unload)
 
 
-def describe(model: Model, patterns: list[dict[int, int]]) -> Json:
-    """The pattern file; docs/guides/analysis.md has its form."""
-    scan, netlist = model.scan, model.scan.netlist
-    inputs, outputs = netlist.ports("input"), netlist.ports("output")
-    names = {net: name for name, net in (*inputs.items(), *outputs.items())}
-    columns = {net: sum(p[net] << i for i, p in enumerate(patterns)) for net in model.free}
-    values = Simulation(model, columns, len(patterns)).values
-
-    def bits(nets: list[tuple[int | None, int]], index: int) -> str:
-        return "".join(
-            str(values[net] >> index & 1 ^ flip) if net in values else "x" for net, flip in nets
-        )
-
-    values |= {net: -scan.idle[net] for net in scan.clocks}
-    applied: list[tuple[int | None, int]] = [(net, 0) for net in inputs.values()]
-    seen = [(net if net in model.observed else None, 0) for net in outputs.values()]
-    loads: list[list[tuple[int | None, int]]] = [
-        [(model.states[f.instance.name], flip ^ c.inverted) for f, flip in c.flops[::-1]]
-        for c in scan.chains
-    ]
-    unloads = [
-        [(model.captured.get(f.instance.name), flip) for f, flip in c.flops[::-1]]
-        for c in scan.chains
-    ]
-    return {
-        "top": netlist.top,
-        "inputs": list(inputs),
-        "outputs": list(outputs),
-        "clocks": [name for name, net in inputs.items() if net in scan.clocks],
-        "during_shift": {names[net]: level for net, level in (scan.idle | scan.shifting).items()},
-        "chains": [{"in": names[c.scan_in], "out": names[c.scan_out]} for c in scan.chains],
-        "patterns": [
-            {
-                "load": [bits(chain, index) for chain in loads],
-                "inputs": bits(applied, index),
-                "outputs": bits(seen, index),
-                "unload": [bits(chain, index) for chain in unloads],
-            }
-            for index in range(len(patterns))
-        ],
-    }
-
-
-def pattern_cycles(scan: Scan, patterns: list[Json]) -> list[Cycle]:
-    inputs, outputs = (scan.netlist.ports(side).values() for side in ("input", "output"))
+def pattern_cycles(scan: Json, patterns: list[Json], has_probes: bool) -> list[Cycle]:
+    shift = _shift_at_once if has_probes else _shift
     cycles: list[Cycle] = []
     unload: list[str] = []
     for pattern in patterns:
-        cycles += _shift(scan, pattern["load"], unload)
-        applied = dict(zip(inputs, map(int, pattern["inputs"])))
-        cycles.append(Cycle(applied, dict(zip(outputs, pattern["outputs"]))))
+        cycles += shift(scan, pattern["load"], unload)
+        cycles.append(Cycle(*(dict(zip(scan[s], pattern[s])) for s in ("inputs", "outputs"))))
         unload = pattern["unload"]
-    return cycles + (_shift(scan, [], unload) if patterns else [])
+    return cycles + (shift(scan, [], unload) if patterns else [])
 
 
-def _write_design(netlist: Netlist, inputs: list[int], outputs: list[int], path: Path) -> None:
-    """With two buses for ports, so that the testbench holds none of the design's names."""
-    ports = {
-        "stimulus": {"direction": "input", "bits": inputs[::-1]},
-        "response": {
-            "direction": "output",
-            "bits": [n if n > 1 else "01x"[n] for n in outputs[::-1]],
-        },
-    }
-    cells = {f"c{i}": c for i, c in enumerate(netlist.module["cells"].values()) if c["connections"]}
-    module = {"ports": ports, "cells": cells, "netnames": {}}
-    Netlist("under_test", module, netlist.types).write(str(path))
-
-
-def play(scan: Scan, cycles: list[Cycle], models: list[str], kind: str) -> list[Json]:
-    """The first wrong value of each output, as violations of this kind."""
-    ports = scan.netlist.ports("output")
-    inputs, outputs = list(scan.netlist.ports("input").values()), list(ports.values())
-    vectors = ["".join(str(c.inputs.get(n, scan.idle.get(n, 0))) for n in inputs) for c in cycles]
-    vectors.append("".join(str(int(net in scan.clocks)) for net in inputs))
-    sizes = {"INPUTS": len(inputs), "OUTPUTS": len(outputs), "CYCLES": len(cycles)}
+def _simulate(verilog: str, vectors: list[str], outputs: int, models: list[str]) -> list[str]:
+    sizes = {"INPUTS": len(vectors[0]), "OUTPUTS": outputs, "CYCLES": len(vectors) - 1}
+    options = ["-gspecify", "-Ttyp", "-stester", *(f"-Ptester.{k}={v}" for k, v in sizes.items())]
+    iverilog = os.environ["HACOO_BINARY"]
     with files.scratch() as folder:
-        _write_design(scan.netlist, inputs, outputs, folder / "design.v")
+        (folder / "design.v").write_text(verilog, "utf-8")
         shutil.copyfile(Path(__file__).with_name("tester.v"), folder / "tester.v")
         (folder / "vectors").write_text("\n".join(vectors))
-        options = [
-            "-gspecify",
-            "-Ttyp",
-            "-stester",
-            *(f"-Ptester.{k}={v}" for k, v in sizes.items()),
-        ]
-        files.run(folder, "iverilog", *options, "-oprogram", "tester.v", "design.v", *models)
-        responses = re.findall(
-            r"(?m)^response ([01xz]+)$", files.run(folder, "vvp", "-n", "program")
-        )
+        files.run(folder, iverilog, *options, "-oprogram", "tester.v", "design.v", *models)
+        printed = files.run(folder, str(Path(iverilog).with_name("vvp")), "-n", "program")
+    return re.findall(r"(?m)^response ([01xz]+)$", printed)
+
+
+def play(design: Design, scan: Json, cycles: list[Cycle], models: list[str]) -> list[Json]:
+    """The first wrong value of each output."""
+    inputs, outputs = scan["inputs"], scan["outputs"]
+    has_probes = any(LOAD in cycle.inputs for cycle in cycles)
+    if has_probes:
+        inputs, outputs = [*inputs, LOAD, *_probes(scan)], outputs + _probes(scan)
+    resting = [(name, str(scan["during_shift"].get(name, 0))) for name in inputs]
+    vectors = ["".join(c.inputs.get(name, level) for name, level in resting) for c in cycles]
+    vectors.append("".join(str(int(name in scan["clocks"])) for name in inputs))
+    verilog = design.run("test-bench", probes=int(has_probes))["verilog"]
+    responses = _simulate(verilog, vectors, len(outputs), models)
     if len(responses) != len(cycles):
         raise files.ToolFailed(
             f"the simulation ended after {len(responses)} of {len(cycles)} cycles"
         )
     wrong: dict[str, Json] = {}
     for number, (cycle, response) in enumerate(zip(cycles, responses)):
-        for (port, net), value in zip(ports.items(), response):
-            if cycle.expected.get(net, "x") not in ("x", value):
-                found = {
-                    "port": port,
-                    "cycle": number,
-                    "expected": cycle.expected[net],
-                    "got": value,
-                }
-                wrong.setdefault(port, {"type": kind, **found})
+        for port, value in zip(outputs, response):
+            if (expected := cycle.expected.get(port, "x")) not in ("x", value):
+                found = {"port": port, "cycle": number, "expected": expected, "got": value}
+                wrong.setdefault(port, found)
     return list(wrong.values())

@@ -19,3 +19,15 @@ module tester;
         $finish;
     end
 endmodule
+
+// A probe loads a flip-flop through its data pin, and shows its output. The digits of its name say
+// whether it inverts the one and the other.
+`define PROBE(NAME, IN, OUT) \
+module NAME (input load, value, data, q, output d, shown); \
+    assign d = load ? value ^ IN : data, shown = q ^ OUT; \
+endmodule
+`PROBE(tester_probe_00, 1'b0, 1'b0)
+`PROBE(tester_probe_01, 1'b0, 1'b1)
+`PROBE(tester_probe_10, 1'b1, 1'b0)
+`PROBE(tester_probe_11, 1'b1, 1'b1)
+`undef PROBE

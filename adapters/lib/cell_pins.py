@@ -6,7 +6,7 @@ import re
 
 import serve
 from analysis import files
-from flat_netlist import Netlist
+from gates import Netlist
 
 # Each cell's pins, as INPUT, OUTPUT, INOUT, POWER or GROUND.
 Cells = dict[str, dict[str, str]]
@@ -29,6 +29,8 @@ def read(pdk: serve.Json) -> Cells:
 def require_known(netlist: Netlist, cells: Cells) -> None:
     for gate in netlist.gates:
         if gate.cell not in cells:
-            serve.refuse(f"{gate.name} is a {gate.cell}, which is no cell of the PDK; flatten it")
+            serve.refuse(
+                f"{gate.name} is a {gate.cell}, which is no cell of the PDK; give a flat netlist"
+            )
         for pin in gate.pins.keys() - cells[gate.cell].keys():
             serve.refuse(f"{gate.name} connects {pin}, which is no pin of {gate.cell}")

@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 import cell_pins
-import flat_netlist
+import gates
 import serve
-from flat_netlist import HIGH, LOW, Bit, Netlist
+from gates import HIGH, LOW, Bit, Netlist
 from serve import Json
 
 
@@ -106,7 +106,7 @@ def api_run_lvs(call: Json) -> Json:
         serve.refuse(f"the PDK {pdk['name']} has no `netgen` among its `decks`")
     layout = Path(call["layout"]).read_text("utf-8-sig", errors="replace")
     _require_plain(layout, call["layout"], top)
-    source = _as_spice(flat_netlist.read(call["source"], top), pdk, _subcircuits(layout))
+    source = _as_spice(gates.read(call["source"], top), pdk, _subcircuits(layout))
     layout = _as_black_boxes(layout, _subcircuits(source).keys() - {top})
     layout, source = _with_port_devices(top, layout, source)
     with tempfile.TemporaryDirectory() as name:

@@ -11,11 +11,11 @@ from dataclasses import replace
 
 import cell_pins
 import serve
-from flat_netlist import HIGH, LOW, Bit, Gate, Netlist
+from analysis.layout import Layout
+from gates import HIGH, LOW, Bit, Gate, Netlist
 
 # A net that blifFanout has split off another has that one's name and a suffix.
 BRANCH = re.compile(r"n\d+x")
-CONNECTION = re.compile(r"\( (\S+) ([A-Za-z_]\S*) \)")
 
 
 class Namer:
@@ -32,32 +32,12 @@ class Namer:
 
 
 def _without_assigns(netlist: Netlist, buffer: tuple[str, str, str]) -> list[Gate]:
-    """An assignment to a port becomes a buffer, and any other joins its two wires."""
-    ports = netlist.port_bits()
-    sources = {target: source for target, source in netlist.assigns if target not in ports}
-
-    def root(bit: Bit) -> Bit:
-        for _ in range(len(sources) + 1):
-            if bit not in sources:
-                return bit
-            bit = sources[bit]
-        serve.refuse(f"{bit} is assigned in a loop")
-
+    """A port that repeats another, or a constant, gets a buffer."""
     cell, data, output = buffer
-    buffers = [
-        Gate(f"{target}_buffer", cell, {data: source, output: target})
-        for target, source in netlist.assigns
-        if target in ports
+    return netlist.gates + [
+        Gate(f"{port}_buffer", cell, {data: source, output: port})
+        for port, source in netlist.assigns
     ]
-    return [
-        replace(gate, pins={pin: root(bit) for pin, bit in gate.pins.items()})
-        for gate in netlist.gates + buffers
-    ]
-
-
-def section(layout: str, name: str) -> str:
-    found = re.search(rf"(?ms)^{name} \d+ ;(.*?)^END {name}", layout)
-    return found[1] if found else ""
 
 
 def enlarge_pins(layout: str) -> str:
@@ -74,10 +54,6 @@ def enlarge_pins(layout: str) -> str:
 
     head = r"(?P<head>\+ NET n\d+x\s+\+ LAYER (?P<layer>\S+))"
     return re.sub(head + r" \( \S+ \S+ \) \( (?P<half>\d+) \S+ \)", enlarge, layout)
-
-
-def units_of(layout: str) -> int:
-    return int(re.findall(r"UNITS DISTANCE MICRONS (\d+)", layout)[0])
 
 
 def escaped(name: str) -> str:
@@ -134,13 +110,12 @@ class Design:
                 lines.append(f".gate {gate.cell} {' '.join(pins)}")
         return "\n".join([*lines, ".end", ""])
 
-    def placed(self, layout: str) -> Placed:
-        types = dict(re.findall(r"(?m)^- (\S+) (\S+)", section(layout, "COMPONENTS")))
-        gates = {name: Gate(name, cell, {}) for name, cell in types.items()}
-        for net in section(layout, "NETS").split(";")[:-1]:
-            for instance, pin in CONNECTION.findall(net):
-                if instance != "PIN":
-                    gates[instance].pins[pin] = Bit(net.split()[1])
+    def placed(self, layout: Layout) -> Placed:
+        gates = {name: Gate(name, cell.type, {}) for name, cell in layout.cells.items()}
+        for name, net in layout.nets.items():
+            for instance, pin in net.pins:
+                if instance not in ("PIN", "*"):
+                    gates[instance].pins[pin] = Bit(name)
         return Placed(self, [gate for gate in gates.values() if gate.pins])
 
     def original_of(self, found: list[Gate]) -> dict[str, Gate]:

@@ -7,11 +7,13 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import flat_netlist
+import gates
 import project
 import serve
 import spef
-from design import Design, Placed, enlarge_pins, units_of
+from analysis import lef
+from analysis.layout import Layout
+from design import Design, Placed, enlarge_pins
 from project import NAME, Project
 from serve import Json
 
@@ -29,6 +31,9 @@ class State:
     layout: str = ""
     trees: str = ""
     failed_nets: list[str] | None = None  # None until routed
+
+    def parse(self, layout: str) -> Layout:
+        return Layout("qflow's layout", layout, lef.read(self.design.pdk["lef"]))
 
 
 _state: State | None = None
@@ -52,7 +57,7 @@ def api_load_design(call: Json) -> Json:
     pdk = serve.pdk(call["pdk"])
     with project.opened(pdk, {}) as folder:
         cell, data, output = map(folder.tech_variable, ("bufcell", "bufpin_in", "bufpin_out"))
-    design = Design(flat_netlist.read(call["netlist"], call["top"]), pdk, (cell, data, output))
+    design = Design(gates.read(call["netlist"], call["top"]), pdk, (cell, data, output))
     _state = State(design, call["netlist"])
     return {"top": call["top"], "cell_count": len(design.gates)}
 
@@ -108,7 +113,7 @@ def _place(state: State, call: Json) -> None:
         folder.run(folder.program("placement.sh"), "-d", str(folder.folder), NAME, shown=True)
         layout = enlarge_pins(folder.read(f"{NAME}.def"))
         folder.write(f"{NAME}.def", layout)
-        state.placed = state.design.placed(layout)
+        state.placed = state.design.placed(state.parse(layout))
         state.placement, state.layout, state.failed_nets = folder.files(), layout, None
 
 
@@ -129,18 +134,14 @@ def _route(state: State, call: Json) -> None:
         state.layout, state.trees = (folder.read(f"{NAME}_route.{end}") for end in ("def", "rc"))
 
 
-def _die(layout: str) -> list[float]:
-    corners = re.findall(r"DIEAREA \( (\S+) (\S+) \) \( (\S+) (\S+) \)", layout)[0]
-    left, bottom, right, top = (float(edge) / units_of(layout) for edge in corners)
-    return [round(right - left, 3), round(top - bottom, 3)]
-
-
 def api_run_apr(call: Json) -> Json:
     state, began = _loaded(), time.monotonic()
     serve.progress(call["stage"])
     {"place": _place, "route": _route}[call["stage"]](state, call)
     state.history.append({"stage": call["stage"], "elapsed_s": round(time.monotonic() - began, 3)})
-    result = {**state.history[-1], "stages_done": len(state.history), "die_um": _die(state.layout)}
+    die = state.parse(state.layout).die
+    result = {**state.history[-1], "stages_done": len(state.history)}
+    result["die_um"] = [round(die.width, 3), round(die.height, 3)]
     result["cell_count"] = len(_placed().netlist.gates)
     serve.text("{cell_count} cells in {die_um[0]} x {die_um[1]} um".format(**result))
     return result if state.failed_nets is None else {**result, **api_check_drc({})}
@@ -169,14 +170,14 @@ def api_write_def(call: Json) -> Json:
 
 
 def api_write_netlist(call: Json) -> Json:
-    return _write("netlist", call, flat_netlist.verilog(_placed().netlist))
+    return _write("netlist", call, gates.verilog(_placed().netlist))
 
 
 def api_write_spef(call: Json) -> Json:
     if failed := _failed_nets():
         serve.refuse(f"{len(failed)} nets have no route, and so no parasitics", "BACKEND_ERROR")
     state = _loaded()
-    text, lumped = spef.text(state.design, _placed(), state.layout, state.trees)
+    text, lumped = spef.text(state.design, _placed(), state.parse(state.layout), state.trees)
     return {**_write("spef", call, text), "lumped_nets": lumped}
 
 

@@ -9,9 +9,10 @@ from __future__ import annotations
 import re
 
 import wires
+from analysis.layout import Layout
 from cell_pins import Cells
 from design import Design, Placed
-from flat_netlist import HIGH, LOW, Bit
+from gates import HIGH, LOW, Bit
 
 # From node, to node, ohms, and the pF at the second node.
 Segment = tuple[str, str, float, float]
@@ -75,7 +76,7 @@ def _lump(net: Bit, ends: dict[str, str], ohms: float, picofarads: float) -> lis
     return [(driver, f"{net}:1", ohms, picofarads), *loads]
 
 
-def text(design: Design, placed: Placed, layout: str, trees: str) -> tuple[str, int]:
+def text(design: Design, placed: Placed, layout: Layout, trees: str) -> tuple[str, int]:
     """The SPEF, and how many of its nets are lumped because qrouter's tree misses a pin."""
     by_alias = {words[0]: words for words in map(str.split, trees.splitlines()) if words}
     aliases = {net: alias for alias, net in placed.nets.items()}
@@ -83,7 +84,7 @@ def text(design: Design, placed: Placed, layout: str, trees: str) -> tuple[str, 
     for net, ends in _connections(placed, design.cells).items():
         segments = _tree(placed, net, by_alias.get(aliases[net], []))
         if ends.keys() - {node for segment in segments for node in segment[:2]}:
-            segments = _lump(net, ends, *wires.totals(design.pdk, layout, aliases[net]))
+            segments = _lump(net, ends, *wires.totals(design.pdk, layout.nets[aliases[net]]))
             lumped += 1
         total = sum(segment[3] for segment in segments)
         lines += [f"*D_NET {net} {total:.6g}", "*CONN", *ends.values(), "*CAP"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from design import section, units_of
+from analysis.layout import Net
 from serve import Json
 
 KEYS = ("PITCH", "WIDTH", r"RESISTANCE\s+RPERSQ", r"CAPACITANCE\s+CPERSQDIST", "EDGECAPACITANCE")
@@ -21,24 +21,13 @@ def _layer(pdk: Json, layer: str) -> tuple[float, float, float]:
     return pitch, sheet / width, area * width + edge
 
 
-def totals(pdk: Json, layout: str, net: str) -> tuple[float, float]:
+def totals(pdk: Json, net: Net) -> tuple[float, float]:
     """In ohms and pF."""
-    routes = re.findall(
-        rf"(?m)^- {re.escape(net)}\s[^;]*?\+ ROUTED([^;]*)", section(layout, "NETS")
-    )
     ohms = picofarads = 0.0
-    for route in "".join(routes).split("NEW"):
-        length, place = 0.0, None
-        for point in re.findall(r"\( (\S+) (\S+) \)", route):
-            place = place or [float(word) for word in point]
-            for axis, word in enumerate(point):
-                if word != "*":
-                    length += abs(float(word) - place[axis]) / units_of(layout)
-                    place[axis] = float(word)
-        if place:
-            pitch, resistance, capacitance = _layer(pdk, route.split()[0])
-            # qrouter counts a via as one more pitch of wire.
-            length += 0 if route.rstrip().endswith(")") else pitch
-            ohms += length * resistance
-            picofarads += length * capacitance
+    for route in net.routes:
+        pitch, resistance, capacitance = _layer(pdk, route.layer)
+        # qrouter counts a via as one more pitch of wire.
+        length = route.length + route.ends_in_via * pitch
+        ohms += length * resistance
+        picofarads += length * capacitance
     return ohms, picofarads

@@ -76,7 +76,8 @@ static void write_wires(struct writer *writer)
 {
     const struct netlist *netlist = writer->netlist;
     for (int net = 0; net < netlist->net_count; net++) {
-        if (writer->nets[net] || netlist->nets[net].first_pin == NETLIST_NONE)
+        if (writer->nets[net] ||
+            (netlist->nets[net].first_pin == NETLIST_NONE && !netlist->nets[net].is_output))
             continue;
         netlist_wire_path(&writer->name, netlist, netlist->nets[net].wire, '.');
         writer->nets[net] = claim_name(writer);

@@ -61,14 +61,20 @@ static const struct {
     json_t *(*run)(const struct request *request, struct error *err);
 } commands[] = {
     {"check", "[LIBERTY...] [CORNER LIBERTY...]...", command_check},
+    {"copy", "LIBERTY...", command_copy},
     {"drive", "LIBERTY...", command_drive},
+    {"flatten", "LIBERTY...", command_flatten},
+    {"gates", "TOP", command_gates},
+    {"insert-scan", "LIBERTY...", command_insert_scan},
     {"json", "FILE", command_json},
     {"kit", "PATH", command_kit},
-    {"logic", "LIBERTY...", command_logic},
-    {"rtl", "FILE", command_rtl},
     {"limits", "LIBERTY...", command_limits},
+    {"patterns", "LIBERTY...", command_patterns},
+    {"rtl", "FILE", command_rtl},
     {"spef", "FILE", command_spef},
+    {"test-bench", "LIBERTY...", command_test_bench},
     {"timer", "FOLDER LIBERTY...", command_timer},
+    {"trace-scan", "LIBERTY...", command_trace_scan},
     {"unfit", "LIBERTY...", command_unfit},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };

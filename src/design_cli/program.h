@@ -21,11 +21,17 @@ bool request_read_netlist(const struct request *request, const struct library *l
                           struct netlist *netlist, struct error *err);
 
 json_t *command_check(const struct request *request, struct error *err);
+json_t *command_copy(const struct request *request, struct error *err);
 json_t *command_drive(const struct request *request, struct error *err);
-json_t *command_logic(const struct request *request, struct error *err);
+json_t *command_flatten(const struct request *request, struct error *err);
+json_t *command_gates(const struct request *request, struct error *err);
+json_t *command_insert_scan(const struct request *request, struct error *err);
 json_t *command_kit(const struct request *request, struct error *err);
-json_t *command_rtl(const struct request *request, struct error *err);
 json_t *command_limits(const struct request *request, struct error *err);
+json_t *command_patterns(const struct request *request, struct error *err);
+json_t *command_rtl(const struct request *request, struct error *err);
 json_t *command_spef(const struct request *request, struct error *err);
+json_t *command_test_bench(const struct request *request, struct error *err);
 json_t *command_timer(const struct request *request, struct error *err);
+json_t *command_trace_scan(const struct request *request, struct error *err);
 json_t *command_yosys(const struct request *request, struct error *err);

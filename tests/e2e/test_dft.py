@@ -64,7 +64,7 @@ def fails_on_tester(folder, netlist):
 
 def with_fault(netlist, instance, pin, value):
     start = re.search(rf" \\?{re.escape(instance)} +\(", netlist).start()
-    found = re.compile(rf"\.{pin}\((.*)\)").search(netlist, start)
+    found = re.compile(rf"\.{pin}\((.*?)\)").search(netlist, start)
     before, after = netlist[: found.start(1)], netlist[found.end(1) :]
     if pin in ("Y", "Q"):
         return before + after.replace("endmodule", f"assign {found[1]} = {value}; endmodule")
@@ -90,7 +90,7 @@ def test_the_coverage_is_what_the_patterns_show(load, tmp_path):
     faults = [
         (instance, pin, value)
         for instance, pins in re.findall(r"(?s)\n  [A-Z]\w+ \\?(\S+) +\((.*?)\);", netlist)
-        for pin, net in re.findall(r"\.(\w+)\((.*)\)", pins)
+        for pin, net in re.findall(r"\.(\w+)\((.*?)\)", pins)
         for value in (0, 1)
         if net != f"1'b{value}"
     ]
@@ -180,12 +180,56 @@ def test_the_solver_finds_what_chance_does_not(load):
     assert dft("api_run_atpg")["fault_coverage"] == 100
 
 
+def test_a_long_chain_is_replayed_through_probes(shared_server, tmp_path):
+    """The chain inverts at each step. A model that differs from the library must be noticed."""
+    length = 750
+    stages = "".join(
+        f"MUX2X1 m{i} (.S(scan_enable), .A(q[{i}]), .B({'a' if i % 100 else 'y'}), .Y(d[{i}]));"
+        f"DFFPOSX1 f{i} (.CLK(clk), .D(d[{i}]), .Q(q[{i + 1}]));\n"
+        for i in range(length)
+    )
+    (tmp_path / "t.v").write_text(
+        f"""module t (input clk, a, scan_enable, scan_in, output scan_out);
+        wire [{length}:0] d, q; assign q[0] = scan_in; INVX1 last (.A(q[{length}]), .Y(scan_out));
+        XOR2X1 x (.A(a), .B(q[2]), .Y(y)); {stages} endmodule"""
+    )
+    models = LIBERTY.with_suffix(".v").read_text()
+    (tmp_path / "wrong.v").write_text(models.replace("xor (Y, A, B)", "xnor (Y, A, B)"))
+    answers = []
+    for path in LIBERTY.with_suffix(".v"), "wrong.v":
+        dft = shared_server.owner.spawn("dft", workdir=tmp_path)
+        dft("api_read_liberty", pdk="osu018", models=[str(path)])
+        dft("api_load_design", path="t.v", top="t")
+        assert dft("api_check_scan")["verdict"] == "pass"
+        answers.append(dft("api_run_atpg"))
+    right, wrong = answers
+    assert (right["verdict"], right["coverage"]) == ("pass", 100) and right["patterns_replayed"] > 1
+    assert {(v["type"], v["port"]) for v in wrong["violations"]} == {
+        ("mismatch", f"scan_out at f{i}") for i in range(0, length, 100)
+    }
+
+
+def test_registers_keep_their_names_through_the_hierarchy(shared_server, tmp_path):
+    (tmp_path / "t.v").write_text(
+        r"""module bit1 (input c, d, output q); DFFPOSX1 \x_reg[3] (.CLK(c), .D(d), .Q(q));
+        endmodule
+        module t (input clk, d, output q); bit1 u (clk, d, n), v (clk, n, q); FILL f ();
+        endmodule"""
+    )
+    dft = spawn(shared_server.owner, "dft", tmp_path)
+    dft("api_load_design", path="t.v", top="t")
+    assert dft("api_insert_scan")["verdict"] == "pass"
+    dft("api_write_netlist", path="scan.v")
+    registers = re.findall(r"DFFPOSX1 \\(\S+)", (tmp_path / "scan.v").read_text())
+    assert registers == ["u.x_reg[3]", "v.x_reg[3]"]
+
+
 def test_what_cannot_be_judged_or_done(load, shared_server, tmp_path):
     dft = load(ADDER, "adder")
     assert "api_insert_scan" in dft.refusal("api_run_atpg").message
     assert "already" in dft.refusal("api_insert_scan", scan_in="sum").message
     assert "name" in dft.refusal("api_load_design", path="netlist.v", top="x; !touch y").message
-    assert "synthesized" in dft.refusal("api_load_design", path="rtl.v", top="adder").message
+    assert "synthesize the RTL" in dft.refusal("api_load_design", path="rtl.v", top="adder").message
     assert dft("api_insert_scan")["verdict"] == "pass"
 
     without_models = shared_server.owner.spawn("dft", workdir=tmp_path)

@@ -41,6 +41,6 @@ def test_a_kit_is_added_mapped_to_and_scanned(shared_server, tmp_path, name, cor
     dft("api_load_design", path="netlist.v", top="top")
     assert dft("api_insert_scan")["scanned_registers"] == 8
     dft("api_write_netlist", path="scanned.v")
-    types = re.findall(r"(?m)^  (\w+) \S+ +\($", (tmp_path / "scanned.v").read_text())
+    types = re.findall(r"(?m)^  (\w+) \S+ +\(", (tmp_path / "scanned.v").read_text())
     assert {*pdk["cells"]["tie_high"], *pdk["cells"]["tie_low"]} < set(types)
     assert not [cell for cell in types if UNFIT.search(cell)]

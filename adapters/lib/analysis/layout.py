@@ -1,4 +1,4 @@
-"""A placed and routed design, read from DEF."""
+"""A placed and routed design. This is the one reader of DEF."""
 
 from __future__ import annotations
 
@@ -35,11 +35,21 @@ class Cell:
 
 
 @dataclass
+class Route:
+    """One path of a net's ordinary wiring."""
+
+    layer: str  # on which it starts
+    length: float = 0.0
+    ends_in_via: bool = False
+
+
+@dataclass
 class Net:
     pins: list[tuple[str, str]] = field(default_factory=list)  # instance, or PIN for a port
     wires: list[Shape] = field(default_factory=list)
     vias: set[tuple[str, float, float]] = field(default_factory=set)
     ports: list[Shape] = field(default_factory=list)
+    routes: list[Route] = field(default_factory=list)
 
 
 def plain(name: str) -> str:
@@ -53,9 +63,9 @@ def _options(words: Words) -> list[Words]:
 
 
 class Layout:
-    def __init__(self, path: str, technology: lef.Technology) -> None:
+    def __init__(self, path: str, text: str, technology: lef.Technology) -> None:
         self.technology = technology
-        self.text = re.sub(r"(?<!\S)#.*", "", files.read_text(path))
+        self.text = re.sub(r"(?<!\S)#.*", "", text)
         if not re.search(r"\bEND\s+DESIGN\b", self.text):
             serve.refuse(f"{path} does not end in END DESIGN: it is cut off, or is not DEF")
         self.vias = dict(technology.vias)
@@ -154,13 +164,14 @@ class Layout:
             elif keyword in ROUTED and rest:
                 for path in " ".join(rest[keyword == "SHIELD" :]).split(" NEW "):
                     layer, *steps = path.split()
-                    usual = self.technology.layers[layer].width
-                    self._read_path(
-                        net, layer, self._um(steps.pop(0)) if is_special else usual, steps
-                    )
+                    if is_special:
+                        self._read_path(net, layer, self._um(steps.pop(0)), steps)
+                    else:
+                        usual = self.technology.layers[layer].width
+                        net.routes.append(self._read_path(net, layer, usual, steps))
 
-    def _read_path(self, net: Net, layer: str, width: float, steps: Words) -> None:
-        words, last = iter(steps), None
+    def _read_path(self, net: Net, layer: str, width: float, steps: Words) -> Route:
+        words, last, route = iter(steps), None, Route(layer)
         for word in words:
             if word == "(":
                 x, y, *_ = list(iter(words.__next__, ")"))
@@ -170,13 +181,16 @@ class Layout:
                     x1, y1, x2, y2 = box(*last, *point)
                     dx, dy = (0, width / 2) if y1 == y2 else (width / 2, 0)
                     net.wires.append(Shape(layer, Box(x1 - dx, y1 - dy, x2 + dx, y2 + dy)))
-                last = point
+                    route.length += x2 - x1 + y2 - y1
+                last, route.ends_in_via = point, False
             elif word == "RECT":
                 list(iter(words.__next__, ")"))
             elif last and word not in TURNS and word != "TAPER":
                 net.vias.add((word, *last))
                 metals = {s.layer for s in self.vias[word] if not self.is_cut(s.layer)}
                 layer = min(metals - {layer}, default=layer)
+                route.ends_in_via = True
+        return route
 
     def is_cut(self, layer: str) -> bool:
         return self.technology.layers[layer].is_cut
@@ -188,7 +202,8 @@ class Layout:
 
 def load(call: Json) -> Layout:
     """The design that the arguments def_file, top, and lef or pdk name."""
-    layout = Layout(call["def_file"], lef.read(call.get("lef") or serve.pdk(call["pdk"])["lef"]))
+    technology = lef.read(call.get("lef") or serve.pdk(call["pdk"])["lef"])
+    layout = Layout(call["def_file"], files.read_text(call["def_file"]), technology)
     if call.get("top", layout.top) != layout.top:
         serve.refuse(f"{call['def_file']} holds the design {layout.top}, not {call['top'][:80]}")
     if layout.die.width <= 0 or layout.die.height <= 0:

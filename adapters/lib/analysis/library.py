@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-import json
-import os
-import subprocess
 from collections.abc import Iterable
 
+import design_data
 import serve
 from serve import Json
 
-from analysis.files import ToolFailed
 
-
-def read(view: str, paths: Iterable[str], dont_use: Iterable[str] = ()) -> Json:
-    """`view` is "logic" for what the cells compute, or "drive" for their pins."""
-    options = [f"--dont-use={pattern}" for pattern in dont_use]
-    command = [os.environ["HACOO_DESIGN"], *options, view, *paths]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    if done.returncode == 1:
-        serve.refuse(done.stderr.strip())
-    if done.returncode:
-        raise ToolFailed(f"hacoo-design ended with status {done.returncode}: {done.stderr}")
-    answer: Json = json.loads(done.stdout)
+def read(view: str, paths: Iterable[str]) -> Json:
+    """`view` is "copy" for the cells' names and text, or "drive" for their pins."""
+    answer = design_data.run(view, *paths)
     for path in answer["included"]:
         serve.reads(path)
     return answer
