@@ -2,7 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "verify/checkers/netlist.h"
+#include "verify/checkers/dut.h"
 #include "verify/checkers/tokens.h"
 
 struct source {

@@ -10,7 +10,7 @@ static const char *const REPORT[] = {"BG", "TC", NULL};
 
 struct trial {
     struct bench *bench;
-    const struct netlist *design, *fixed;
+    const struct dut *design, *fixed;
 };
 
 /* The design, with each file of `fix` in place of the one of the same name. */
@@ -34,7 +34,7 @@ static json_t *corrected_files(struct bench *bench, struct error *err)
     return bench_take(bench, fixes, err) ? TAKE(files) : NULL;
 }
 
-static bool same_ports(const struct netlist *design, const struct netlist *fixed)
+static bool same_ports(const struct dut *design, const struct dut *fixed)
 {
     JSON_EACH(port, design->ports)
         json_object_set(json_array_get(fixed->ports, port_index), "clock", json_get(port, "clock"));
@@ -129,11 +129,11 @@ static bool others_accept_fix(const struct trial *trial, struct error *err)
 static json_t *reproduce_all(struct check *check, const json_t *labels, struct error *err)
 {
     AUTO_BENCH(bench);
-    AUTO_NETLIST(design);
-    AUTO_NETLIST(fixed);
+    AUTO_DUT(design);
+    AUTO_DUT(fixed);
     AUTO_JSON json_t *files = bench_open(&bench, check, err) ? corrected_files(&bench, err) : NULL;
-    if (!files || !netlist_read_design(&design, &bench, err) ||
-        !netlist_load(&fixed, &bench, files, "Yosys cannot read the corrected design.", err))
+    if (!files || !dut_read(&design, &bench, err) ||
+        !dut_load(&fixed, &bench, files, "Yosys cannot read the corrected design.", err))
         return NULL;
     if (!same_ports(&design, &fixed))
         return REFUSE_NULL(check, "The corrected design must have the same ports as the design.");

@@ -129,12 +129,11 @@ static json_t *measure(struct check *check, const char *target, struct error *er
 {
     AUTO_BENCH(bench);
     AUTO_TESTS(tests);
-    AUTO_NETLIST(design);
+    AUTO_DUT(design);
     AUTO_HARNESS(harness);
     AUTO_HARNESS_RUN(run);
     if (!bench_open(&bench, check, err) || !tests_find(&tests, &bench, target, err) ||
-        !netlist_read_design(&design, &bench, err) ||
-        !harness_open_passing(&harness, &tests, &design, err))
+        !dut_read(&design, &bench, err) || !harness_open_passing(&harness, &tests, &design, err))
         return NULL;
     AUTO_SPEC(host) = measuring_host(&harness, err);
     if (!host || !harness_run(&harness, host, 0, &run, err))

@@ -166,10 +166,10 @@ static bool check_strength(struct proof *proof, struct error *err)
 static bool run(struct check *check, struct error *err)
 {
     AUTO_BENCH(bench);
-    AUTO_NETLIST(design);
+    AUTO_DUT(design);
     AUTO_PROOF(proof);
     AUTO_PROOF(inner);
-    if (!bench_open(&bench, check, err) || !netlist_read_design(&design, &bench, err))
+    if (!bench_open(&bench, check, err) || !dut_read(&design, &bench, err))
         return false;
     AUTO_JSON json_t *properties = files_of(check, "properties");
     AUTO_JSON json_t *left_out = json_array();

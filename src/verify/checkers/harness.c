@@ -19,13 +19,13 @@
 #define MOVE_PIPES "trap '' PIPE; exec \"$@\" 8<&0 9>&1 </dev/null >&2"
 
 /* Writes the design as one module of that name, in a new folder. */
-static char *write_verilog(const struct netlist *netlist, const char *script, const char *name,
+static char *write_verilog(const struct dut *dut, const char *script, const char *name,
                            struct error *err)
 {
     AUTO_FREE char *whole = xasprintf("%s\nflatten; hierarchy -top %s; opt_clean; rename -top %s\n"
                                       "write_verilog -noattr " BENCH_OUTPUT "/module.v",
-                                      script, netlist->bench->top, name);
-    return netlist_run(netlist, whole, err);
+                                      script, dut->bench->top, name);
+    return dut_run(dut, whole, err);
 }
 
 static struct sandbox_spec *make_host(const struct harness *harness, const char *variant,
@@ -50,9 +50,8 @@ static struct sandbox_spec *make_host(const struct harness *harness, const char 
     return folder ? simulator_spec(bench, false, folder, NULL, err) : NULL;
 }
 
-struct sandbox_spec *harness_variant_host(const struct harness *harness,
-                                          const struct netlist *variant, const char *script,
-                                          struct error *err)
+struct sandbox_spec *harness_variant_host(const struct harness *harness, const struct dut *variant,
+                                          const char *script, struct error *err)
 {
     AUTO_FREE char *whole = xasprintf("add -input " HARNESS_SELECT " %d %s\n%s",
                                       HARNESS_SELECT_BITS, variant->bench->top, script);
@@ -150,7 +149,7 @@ bool harness_prepare(struct check *check, struct error *err)
     return subprocess_need(check, err, "yosys", "iverilog", NULL) && tests_prepare(check, err);
 }
 
-bool harness_open(struct harness *harness, struct tests *tests, const struct netlist *design,
+bool harness_open(struct harness *harness, struct tests *tests, const struct dut *design,
                   struct harness_run *first, struct error *err)
 {
     *harness = (struct harness){.tests = tests, .design = design};
@@ -172,8 +171,8 @@ bool harness_open(struct harness *harness, struct tests *tests, const struct net
                   MAX_INSTANCES);
 }
 
-bool harness_open_passing(struct harness *harness, struct tests *tests,
-                          const struct netlist *design, struct error *err)
+bool harness_open_passing(struct harness *harness, struct tests *tests, const struct dut *design,
+                          struct error *err)
 {
     AUTO_HARNESS_RUN(first);
     if (!tests_must_pass(tests, NULL, err) || !harness_open(harness, tests, design, &first, err))

@@ -6,7 +6,7 @@
  * that they could name. No test's code runs on the design's side, so its reports are true. */
 #pragma once
 
-#include "verify/checkers/netlist.h"
+#include "verify/checkers/dut.h"
 #include "verify/checkers/tests.h"
 
 /* The input of a variant that picks one of its mutations, where 0 is none. */
@@ -17,7 +17,7 @@
 
 struct harness {
     struct tests *tests;
-    const struct netlist *design;
+    const struct dut *design;
     char *original;            /* a folder with the design as Verilog */
     struct sandbox_spec *host; /* the spec that runs the design */
     int instances;             /* how many copies of the design a test may hold */
@@ -40,18 +40,17 @@ struct harness_run {
 bool harness_prepare(struct check *check, struct error *err);
 
 /* Rebuilds `tests` with the stand-in, and runs them once on the design, as `first`. */
-bool harness_open(struct harness *harness, struct tests *tests, const struct netlist *design,
+bool harness_open(struct harness *harness, struct tests *tests, const struct dut *design,
                   struct harness_run *first, struct error *err);
 /* The same for tests that must pass, both on the design as written and at its ports. */
-bool harness_open_passing(struct harness *harness, struct tests *tests,
-                          const struct netlist *design, struct error *err);
+bool harness_open_passing(struct harness *harness, struct tests *tests, const struct dut *design,
+                          struct error *err);
 void harness_free(struct harness *harness);
 
 /* The spec of a host in which `variant`, changed by the Yosys `script`, answers, with the design
  * beside it for comparison. */
-struct sandbox_spec *harness_variant_host(const struct harness *harness,
-                                          const struct netlist *variant, const char *script,
-                                          struct error *err);
+struct sandbox_spec *harness_variant_host(const struct harness *harness, const struct dut *variant,
+                                          const char *script, struct error *err);
 
 /* Runs the tests, up to the first that does not pass, against a host. It is thread-safe. */
 bool harness_run(const struct harness *harness, const struct sandbox_spec *host, unsigned select,
@@ -66,8 +65,8 @@ bool harness_refuse_chance(const struct check *check, const char *evidence, stru
 void harness_shuffle(unsigned *numbers, size_t count);
 
 /* The Verilog of the two sides. `variant` may be NULL. The caller frees them. */
-char *harness_write_stand_in(const struct netlist *design);
-char *harness_write_host(const struct netlist *design, const char *original, const char *variant,
+char *harness_write_stand_in(const struct dut *design);
+char *harness_write_host(const struct dut *design, const char *original, const char *variant,
                          int instances);
 
 /* Lines that the host prints. */

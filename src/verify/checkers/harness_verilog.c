@@ -14,7 +14,7 @@ static bool is_input(const json_t *port)
 }
 
 /* Both vectors have a spare bit 0, so that neither is empty. The ports follow from bit 1 up. */
-static long long width_of(const struct netlist *design, bool inputs)
+static long long width_of(const struct dut *design, bool inputs)
 {
     long long width = 1;
     JSON_EACH(port, design->ports)
@@ -22,8 +22,8 @@ static long long width_of(const struct netlist *design, bool inputs)
     return width;
 }
 
-static void add_names(struct buf *out, const struct netlist *design, bool inputs,
-                      const char *separator, const char *last)
+static void add_names(struct buf *out, const struct dut *design, bool inputs, const char *separator,
+                      const char *last)
 {
     for (size_t i = json_array_size(design->ports); i--;) {
         const json_t *port = json_array_get(design->ports, i);
@@ -33,7 +33,7 @@ static void add_names(struct buf *out, const struct netlist *design, bool inputs
     buf_puts(out, last);
 }
 
-static void add_parameter_guards(struct buf *out, const struct netlist *design)
+static void add_parameter_guards(struct buf *out, const struct dut *design)
 {
     JSON_EACH_PAIR(name, value, design->parameters) {
         const char *text = json_string_value(value);
@@ -45,10 +45,10 @@ static void add_parameter_guards(struct buf *out, const struct netlist *design)
     }
 }
 
-char *harness_write_stand_in(const struct netlist *design)
+char *harness_write_stand_in(const struct dut *design)
 {
     AUTO_BUF(out);
-    netlist_add_header(&out, design);
+    dut_add_header(&out, design);
     add_parameter_guards(&out, design);
     buf_printf(
         &out,
@@ -71,7 +71,7 @@ char *harness_write_stand_in(const struct netlist *design)
     return buf_take(&out);
 }
 
-static void add_instance(struct buf *out, const struct netlist *design, const char *module,
+static void add_instance(struct buf *out, const struct dut *design, const char *module,
                          const char *name, int number)
 {
     buf_printf(out, "  wire [%lld:0] %s%d;\n  assign %s%d[0] = 0;\n  %s %s%d_ (",
@@ -88,7 +88,7 @@ static void add_instance(struct buf *out, const struct netlist *design, const ch
 }
 
 /* Data settles before a clock that changed with it, as it has for a block that the edge wakes. */
-static void add_step(struct buf *out, const struct netlist *design, int number, bool has_variant)
+static void add_step(struct buf *out, const struct dut *design, int number, bool has_variant)
 {
     buf_printf(out, "        %d: begin\n          early = request;\n", number);
     long long low = 1;
@@ -105,7 +105,7 @@ static void add_step(struct buf *out, const struct netlist *design, int number, 
                number, number, number, has_variant ? "variant" : "original", number);
 }
 
-char *harness_write_host(const struct netlist *design, const char *original, const char *variant,
+char *harness_write_host(const struct dut *design, const char *original, const char *variant,
                          int instances)
 {
     long long inputs = width_of(design, true) - 1;

@@ -14,7 +14,7 @@
 
 /* Clocks are inputs like any other, so the proof holds for several clocks and for latches. */
 #define WRITE_MITER                                                                           \
-    "flatten; design -stash mutant; read_rtlil " NETLIST_FILE "; flatten\n"                   \
+    "flatten; design -stash mutant; read_rtlil " DUT_FILE "; flatten\n"                       \
     "rename %1$s hacoo_design; design -copy-from mutant -as hacoo_mutant %1$s\n"              \
     "memory_map; setundef -undriven -zero\n"                                                  \
     "miter -equiv -flatten hacoo_design hacoo_mutant miter; hierarchy -top miter\n"           \
@@ -84,7 +84,7 @@ static int compare_hashes(const json_t *a, const json_t *b)
                   digest_of_text(json_string_value(b)).hex);
 }
 
-bool mutants_choose(struct mutants *mutants, const struct netlist *design, struct error *err)
+bool mutants_choose(struct mutants *mutants, const struct dut *design, struct error *err)
 {
     const json_t *args = design->bench->check->args;
     size_t wanted = json_get_integer(args, "mutants", 0);
@@ -93,7 +93,7 @@ bool mutants_choose(struct mutants *mutants, const struct netlist *design, struc
     AUTO_FREE char *script =
         xasprintf("mutate -list %zu -seed %lld -o " BENCH_OUTPUT "/list %s",
                   wanted + wanted / 4 + 4, json_get_integer(args, "seed", 0) + 1, MUTABLE_CELLS);
-    AUTO_FREE char *folder = netlist_run(design, script, err);
+    AUTO_FREE char *folder = dut_run(design, script, err);
     AUTO_BUF(list);
     if (!folder || !bench_read(folder, "list", &list, err))
         return false;
@@ -126,7 +126,7 @@ static bool prove_one(void *context, size_t index, struct error *err)
         return true;
     AUTO_FREE char *miter = xasprintf(WRITE_MITER, bench->top);
     AUTO_FREE char *script = xasprintf("%s\n%s", mutant->command, miter);
-    AUTO_SPEC(spec) = netlist_spec(mutants->design, script, NULL, err);
+    AUTO_SPEC(spec) = dut_spec(mutants->design, script, NULL, err);
     if (!spec)
         return false;
     limits_lower(&spec->limits, LIMIT_TIMEOUT_SEC, PROOF_SEC);

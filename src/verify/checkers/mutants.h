@@ -1,7 +1,7 @@
 /* Small wrong versions of a design, and the score of whatever should tell them from it. */
 #pragma once
 
-#include "verify/checkers/netlist.h"
+#include "verify/checkers/dut.h"
 
 #define MUTANTS_PARAMS                                                   \
     "mutants: {type: integer, minimum: 1, maximum: 2000, default: 40}\n" \
@@ -24,7 +24,7 @@ struct mutant {
 };
 
 struct mutants {
-    const struct netlist *design;
+    const struct dut *design;
     struct mutant *all;
     size_t count;
 };
@@ -32,7 +32,7 @@ struct mutants {
 #define AUTO_MUTANTS(name) CLEANUP(mutants_free) struct mutants name = {0}
 
 /* The same design and arguments give the same mutants. */
-bool mutants_choose(struct mutants *mutants, const struct netlist *design, struct error *err);
+bool mutants_choose(struct mutants *mutants, const struct dut *design, struct error *err);
 void mutants_free(struct mutants *mutants);
 
 /* Marks those that no sequence of inputs can tell from the design. */

@@ -101,12 +101,11 @@ static bool run(struct check *check, struct error *err)
 {
     AUTO_BENCH(bench);
     AUTO_TESTS(tests);
-    AUTO_NETLIST(design);
+    AUTO_DUT(design);
     AUTO_HARNESS(harness);
     AUTO_MUTANTS(mutants);
     if (!bench_open(&bench, check, err) || !tests_find(&tests, &bench, NULL, err) ||
-        !netlist_read_design(&design, &bench, err) ||
-        !harness_open_passing(&harness, &tests, &design, err) ||
+        !dut_read(&design, &bench, err) || !harness_open_passing(&harness, &tests, &design, err) ||
         !mutants_choose(&mutants, &design, err))
         return false;
     AUTO_SPEC(host) = host_of_all(&harness, &mutants, err);

@@ -8,7 +8,7 @@
 #define PROPERTIES "/hacoo/properties"
 #define FLATTEN "flatten; memory -nomap; memory_map; opt_clean"
 
-static struct sandbox_spec *reader_spec(struct proof *proof, const struct netlist *design,
+static struct sandbox_spec *reader_spec(struct proof *proof, const struct dut *design,
                                         const json_t *files, const char *before, const char *after,
                                         struct error *err)
 {
@@ -22,22 +22,22 @@ static struct sandbox_spec *reader_spec(struct proof *proof, const struct netlis
     if (!spec)
         return NULL;
     AUTO_FREE char *script =
-        xasprintf("%shierarchy -top %s; proc -noopt; delete t:$print; " NETLIST_LET_FLATTEN
+        xasprintf("%shierarchy -top %s; proc -noopt; delete t:$print; " DUT_LET_FLATTEN
                   "; %swrite_rtlil " BENCH_OUTPUT "/properties.il",
                   before, proof->harness, after);
     json_add_words(spec->argv, "-p", script, NULL);
-    netlist_add_sources(spec, bench, files, proof->is_whole ? "-formal -defer" : "-formal");
+    dut_add_sources(spec, bench, files, proof->is_whole ? "-formal -defer" : "-formal");
     return spec;
 }
 
-bool proof_open(struct proof *proof, const struct netlist *design, const json_t *properties,
+bool proof_open(struct proof *proof, const struct dut *design, const json_t *properties,
                 struct error *err)
 {
     AUTO_FREE char *drop_ports = xasprintf("delete =%s; ", design->bench->top);
     AUTO_SPEC(spec) = reader_spec(proof, design, properties,
                                   "read_verilog -lib " BENCH_OUTPUT "/ports.v; ", drop_ports, err);
     AUTO_BUF(ports);
-    netlist_add_header(&ports, design);
+    dut_add_header(&ports, design);
     buf_puts(&ports, "endmodule\n");
     return spec && bench_write(proof->folder, "ports.v", ports.data, err) &&
            subprocess_must_accept(proof->bench->check, spec, "Yosys cannot read the properties.",
@@ -45,7 +45,7 @@ bool proof_open(struct proof *proof, const struct netlist *design, const json_t 
            bench_read(proof->folder, "properties.il", &proof->rtlil, err);
 }
 
-bool proof_open_whole(struct proof *proof, const struct netlist *design, const json_t *properties,
+bool proof_open_whole(struct proof *proof, const struct dut *design, const json_t *properties,
                       bool blames_work, struct error *err)
 {
     const struct bench *bench = design->bench;
@@ -90,7 +90,7 @@ static struct sandbox_spec *joined_spec(const struct proof *proof, const char *b
     JSON_EACH_PAIR(name, value, proof->is_whole ? NULL : proof->design->parameters)
         buf_printf(&script, "setparam -unset %s t:%s\n", name, proof->bench->top);
     buf_printf(&script, "hierarchy -check -top %s\n%s", proof->harness, rest);
-    struct sandbox_spec *spec = netlist_spec(proof->design, script.data, output, err);
+    struct sandbox_spec *spec = dut_spec(proof->design, script.data, output, err);
     if (spec)
         bench_show(spec, proof->folder, PROPERTIES);
     return spec;

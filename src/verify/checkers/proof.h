@@ -1,11 +1,11 @@
 /* Properties joined to a design, and the solvers that prove them. */
 #pragma once
 
-#include "verify/checkers/netlist.h"
+#include "verify/checkers/dut.h"
 
 struct proof {
     struct bench *bench;
-    const struct netlist *design;
+    const struct dut *design;
     const char *harness;
     char *folder;        /* holds what was elaborated */
     struct buf rtlil;    /* its text */
@@ -20,11 +20,11 @@ struct proof {
 
 /* Elaborates `properties` around the design's ports. The design's netlist, or a mutant of it, is
  * joined to them for each question. */
-bool proof_open(struct proof *proof, const struct netlist *design, const json_t *properties,
+bool proof_open(struct proof *proof, const struct dut *design, const json_t *properties,
                 struct error *err);
 /* Elaborates them together with the design's text, and so with the assertions inside it. If Yosys
  * cannot, that is a refusal when `blames_work` and else an error. */
-bool proof_open_whole(struct proof *proof, const struct netlist *design, const json_t *properties,
+bool proof_open_whole(struct proof *proof, const struct dut *design, const json_t *properties,
                       bool blames_work, struct error *err);
 void proof_free(struct proof *proof);
 

@@ -3,11 +3,11 @@
 
 #include "verify/checkers/bench.h"
 
-/* Where netlist_spec() shows the design. */
-#define NETLIST_FILE BENCH_INPUT "/design.il"
-#define NETLIST_LET_FLATTEN "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy"
+/* Where dut_spec() shows the design. */
+#define DUT_FILE BENCH_INPUT "/design.il"
+#define DUT_LET_FLATTEN "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy"
 
-struct netlist {
+struct dut {
     struct bench *bench;
     char *folder;       /* holds design.il */
     json_t *ports;      /* of the top module, in order: [{name, direction, width, type, clock}] */
@@ -15,27 +15,27 @@ struct netlist {
     json_t *cells;      /* "module cell" to {type, source} */
 };
 
-#define AUTO_NETLIST(name) CLEANUP(netlist_drop) struct netlist name = {0}
+#define AUTO_DUT(name) CLEANUP(dut_free) struct dut name = {0}
 
 /* Reads `files` of the bench's copy. If Yosys cannot, it refuses with `complaint`. */
-bool netlist_load(struct netlist *netlist, struct bench *bench, const json_t *files,
-                  const char *complaint, struct error *err);
+bool dut_load(struct dut *dut, struct bench *bench, const json_t *files, const char *complaint,
+              struct error *err);
 /* The same for the bench's own design, which is not the agent's to repair. */
-bool netlist_read_design(struct netlist *netlist, struct bench *bench, struct error *err);
-void netlist_drop(struct netlist *netlist);
+bool dut_read(struct dut *dut, struct bench *bench, struct error *err);
+void dut_free(struct dut *dut);
 
 /* The start of a Verilog module with the same name, ports and parameters. */
-void netlist_add_header(struct buf *out, const struct netlist *netlist);
+void dut_add_header(struct buf *out, const struct dut *dut);
 
 /* Makes a spec of Yosys read Verilog files first, with the bench's include folders. */
-void netlist_add_sources(struct sandbox_spec *spec, const struct bench *bench, const json_t *files,
-                         const char *options);
+void dut_add_sources(struct sandbox_spec *spec, const struct bench *bench, const json_t *files,
+                     const char *options);
 
 /* A spec of Yosys that runs `script` on the design, with `output` as its BENCH_OUTPUT. */
-struct sandbox_spec *netlist_spec(const struct netlist *netlist, const char *script,
-                                  const char *output, struct error *err);
+struct sandbox_spec *dut_spec(const struct dut *dut, const char *script, const char *output,
+                              struct error *err);
 /* Runs that, and gives the new folder of its output for the caller to free. */
-char *netlist_run(const struct netlist *netlist, const char *script, struct error *err);
+char *dut_run(const struct dut *dut, const char *script, struct error *err);
 
 /* Calls `visit` for each wire, cell and parameter of a module in RTLIL text, and for each parameter
  * and connection of a cell. `words` is the statement, `source` its "file:line" or "". */
