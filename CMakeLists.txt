@@ -15,7 +15,8 @@ add_compile_definitions(_GNU_SOURCE OPENSSL_API_COMPAT=0x10100000L
                         HACOO_VERSION="${PROJECT_VERSION}")
 add_compile_options(-O2 -g -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wno-missing-field-initializers -Wno-format-nonliteral
-                    -fstack-protector-strong $<$<BOOL:${HACOO_WERROR}>:-Werror>)
+                    -Werror=implicit-function-declaration -fstack-protector-strong
+                    $<$<BOOL:${HACOO_WERROR}>:-Werror>)
 add_link_options(-Wl,--as-needed -Wl,-z,relro)
 include_directories(src ${CMAKE_BINARY_DIR}/generated)
 

@@ -130,6 +130,22 @@ export function pointPlot(title, points, places, fromZero = true) {
   );
 }
 
+/** @param {string} title @param {Point[]} points their `place` is a number on the axis across */
+export function scatterPlot(title, points) {
+  const { y, frame } = verticalAxis(points.map((point) => point.value));
+  const ticks = ticksOf(
+    points.map((point) => point.place),
+    5,
+  );
+  /** @param {number} place */
+  const x = (place) => `${((place - ticks[0]) / (ticks[ticks.length - 1] - ticks[0])) * 100}%`;
+  return frame(
+    title,
+    ticks.map((tick) => below(x(tick), number(tick))),
+    points.map((point) => marker(point, x(point.place), y(point.value))),
+  );
+}
+
 /** Zero is always an edge, so no bar mixes violated and met. @param {string} title @param {number[]} slacks */
 export function slackHistogram(title, slacks) {
   const edges = ticksOf(slacks, 24),

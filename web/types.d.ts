@@ -72,6 +72,26 @@ interface RunSummary {
   not_run?: string[];
   covered?: Record<string, Record<string, string[]>>;
   not_covered?: string[];
+  sweep_id?: string;
+  over?: Fields;
+}
+interface SweepRow {
+  params: Fields;
+  run_id: string | null;
+  status: string;
+  verdict: string;
+  metrics: Fields;
+  error?: string;
+  not_run?: string[];
+  not_covered?: string[];
+  stopped_by?: { stage: string; metric: string; value: number; best_value: number };
+}
+interface Sweep extends Run {
+  over: Fields;
+  rows: SweepRow[];
+  best: SweepRow | null;
+  best_by: string | null;
+  unbeaten: string[];
 }
 interface Run extends RunSummary {
   stages: Stage[];
@@ -127,7 +147,7 @@ interface Regression extends SlackChange {
   shared: boolean;
 }
 interface Trace {
-  run: Run | null;
+  run: Run | Sweep | null;
   decisions: Decision[];
   regressions: Regression[];
 }

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/str.h"
 #include "gateway/method.h"
+#include "runs/claims.h"
 #include "runs/reuse.h"
 #include "runs/runs.h"
 #include "server/folders.h"
@@ -29,7 +30,7 @@ static json_t *job_of(const struct task *task, struct error *err)
         "{ss so so*}", "owner", task->owner, "account", folders_account(task->owner, NULL), "tool",
         reuse_describe_tool(json_get_text(wish, "tool"), json_get_text(wish, "version")));
     json_copy_members(job, wish, "key", "run_id", NULL);
-    json_copy_members(job, manifest, "workdir", NULL);
+    json_copy_members(job, manifest, "workdir", "sweep_id", NULL);
     return job;
 }
 
@@ -51,12 +52,17 @@ static json_t *find_entry(const struct task *task, const json_t *job, UNUSED str
     return answer;
 }
 
+static void look_up(struct task *task, json_t *job)
+{
+    task_offload(task, worker_shared(), find_entry, job);
+}
+
 static void recall(struct task *task)
 {
     AUTO_ERROR(err);
     json_t *job = job_of(task, &err);
     if (job)
-        task_offload(task, worker_shared(), find_entry, job);
+        claims_await_turn(task, job, look_up);
     else
         task_finish(task, NULL, &err);
 }
@@ -121,7 +127,11 @@ static void remember(struct task *task)
 {
     AUTO_ERROR(err);
     AUTO_JSON json_t *job = job_of(task, &err);
-    if (job && gather_calls(job, task->arguments, &err))
+    if (job)
+        claims_end_with(task, job);
+    if (job && !json_get(task->arguments, "instance"))
+        task_finish(task, declined("the stage did not get through"), NULL);
+    else if (job && gather_calls(job, task->arguments, &err))
         task_offload(task, worker_shared(), store_entry, TAKE(job));
     else
         task_finish(task, NULL, &err);
@@ -141,7 +151,7 @@ static struct method methods[] = {
         .summary = "For a flow's runner: check that nobody edited a stage's instance, and keep it",
         .capability = CAN_WRITE,
         .params = STAGE "group: {type: string, required: true}\n"
-                        "instance: {type: string, required: true}\n"
+                        "instance: {type: string}\n"
                         "entry: {type: string}",
         .returns = "`reason` if it was not kept.",
         .start = remember,

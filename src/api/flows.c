@@ -2,10 +2,26 @@
 #include "gateway/method.h"
 #include "runs/runner.h"
 #include "runs/runs.h"
+#include "runs/sweep.h"
+#include "runs/sweep_plan.h"
 #include "runs/template.h"
 
 #define RUN "run_id: {type: string, required: true}\n"
 #define BRIEF "brief: {type: boolean, description: Only the stages that judge, fail or run}\n"
+#define START                                                                      \
+    "template: {type: string, required: true, minLength: 1, maxLength: 4096,\n"    \
+    "           description: A name from api_list_flow_templates or a file}\n"     \
+    "params: {type: object, default: {}}\n"                                        \
+    "workdir: {type: string, description: For results; a new folder by default}\n" \
+    "folder: {type: string, description: Where relative paths start}\n" BRIEF      \
+    "place: {type: string, description: 'Of its instances, such as slurm'}\n"      \
+    "definition: {type: object, description: The template itself}\n"
+
+static void add_sweep_id(json_t *data)
+{
+    AUTO_FREE char *id = sweep_id(json_get_text(data, "task_id"));
+    json_put_text(data, "run_id", id);
+}
 
 static void add_run_id(json_t *data)
 {
@@ -80,12 +96,7 @@ static struct method methods[] = {
         .details = "The answer is `ok` however the run ends; read `status` and `verdict`. A call "
                    "that does not wait gives `run_id` beside `task_id`.",
         .capability = CAN_WRITE,
-        .params = "template: {type: string, required: true, minLength: 1, maxLength: 4096,\n"
-                  "           description: A name from api_list_flow_templates or a file}\n"
-                  "params: {type: object, default: {}}\n"
-                  "workdir: {type: string, description: For results; a new folder by default}\n"
-                  "folder: {type: string, description: Where relative paths start}\n" BRIEF
-                  "definition: {type: object, description: The template itself}",
+        .params = START,
         .returns = "The manifest: `run_id, template, params, user, status, verdict, started_at, "
                    "finished_at, enabled_agents, workdir, stages, not_run, covered, not_covered, "
                    "metrics, artifacts`, "
@@ -94,6 +105,29 @@ static struct method methods[] = {
         .start = runner_start,
         .describe_pending = add_run_id,
         .mcp = {"hacoo_flow_start", .may_wait = true, .switched_on = "brief"},
+    },
+    {
+        .name = "api_flow_sweep",
+        .summary = "Run a flow at many values, and find the best that passes",
+        .details = "Each point is a run of its own, and what points have in common runs once. "
+                   "api_flow_status and api_flow_cancel take the sweep's `run_id`.",
+        .capability = CAN_WRITE,
+        .params =
+            START "over: " SWEEP_OVER_SCHEMA "\n"
+                  "best: {type: string, description: 'A metric or swept parameter, perhaps after "
+                  "max: or min:'}\n"
+                  "stop_early: {type: boolean, default: true, description: Stop points that are "
+                  "far behind in best}\n"
+                  "parallel: {type: integer, minimum: 1}",
+        .returns =
+            "`run_id, status, rows, best, best_by, unbeaten`. A row is `params, run_id, status, "
+            "verdict, metrics`, with any `error`, `not_covered` or `stopped_by`. `best` is a row, "
+            "or "
+            "null if none passed.",
+        .prepare = sweep_prepare,
+        .start = sweep_start,
+        .describe_pending = add_sweep_id,
+        .mcp = {"hacoo_flow_sweep", .may_wait = true, .switched_on = "brief"},
     },
     {
         .name = "api_flow_status",
@@ -106,7 +140,7 @@ static struct method methods[] = {
     },
     {
         .name = "api_flow_cancel",
-        .summary = "Stop a run, its calls and its instances",
+        .summary = "Stop a run or a sweep, with its calls and instances",
         .capability = CAN_WRITE,
         .params = RUN,
         .returns = "The manifest, once the run has ended.",

@@ -4,6 +4,7 @@
 #include "base/str.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <unistd.h>
@@ -142,4 +143,10 @@ pid_t process_spawn_with(const char *const *argv, char *const *env, const int *f
         return pid;
     error_set(err, E_GATEWAY_ERROR, "cannot start %s: %s", argv[0], strerror(reason));
     return -1;
+}
+
+size_t process_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }

@@ -30,3 +30,6 @@ pid_t process_spawn(const char *const *argv, char *const *env, const int streams
 /* The same with `count` descriptors. They are placed in order, so none may be below its place. */
 pid_t process_spawn_with(const char *const *argv, char *const *env, const int *fds, int count,
                          struct error *err);
+
+/* How many cores this process may run on. */
+size_t process_cores(void);

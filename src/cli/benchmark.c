@@ -31,7 +31,8 @@ static const char *const columns[] = {"dut",
                                       "policy_enforcement",
                                       "version",
                                       "workspace",
-                                      "updated_at"};
+                                      "updated_at",
+                                      NULL};
 
 /* A workspace is not searched further: what lies in it, an agent may have written. */
 static bool gather(const char *folder, int depth, json_t *manifests, struct error *err)
@@ -54,40 +55,10 @@ static bool gather(const char *folder, int depth, json_t *manifests, struct erro
     return true;
 }
 
-/* A spreadsheet would run text that starts like a formula, so that gets an apostrophe. */
-static void add_cell(struct buf *csv, const json_t *value)
-{
-    if (json_is_boolean(value) || !value) {
-        buf_puts(csv, !value ? "" : json_is_true(value) ? "True" : "False");
-        return;
-    }
-    AUTO_FREE char *text =
-        json_is_string(value) ? xstrdup(json_string_value(value)) : json_text(value);
-    const char *quote = strpbrk(text, "\",\r\n") ? "\"" : "";
-    buf_printf(csv, "%s%s", quote, json_is_string(value) && strspn(text, "=+-@\t\r") ? "'" : "");
-    for (const char *at = text; *at; at++)
-        buf_printf(csv, "%c%s", *at, *at == '"' ? "\"" : "");
-    buf_puts(csv, quote);
-}
-
 static bool write_text(const char *path, const char *text, struct error *err)
 {
     AUTO_FREE char *folder = fs_parent(path);
     return fs_make_folders(folder, 0777, err) && fs_replace(path, text, strlen(text), 0644, err);
-}
-
-static char *table_of(const json_t *manifests)
-{
-    AUTO_BUF(csv);
-    for (size_t i = 0; i < COUNT(columns); i++)
-        buf_printf(&csv, "%s%s", columns[i], i + 1 < COUNT(columns) ? "," : "\r\n");
-    JSON_EACH(manifest, manifests) {
-        for (size_t i = 0; i < COUNT(columns); i++) {
-            add_cell(&csv, json_get(manifest, columns[i]));
-            buf_puts(&csv, i + 1 < COUNT(columns) ? "," : "\r\n");
-        }
-    }
-    return buf_take(&csv);
 }
 
 static enum exit_status benchmark(const struct invocation *invocation)
@@ -113,7 +84,7 @@ static enum exit_status benchmark(const struct invocation *invocation)
     AUTO_JSON json_t *runs =
         json_make("{ss sI sO}", "project", "hacoo", "manifest_count",
                   (json_int_t)json_array_size(manifests), "manifests", manifests);
-    AUTO_FREE char *table = table_of(manifests), *text = json_pretty(runs);
+    AUTO_FREE char *table = output_csv_text(manifests, columns), *text = json_pretty(runs);
     AUTO_FREE char *table_path = fs_join(out, "summary.csv"),
                    *runs_path = fs_join(out, "runs.json");
     if (!write_text(table_path, table, &err) || !write_text(runs_path, text, &err))

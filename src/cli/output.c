@@ -94,3 +94,36 @@ void output_record(const json_t *object)
         puts(text);
     }
 }
+
+/* A spreadsheet would run text that starts like a formula, so that gets an apostrophe. */
+static void add_csv_cell(struct buf *csv, const json_t *value)
+{
+    if (json_is_boolean(value) || !value) {
+        buf_puts(csv, !value ? "" : json_is_true(value) ? "True" : "False");
+        return;
+    }
+    AUTO_FREE char *text =
+        json_is_string(value) ? xstrdup(json_string_value(value)) : json_text(value);
+    const char *quote = strpbrk(text, "\",\r\n") ? "\"" : "";
+    buf_printf(csv, "%s%s", quote, json_is_string(value) && strspn(text, "=+-@\t\r") ? "'" : "");
+    for (const char *at = text; *at; at++)
+        buf_printf(csv, "%c%s", *at, *at == '"' ? "\"" : "");
+    buf_puts(csv, quote);
+}
+
+char *output_csv_text(const json_t *rows, const char *const *keys)
+{
+    AUTO_BUF(csv);
+    for (const char *const *key = keys; *key; key++) {
+        AUTO_JSON json_t *heading = json_string(*key);
+        add_csv_cell(&csv, heading);
+        buf_puts(&csv, key[1] ? "," : "\r\n");
+    }
+    JSON_EACH(row, rows) {
+        for (const char *const *key = keys; *key; key++) {
+            add_csv_cell(&csv, json_get(row, *key));
+            buf_puts(&csv, key[1] ? "," : "\r\n");
+        }
+    }
+    return buf_take(&csv);
+}

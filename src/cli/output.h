@@ -8,6 +8,8 @@ void output_json(const json_t *value);
 void output_text(FILE *out, const char *text);
 /* An array of objects as aligned columns, one for each key. The list ends in NULL. */
 void output_table(const json_t *rows, const char *const *keys);
+/* The same as CSV, for the caller to free. */
+char *output_csv_text(const json_t *rows, const char *const *keys);
 /* An object as one "key  value" line for each member. */
 void output_record(const json_t *object);
 

@@ -1,127 +1,11 @@
-/* One `call` stage: its decision, its instance, the call, and what the result says. */
+/* One `call` stage: its decision, the call, and what the result says. */
 #include "flow/flow.h"
 
-#include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "flow/expression.h"
 
 #define MAX_QUOTED_BYTES 8192
-
-/* The same in every runner of this run, and not to be guessed by anyone else. */
-static json_t *request_id(struct position at, const char *purpose, const char *key)
-{
-    AUTO_FREE char *seed =
-        xasprintf("%s %s %s", json_get_text(at.flow->run_spec, "salt"), purpose, key);
-    return json_format("req-%.16s", digest_of_text(seed).hex);
-}
-
-/* Takes over `id` and `arguments`. */
-static json_t *request_of(struct position at, json_t *id, const char *method, json_t *arguments)
-{
-    return json_make("{so ss so s{ss ss*}}", "request_id", id, "method", method, "arguments",
-                     arguments, "metadata", "run_id", at.flow->run_id, "agent", at.agent);
-}
-
-/* Takes over `request`. */
-static json_t *data_of(struct position at, json_t *request, struct error *err)
-{
-    AUTO_JSON json_t *owned = request;
-    return client_data_of(client_exchange(at.client, owned, err), err);
-}
-
-/* For a call whose failure changes nothing about the run. Takes over `request`. */
-static void send_anyway(struct position at, json_t *request)
-{
-    AUTO_ERROR(ignored);
-    json_decref(data_of(at, request, &ignored));
-}
-
-/* With the lock held. */
-static json_t *slot_of(struct flow *flow, const char *name)
-{
-    if (!json_get(flow->instances, name))
-        json_put(flow->instances, name, json_make("{si}", "generation", 0));
-    return json_get(flow->instances, name);
-}
-
-static json_t *read_slot(struct flow *flow, const char *name)
-{
-    pthread_mutex_lock(&flow->lock);
-    json_t *slot = json_copy(slot_of(flow, name));
-    pthread_mutex_unlock(&flow->lock);
-    return slot;
-}
-
-json_t *flow_instance_wish(struct position at, struct error *err)
-{
-    return expression_fill(json_get(json_get(at.flow->template.root, "instances"), at.instance),
-                           json_get(at.flow->run_spec, "params"), err);
-}
-
-json_t *flow_instance_id(struct position at)
-{
-    AUTO_JSON json_t *slot = read_slot(at.flow, at.instance);
-    return json_incref(json_get(slot, "instance_id"));
-}
-
-static void note_instance(struct position at, const json_t *record)
-{
-    pthread_mutex_lock(&at.flow->lock);
-    if (at.instance)
-        json_copy_members(slot_of(at.flow, at.instance), record, "instance_id", NULL);
-    pthread_mutex_unlock(&at.flow->lock);
-}
-
-void flow_release(struct position at, const char *name)
-{
-    AUTO_JSON json_t *slot = read_slot(at.flow, name);
-    const char *id = json_get_text(slot, "instance_id");
-    if (!id)
-        return;
-    send_anyway(at, request_of(at, request_id(at, "release", id), "api_release_instance",
-                               json_make("{ss}", "instance_id", id)));
-    pthread_mutex_lock(&at.flow->lock);
-    json_put(at.flow->instances, name,
-             json_make("{sI}", "generation", json_get_integer(slot, "generation", 0) + 1));
-    pthread_mutex_unlock(&at.flow->lock);
-}
-
-static bool goes_on(UNUSED void *context, UNUSED const char *task_id, UNUSED const char *text)
-{
-    return !flow_is_cancelled();
-}
-
-/* Branches that want the same instance send the same request, and so get the same one. */
-static bool find_instance(struct position at, json_t *record, struct error *err)
-{
-    const json_t *run_spec = at.flow->run_spec;
-    AUTO_JSON json_t *found = read_slot(at.flow, at.instance);
-    AUTO_JSON json_t *wish = flow_instance_wish(at, err);
-    if (!wish)
-        return false;
-    json_copy_members(record, wish, "tool", NULL);
-    if (!json_get(found, "instance_id")) {
-        AUTO_FREE char *key =
-            xasprintf("%s %lld", at.instance, json_get_integer(found, "generation", 0));
-        AUTO_FREE char *workdir =
-            fs_join(json_get_text(run_spec, "workdir"), json_get_text_or(wish, "workdir", "."));
-        json_t *inputs = json_copy(json_get(run_spec, "inputs"));
-        json_array_extend(inputs, json_get(wish, "inputs"));
-        if (json_get(wish, "workdir"))
-            json_array_append(inputs, json_get(run_spec, "workdir"));
-        json_put(wish, "inputs", inputs);
-        json_put_text(wish, "workdir", workdir);
-        AUTO_JSON json_t *request =
-            request_of(at, request_id(at, "spawn", key), "api_spawn_instance", TAKE(wish));
-        json_decref(found);
-        json_object_set(record, "not_reused", at.not_reused);
-        found = client_data_of(client_follow(at.client, request, goes_on, NULL, err), err);
-    }
-    json_copy_members(record, found, "instance_id", NULL);
-    note_instance(at, record);
-    return found != NULL;
-}
 
 static bool record_decision(struct position at, const json_t *stage, json_t *record,
                             json_t *arguments, struct error *err)
@@ -135,8 +19,11 @@ static bool record_decision(struct position at, const json_t *stage, json_t *rec
         *json_get_text_or(stage, "desc", "") ? json_get(stage, "desc") : rationale, "run_id",
         at.flow->run_id, "params", "request_id", json_get(record, "request_id"), "arguments",
         json_dumpb(arguments, NULL, 0, JSON_COMPACT) < MAX_QUOTED_BYTES ? arguments : NULL);
-    AUTO_JSON json_t *decision = data_of(
-        at, request_of(at, request_id(at, "decide", key), "api_decision_record", wish), err);
+    AUTO_JSON json_t *decision =
+        flow_send(at,
+                  flow_request(at, flow_request_id(at.flow->run_spec, "decide", key),
+                               "api_decision_record", wish),
+                  err);
     json_copy_members(record, decision, "decision_id", NULL);
     return decision != NULL;
 }
@@ -152,8 +39,10 @@ static void close_decision(struct position at, const json_t *record, struct outc
                   err->code        ? err->message
                   : outcome.judged ? verdict_name(outcome.verdict)
                                    : NULL);
-    send_anyway(at, request_of(at, request_id(at, "outcome", json_get_text(record, "key")),
-                               "api_decision_outcome", wish));
+    flow_send_anyway(at, flow_request(at,
+                                      flow_request_id(at.flow->run_spec, "outcome",
+                                                      json_get_text(record, "key")),
+                                      "api_decision_outcome", wish));
 }
 
 static json_t *metrics_of(const json_t *data)
@@ -166,6 +55,17 @@ static json_t *metrics_of(const json_t *data)
     return metrics;
 }
 
+static json_t *call_alone(struct position at, json_t *record, json_t *request, struct error *err)
+{
+    if (at.instance && !flow_find_instance(at, record, err))
+        return NULL;
+    flow_report(at.flow, record, NULL);
+    json_copy_members(request, record, "instance_id", NULL);
+    if (json_get(record, "branch_of"))
+        flow_share_anchor(at, record, request);
+    return flow_follow(at, json_incref(request), err);
+}
+
 static json_t *make_call(struct position at, const json_t *stage, json_t *record, struct error *err)
 {
     AUTO_JSON json_t *names = flow_names(at);
@@ -176,18 +76,17 @@ static json_t *make_call(struct position at, const json_t *stage, json_t *record
     if (!json_is_string(method) || !json_is_object(arguments))
         return FAIL_NULL(err, E_ARGUMENT_ERROR, "call must give a method's name, and args a map");
     json_object_set(record, "method", method);
-    json_put(record, "request_id", request_id(at, "call", json_get_text(record, "key")));
-    if (!record_decision(at, stage, record, arguments, err) ||
-        (at.instance && !find_instance(at, record, err)))
+    json_put(record, "request_id",
+             flow_request_id(at.flow->run_spec, "call", json_get_text(record, "key")));
+    if (!record_decision(at, stage, record, arguments, err))
         return NULL;
-    flow_report(at.flow, record, NULL);
-
-    AUTO_JSON json_t *request = request_of(at, json_incref(json_get(record, "request_id")),
-                                           json_string_value(method), TAKE(arguments));
-    json_copy_members(request, record, "instance_id", NULL);
+    AUTO_JSON json_t *request = flow_request(at, json_incref(json_get(record, "request_id")),
+                                             json_string_value(method), TAKE(arguments));
     json_copy_members(json_get(request, "metadata"), record, "decision_id", NULL);
     json_object_set(json_get(request, "metadata"), "timeout", json_get(stage, "timeout_sec"));
-    json_t *response = client_follow(at.client, request, goes_on, NULL, err);
+    json_t *response = flow_share_call(at, record, request) ?: call_alone(at, record, request, err);
+    if (!response)
+        return NULL;
     json_copy_members(record, response, "task_id", NULL);
     json_put_text(record, "result_text", json_get_text_or(response, "text", ""));
     return client_data_of(response, err);
@@ -251,6 +150,7 @@ static void publish(struct position at, const json_t *stage, json_t *data)
 
 struct outcome flow_call(struct position at, const json_t *stage)
 {
+    flow_note_varied(at, stage);
     AUTO_JSON json_t *record = flow_record(at, stage);
     const json_t *stored =
         json_get(json_get(at.flow->run_spec, "stages"), json_get_text(record, "key"));
@@ -262,8 +162,9 @@ struct outcome flow_call(struct position at, const json_t *stage)
         flow_report(at.flow, json_get(stored, "record"), json_get(stored, "result"));
     }
     const json_t *before = json_get(stored, "record");
-    if (str_eq(json_get_text(before, "status"), "ok")) {
-        note_instance(at, before);
+    /* A shared call is sent again, which gives its stored answer and shows where to branch. */
+    if (str_eq(json_get_text(before, "status"), "ok") && !json_get(before, "shared_on")) {
+        flow_note_instance(at, before);
         publish(at, stage, json_get(stored, "result"));
         return outcome_of(before);
     }

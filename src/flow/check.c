@@ -147,21 +147,26 @@ static bool check_method(const struct survey *survey, struct scope scope, const 
 }
 
 /* False only when the parameters alone rule the stage out. `*surely` is the opposite. */
-static bool may_hold(const struct survey *survey, const json_t *stage, bool *surely)
+static bool may_hold(const json_t *params, const json_t *stage, bool *surely)
 {
     json_t *when = json_get(stage, "when");
     AUTO_JSON json_t *value = json_is_string(when)
-                                  ? expression_value(json_string_value(when), survey->params, NULL)
+                                  ? expression_value(json_string_value(when), params, NULL)
                                   : json_incref(when);
     *surely = !when || expression_is_true(value);
     return (*surely || !value) && !json_get_flag(stage, "skip") && !json_get_flag(stage, "ignore");
 }
 
-static bool may_have_items(const struct survey *survey, const json_t *stage)
+static bool may_have_items(const json_t *params, const json_t *stage)
 {
     const char *list = json_get_text(stage, "for_each");
-    AUTO_JSON json_t *items = list ? expression_value(list, survey->params, NULL) : NULL;
+    AUTO_JSON json_t *items = list ? expression_value(list, params, NULL) : NULL;
     return !items || expression_is_true(items);
+}
+
+bool flow_may_run(const json_t *stage, const json_t *params)
+{
+    return may_hold(params, stage, &(bool){false}) && may_have_items(params, stage);
 }
 
 static bool enter(const struct survey *survey, struct scope *scope, const json_t *stage,
@@ -169,8 +174,8 @@ static bool enter(const struct survey *survey, struct scope *scope, const json_t
 {
     scope->agent = json_get_text_or(stage, "agent", scope->agent);
     scope->instance = json_get_text_or(stage, "instance", scope->instance);
-    scope->may_run =
-        may_hold(survey, stage, surely) && may_have_items(survey, stage) && scope->may_run;
+    scope->may_run = may_hold(survey->params, stage, surely) &&
+                     may_have_items(survey->params, stage) && scope->may_run;
     if (scope->instance && !check_known(survey, json_get(survey->template, "instances"),
                                         "entry of `instances` named", scope->instance, E_NOT_FOUND))
         return locate(survey, *scope, "instance");
@@ -218,7 +223,7 @@ static bool check_kit(const struct survey *survey, struct scope scope, const jso
         bool surely;
         if (!filled || !check_expression(survey, scope, entry, "when"))
             return *survey->where ? false : locate(survey, scope, "kit");
-        if (!survey->client || !scope.may_run || !may_hold(survey, entry, &surely))
+        if (!survey->client || !scope.may_run || !may_hold(survey->params, entry, &surely))
             continue;
         JSON_EACH_PAIR(name, value, filled)
             if (!json_is_null(value) && !str_eq(name, "when"))

@@ -7,9 +7,6 @@
 
 #include "base/digest.h"
 #include "base/str.h"
-#include "flow/expression.h"
-
-#include <ctype.h>
 
 /* A copy in whose strings the folder `from` has become `to`. */
 static json_t *relocated(json_t *value, const char *from, const char *to)
@@ -25,36 +22,14 @@ static json_t *relocated(json_t *value, const char *from, const char *to)
     return copy;
 }
 
-static void add_names_in(json_t *used, const json_t *names, const char *start, const char *end)
-{
-    for (const char *word = start, *after; word < end; word = after + 1) {
-        for (after = word; isalnum((unsigned char)*after) || *after == '_';)
-            after++;
-        json_t *value = json_object_getn(names, word, (size_t)(after - word));
-        if (value && (word == start || word[-1] != '.'))
-            json_object_setn(used, word, (size_t)(after - word), value);
-    }
-}
-
-static void add_names(json_t *used, const json_t *names, const char *key, const json_t *value)
-{
-    const char *text = json_string_value(value);
-    bool is_expression = str_eq(key, "when") || str_eq(key, "until") || str_eq(key, "for_each") ||
-                         str_eq(key, "require");
-    const char *start = !text || is_expression ? text : strstr(text, "${");
-    if (start)
-        add_names_in(used, names, start, start + strlen(start));
-    JSON_EACH(item, value)
-        add_names(used, names, key, item);
-    JSON_EACH_PAIR(inner, member, value)
-        add_names(used, names, inner, member);
-}
-
 static json_t *key_of(struct position at, const json_t *stage, json_t *wish, json_t *version)
 {
-    AUTO_JSON json_t *names = flow_names(at), *used = json_object();
-    add_names(used, names, NULL, stage);
+    AUTO_JSON json_t *used = flow_names_used(at, stage);
     AUTO_JSON json_t *all = json_make("[OOOOss?]", stage, wish, version, used, at.suffix, at.agent);
+    /* Points that read different files of the same names must not wait for each other's entry. */
+    AUTO_JSON json_t *varied = flow_varied_before(at.flow, used);
+    if (json_object_size(varied))
+        json_array_append(all, varied);
     AUTO_JSON json_t *portable =
         relocated(all, json_get_text(at.flow->run_spec, "workdir"), "\x01");
     AUTO_FREE char *text = json_dumps(portable, JSON_COMPACT | JSON_SORT_KEYS);
@@ -99,41 +74,45 @@ static json_t *stages_of(struct position at, const json_t *entry)
     return stages;
 }
 
-/* A stage whose instance somebody else has changed fails. */
+/* A stage whose instance somebody else has changed fails. With no instance, this only lets the
+ * points that wait for the stage go on. */
 static struct outcome remember(struct position at, json_t *subject, struct outcome outcome)
 {
     json_put_text(subject, "group", at.group);
-    json_put(subject, "instance", flow_instance_id(at));
-    if (!json_get(subject, "instance"))
-        return outcome;
+    json_put(subject, "instance", outcome.stopped ? NULL : flow_instance_id(at));
     AUTO_ERROR(err);
     AUTO_JSON json_t *answer =
         client_call(at.client, "api_flow_remember", NULL, json_incref(subject), &err);
-    if (answer)
+    if (answer || !json_get(subject, "instance"))
         return outcome;
     AUTO_JSON json_t *check = json_make("{so}", "name", json_format("%s.untouched", at.instance));
     AUTO_JSON json_t *record = flow_record(at, check);
     return flow_end_stage(at, record, NULL, JUDGED(VERDICT_UNKNOWN), &err);
 }
 
+/* In a sweep this waits while another point runs the same stage. */
+static json_t *recall(struct position at, json_t *subject)
+{
+    AUTO_ERROR(err);
+    json_t *request = json_make("{ss sO}", "method", "api_flow_recall", "arguments", subject);
+    return client_data_of(flow_follow(at, request, &err), &err);
+}
+
 struct outcome flow_reuse(struct position at, const json_t *stage)
 {
     AUTO_FREE char *group = xasprintf("%s%s", json_get_text(stage, "name"), at.suffix);
     at.group = group;
-    flow_release(at, at.instance);
+    flow_release(at);
     AUTO_JSON json_t *subject = describe(at, stage);
-    AUTO_JSON json_t *entry =
-        *json_get_text(subject, "key")
-            ? client_call(at.client, "api_flow_recall", NULL, json_incref(subject), NULL)
-            : NULL;
+    AUTO_JSON json_t *entry = *json_get_text(subject, "key") ? recall(at, subject) : NULL;
     AUTO_JSON json_t *recalled =
         json_get(entry, "stages") && !has_begun(at) ? stages_of(at, entry) : NULL;
     at.recalled = recalled;
     at.not_reused = json_get(entry, "reason");
     struct outcome outcome = flow_walk(at, json_get(stage, "stage"));
     json_copy_members(subject, entry, "entry", NULL);
-    if (!recalled && !outcome.stopped)
+    if (!recalled)
         outcome = remember(at, subject, outcome);
-    flow_release(at, at.instance);
+    flow_release(at);
     return outcome;
 }

@@ -7,6 +7,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -29,8 +30,8 @@ struct client *flow_client(const struct flow *flow)
                           json_get_text(flow->run_spec, "token"));
 }
 
-/* Takes over `message`. Without its server a runner leaves, for the next one starts another. */
-static void tell(struct flow *flow, json_t *message)
+/* Without its server a runner leaves, for the next one starts another. */
+void flow_tell(struct flow *flow, json_t *message)
 {
     AUTO_BUF(line);
     json_write(&line, message);
@@ -44,7 +45,7 @@ static void tell(struct flow *flow, json_t *message)
 
 void flow_report(struct flow *flow, json_t *record, json_t *result)
 {
-    tell(flow, json_make("{sO sO*}", "record", record, "result", result));
+    flow_tell(flow, json_make("{sO sO*}", "record", record, "result", result));
 }
 
 static json_t *ending_of(struct flow *flow, struct outcome outcome)
@@ -73,20 +74,44 @@ static json_t *ending_of(struct flow *flow, struct outcome outcome)
     return ending;
 }
 
+/* A run that is taken up again holds some of its instances already. */
+static bool check_quota(struct flow *flow, size_t demand)
+{
+    json_int_t room = json_get_integer(flow->run_spec, "instance_room", 0);
+    return (json_int_t)demand <= room || json_object_size(json_get(flow->run_spec, "stages")) ||
+           FAIL(&flow->err, E_QUOTA_EXCEEDED,
+                "the flow needs %zu instances at once, and your quota leaves %lld; release some "
+                "with api_release_instance, or raise HACOO_MAX_INSTANCES_PER_USER",
+                demand, room);
+}
+
+/* Raw script writes where the tool stands, and a branch stands in the folder of the whole sweep. */
+static bool may_share(const json_t *run_spec)
+{
+    AUTO_FREE char *text = json_get(run_spec, "sweep") ? json_text(run_spec) : NULL;
+    return text && !strstr(text, "api_eval");
+}
+
 static void run(struct flow *flow)
 {
     AUTO_CLIENT struct client *client = flow_client(flow);
     AUTO_JSON json_t *enabled = json_array();
     AUTO_FREE char *where = NULL;
-    bool is_sound = flow_check(flow->template.root, json_get(flow->run_spec, "params"), client,
-                               enabled, flow->names, &where, &flow->err);
+    const json_t *params = json_get(flow->run_spec, "params");
+    bool is_sound =
+        flow_check(flow->template.root, params, client, enabled, flow->names, &where, &flow->err);
     if (where)
         yaml_locate(&flow->template, where, &flow->err);
-    tell(flow, json_make("{s{sO}}", "run", "enabled_agents", enabled));
+    size_t demand = is_sound ? flow_demand(flow->template.root, params) : 0;
+    flow_tell(flow, json_make("{s{sO sI}}", "run", "enabled_agents", enabled, "instances_needed",
+                              (json_int_t)demand));
+    is_sound = is_sound && check_quota(flow, demand);
+    if (is_sound)
+        flow_open_slots(flow);
     struct outcome outcome = is_sound ? flow_walk((struct position){flow, client, ""},
                                                   json_get(flow->template.root, "stage"))
                                       : (struct outcome){.stopped = true};
-    tell(flow, json_make("{so}", "ending", ending_of(flow, outcome)));
+    flow_tell(flow, json_make("{so}", "ending", ending_of(flow, outcome)));
 }
 
 int flow_runner_main(int link)
@@ -104,19 +129,21 @@ int flow_runner_main(int link)
     json_put(json_get(run_spec, "params"), "run",
              json_make("{sO sO}", "id", json_get(run_spec, "run_id"), "workdir",
                        json_get(run_spec, "workdir")));
-    AUTO_JSON json_t *names = json_copy(json_get(run_spec, "params")), *instances = json_object(),
+    AUTO_JSON json_t *names = json_copy(json_get(run_spec, "params")), *varied = json_object(),
                      *not_run = json_array();
     struct flow flow = {
         .run_spec = run_spec,
         .template = {(char *)json_get_text(run_spec, "file"), json_get(run_spec, "template"),
                      json_get(run_spec, "lines")},
         .run_id = json_get_text(run_spec, "run_id"),
+        .shares = may_share(run_spec),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .names = names,
-        .instances = instances,
+        .varied = varied,
         .not_run = not_run,
     };
     run(&flow);
+    flow_close_slots(&flow);
     error_clear(&flow.err);
     return EXIT_SUCCESS;
 }

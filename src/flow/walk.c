@@ -284,12 +284,12 @@ static struct outcome walk_stage(struct position at, const json_t *stage)
     if (!holds(at, json_get(stage, "when")))
         return leave_out(at, stage, omission_by(at, json_get(stage, "when")));
     if (json_get_flag(stage, "fresh"))
-        flow_release(at, at.instance);
+        flow_release(at);
     bool is_group = json_get(stage, stages_children_key(stage));
     struct outcome outcome = json_get(stage, "loop") || (is_group && json_get(stage, "judge"))
                                  ? walk_recorded(at, stage)
                                  : walk_items(at, stage);
     if (json_get_flag(stage, "release"))
-        flow_release(at, at.instance);
+        flow_release(at);
     return outcome;
 }

@@ -42,6 +42,7 @@ static void send_response(void *context)
     exchange->origin.reply(exchange->origin.context, exchange->response);
     connection_end_claim(exchange->claim);
     connection_release(exchange->origin.connection);
+    json_decref(exchange->origin.from_server);
     json_decref(exchange->response);
     request_free(&exchange->request);
 }
@@ -217,6 +218,8 @@ static struct task *make_task(const struct exchange *exchange, const char *id)
     for (size_t i = 0; i < COUNT(optional); i++)
         if (!str_empty(optional[i][1]))
             json_put_text(record, optional[i][0], optional[i][1]);
+    json_copy_members(record, json_get(request->body, "metadata"), "after", NULL);
+    json_object_set(record, "from_server", exchange->origin.from_server);
     struct task *task = task_new(record, request->caller, request->arguments);
     task->secret_key = request->method->secret_result;
     if (request->decision)
@@ -344,6 +347,7 @@ static struct exchange *exchange_new(const struct origin *origin)
     struct exchange *exchange = NEW(struct exchange);
     exchange->origin = *origin;
     connection_hold(origin->connection);
+    json_incref(origin->from_server);
     exchange->began = clock_steady();
     return exchange;
 }

@@ -25,6 +25,7 @@ struct origin {
     /* Set when the server itself makes the call for a caller whom it has authenticated. It stands
      * in for the token, and every other check is made as for any call. */
     struct caller *caller;
+    json_t *from_server; /* for the method, under that name in its task's record; or NULL */
 };
 
 /* The response is {request_id, status, data, text, artifacts, error, elapsed_ms}. When the task

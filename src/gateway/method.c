@@ -134,6 +134,8 @@ json_t *method_describe(const struct method *method, bool in_detail)
     if (!in_detail)
         return spec;
     json_copy_members(spec, method->definition, "effect", "returns", NULL);
+    if (method->definition)
+        json_copy_members(spec, adapter_find(method->tool, NULL), "checkpoint", NULL);
     if (method->returns)
         json_put_text(spec, "returns", method->returns);
     if (method->details)

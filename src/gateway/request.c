@@ -32,6 +32,7 @@ static const char body_schema[] =
     "      agent: " LABEL "\n"
     "      run_id: " LABEL "\n"
     "      decision_id: " LABEL "\n"
+    "      after: " LABEL "\n"
     "      client: " LABEL "\n"
     "      narrow:\n"
     "        type: object\n"

@@ -8,8 +8,10 @@
 #include "base/process.h"
 #include "base/str.h"
 #include "gateway/tokens.h"
+#include "runs/claims.h"
 #include "runs/inputs.h"
 #include "runs/runs.h"
+#include "runs/sweep_table.h"
 #include "runs/template.h"
 #include "runtime/instance.h"
 #include "server/children.h"
@@ -42,6 +44,7 @@ struct run {
 };
 
 static struct run *runs;
+static runner_listener *point_listener;
 
 static void launch(struct run *run);
 
@@ -54,6 +57,10 @@ void runner_shorten(json_t *manifest, const json_t *arguments)
 {
     if (!manifest || !json_get_flag(arguments, "brief") || json_get_flag(arguments, "results"))
         return;
+    if (json_get(manifest, "rows")) {
+        sweep_table_shorten(manifest);
+        return;
+    }
     AUTO_JSON json_t *latest = json_object();
     JSON_EACH(record, json_get(manifest, "stages")) {
         const char *status = json_get_text(record, "status");
@@ -83,9 +90,15 @@ static json_t *write_manifest(const struct task *task, const json_t *manifest,
                               UNUSED struct error *err)
 {
     runs_write_file(manifest);
-    json_t *answer = json_copy((json_t *)manifest);
+    json_t *answer = json_deep_copy(manifest);
     runner_shorten(answer, task->arguments);
     return answer;
+}
+
+void runner_answer(struct task *task, const char *run_id)
+{
+    task->stop = NULL;
+    task_offload(task, worker_shared(), write_manifest, runs_manifest(NULL, run_id, NULL));
 }
 
 static void released(void *context)
@@ -94,10 +107,9 @@ static void released(void *context)
     if (--run->releases)
         return;
     runs_end(run->id, run->ending);
-    run->task->stop = NULL;
     AUTO_FREE char *summary = runs_summary(run->ending);
     task_set_text(run->task, "%s %s", run->id, summary);
-    task_offload(run->task, worker_shared(), write_manifest, runs_manifest(NULL, run->id, NULL));
+    runner_answer(run->task, run->id);
     DL_DELETE(runs, run);
     caller_release(run->starter);
     json_decref(run->ending);
@@ -130,6 +142,18 @@ static void abandon(struct run *run, const struct error *err)
     finish(run);
 }
 
+void runner_listen_to_points(runner_listener *listener)
+{
+    point_listener = listener;
+}
+
+static void tell_sweep(const struct run *run, const json_t *message)
+{
+    const json_t *point = json_get(json_get(run->task->plan, "run_spec"), "sweep");
+    if (point)
+        point_listener(point, run->id, message);
+}
+
 static void take_message(struct run *run, const json_t *message)
 {
     const json_t *record = json_get(message, "record");
@@ -144,6 +168,7 @@ static void take_message(struct run *run, const json_t *message)
     if (json_get(message, "ending"))
         run->ending = json_incref(json_get(message, "ending"));
     news_tell(run->task->owner, "stage");
+    tell_sweep(run, message);
 }
 
 static void link_readable(struct bufferevent *link, void *context)
@@ -166,6 +191,7 @@ static void runner_ended(void *context, UNUSED int status)
     struct run *run = context;
     bufferevent_free(TAKE(run->link));
     run->pid = 0;
+    claims_end_of_run(run->id);
     revoke_token(run);
     if (run->ending)
         finish(run);
@@ -175,12 +201,32 @@ static void runner_ended(void *context, UNUSED int status)
         launch(run);
 }
 
+json_int_t runner_count(const char *user)
+{
+    json_int_t count = 0;
+    for (const struct run *run = runs; run; run = run->next)
+        count += str_eq(run->task->owner, user);
+    return count;
+}
+
+/* What other flows hold now, they will give back. A sweep makes room for its points itself. */
+static json_int_t instance_room(const struct run *run)
+{
+    const char *user = run->task->owner;
+    bool is_alone =
+        runner_count(user) == 1 && !json_get(json_get(run->task->plan, "run_spec"), "sweep");
+    json_int_t room = json_get_integer(config(), "max_instances_per_user", 0) -
+                      (is_alone ? (json_int_t)instance_count(user) : 0);
+    return room > 0 ? room : 0;
+}
+
 /* The token goes over the link, so no command line or environment shows it. */
 static void send_run_spec(struct run *run, const json_t *token)
 {
     AUTO_JSON json_t *run_spec = json_copy(json_get(run->task->plan, "run_spec"));
     json_copy_members(run_spec, token, "token", NULL);
     json_put(run_spec, "address", json_format("unix:%s/" HOME_SOCKET, config_home()));
+    json_put(run_spec, "instance_room", json_integer(instance_room(run)));
     json_put(run_spec, "stages", runs_stages(run->id));
     AUTO_FREE char *text = json_text(run_spec);
     evbuffer_add_printf(bufferevent_get_output(run->link), "%s\n", text);
@@ -285,18 +331,16 @@ static void take_up(struct task *task)
     task->executor = run;
     task->stop = stop;
     revoke_token(run);
+    tell_sweep(run, NULL);
     read_lists_and_launch(run);
 }
 
-static bool has_room_for(const char *user, struct error *err)
+bool runner_has_room(const char *user, struct error *err)
 {
-    json_int_t count = 0;
-    for (const struct run *run = runs; run; run = run->next)
-        count += str_eq(run->task->owner, user);
-    return count < json_get_integer(config(), "max_flows_per_user", 0) ||
+    return runner_count(user) < json_get_integer(config(), "max_flows_per_user", 0) ||
            FAIL(err, E_QUOTA_EXCEEDED,
                 "you have %lld flows running, which is the limit; wait for one, or cancel it",
-                count);
+                runner_count(user));
 }
 
 json_t *runner_prepare(const struct caller *caller, const json_t *arguments,
@@ -312,7 +356,7 @@ void runner_start(struct task *task)
     AUTO_ERROR(err);
     AUTO_FREE char *id = runner_run_id(task->id), *salt = random_id("", 32);
     json_t *run_spec = json_get(task->prepared, "run_spec");
-    if (!has_room_for(task->owner, &err)) {
+    if (!runner_has_room(task->owner, &err)) {
         task_finish(task, NULL, &err);
         return;
     }
@@ -323,6 +367,10 @@ void runner_start(struct task *task)
         "params", json_get(run_spec, "given_params"), "user", task->owner, "status", "running",
         "verdict", "unknown", "started_at", clock_wall(), "finished_at", "enabled_agents",
         "workdir", json_get(run_spec, "workdir"), "task_id", task->id);
+    json_t *point = json_get(task->record, "from_server");
+    json_object_set(run_spec, "sweep", point);
+    json_object_set(manifest, "sweep_id", json_get(point, "id"));
+    json_copy_members(manifest, run_spec, "place", NULL);
     if (!runs_create(manifest)) {
         task_fail(task, E_GATEWAY_ERROR, "the id %s is taken by chance; start the flow again", id);
         return;

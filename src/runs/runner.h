@@ -13,3 +13,15 @@ json_t *runner_prepare(const struct caller *caller, const json_t *arguments, con
                        struct error *err);
 /* Runs the flow of the task's arguments. The task ends with the manifest, however the run ends. */
 void runner_start(struct task *task);
+/* Writes the finished manifest to the runs' folder, and then ends the task with it. */
+void runner_answer(struct task *task, const char *run_id);
+
+/* How many runs the user has going, and whether another may start. */
+json_int_t runner_count(const char *user);
+bool runner_has_room(const char *user, struct error *err);
+
+/* Hears of each run that is a point of a sweep: with no `message` as it starts, and then all that
+ * its runner says. `point` is what the sweep gave as `from_server`. It must not stop the run at
+ * once. */
+typedef void runner_listener(const json_t *point, const char *run_id, const json_t *message);
+void runner_listen_to_points(runner_listener *listener);

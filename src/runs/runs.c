@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/log.h"
 #include "base/str.h"
+#include "base/verdict.h"
 #include "runs/table.h"
 #include "store/db.h"
 
@@ -97,13 +98,40 @@ static void add_coverage(json_t *ending, const json_t *records)
     json_put(ending, "not_covered", not_covered);
 }
 
-char *runs_summary(const json_t *manifest)
+char *runs_left_out(const json_t *manifest)
 {
     AUTO_FREE char *not_run = json_join(json_get(manifest, "not_run"), ", ");
     AUTO_FREE char *not_covered = json_join(json_get(manifest, "not_covered"), "; ");
-    return xasprintf("%s, verdict %s%s%s%s%s", json_get_text(manifest, "status"),
-                     json_get_text(manifest, "verdict"), *not_run ? "; not run: " : "", not_run,
+    return xasprintf("%s%s%s%s", *not_run ? "; not run: " : "", not_run,
                      *not_covered ? "; not covered: " : "", not_covered);
+}
+
+static char *sweep_summary(const json_t *manifest)
+{
+    const json_t *rows = json_get(manifest, "rows"), *best = json_get(manifest, "best");
+    size_t ended = 0, passed = 0;
+    JSON_EACH(row, rows) {
+        ended += json_get(row, "run_id") && !str_eq(json_get_text(row, "status"), "running");
+        passed += verdict_of(row) == VERDICT_PASS;
+    }
+    AUTO_BUF(text);
+    buf_printf(&text, "%zu of %zu points ran, %zu passed", ended, json_array_size(rows), passed);
+    if (best) {
+        AUTO_FREE char *left_out = runs_left_out(best);
+        buf_printf(&text, "; the best is %s at ", json_get_text(best, "run_id"));
+        json_write(&text, json_get(best, "params"));
+        buf_puts(&text, left_out);
+    }
+    return buf_take(&text);
+}
+
+char *runs_summary(const json_t *manifest)
+{
+    if (json_get(manifest, "rows"))
+        return sweep_summary(manifest);
+    AUTO_FREE char *left_out = runs_left_out(manifest);
+    return xasprintf("%s, verdict %s%s", json_get_text(manifest, "status"),
+                     json_get_text(manifest, "verdict"), left_out);
 }
 
 void runs_end(const char *id, json_t *ending)
@@ -131,7 +159,9 @@ json_t *runs_list(const struct caller *caller, const json_t *filter)
                       " AND template = ifnull(?2, template) ORDER BY rowid DESC LIMIT ?3",
                 "sO?O", caller->user, template, limit);
     json_t *manifests = json_array();
-    JSON_EACH(row, rows)
+    JSON_EACH(row, rows) {
+        json_object_del(json_get(row, "manifest"), "rows");
         json_array_append(manifests, json_get(row, "manifest"));
+    }
     return manifests;
 }

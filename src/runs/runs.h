@@ -21,5 +21,7 @@ json_t *runs_manifest(const struct caller *caller, const char *id, struct error 
 /* The caller's latest manifests without their stages. `filter` has limit, and maybe template. */
 json_t *runs_list(const struct caller *caller, const json_t *filter);
 
-/* Status and verdict, with all that the verdict leaves out, on one line. The caller frees it. */
+/* The caller frees these. The first is all that the verdict leaves out, each part after "; ". The
+ * second is one line: the status, the verdict and that, or how far a sweep has got. */
+char *runs_left_out(const json_t *manifest);
 char *runs_summary(const json_t *manifest);

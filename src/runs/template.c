@@ -191,5 +191,6 @@ json_t *runs_template_prepare(const struct caller *caller, const json_t *argumen
                   json_from_text(file.name), "template", file.root, "lines", file.lines, "params",
                   json_deep_copy(given), "given_params", json_deep_copy(given), "workdir",
                   json_from_text(workdir), "inputs", "unread_lists");
+    json_copy_members(run_spec, arguments, "place", NULL);
     return fill_params(run_spec, &file, caller, base, err) ? TAKE(run_spec) : NULL;
 }

@@ -41,6 +41,10 @@ static bool prepare_branch(struct instance *parent, struct op *op, struct error 
 
 bool instance_op_prepare(struct instance *instance, struct op *op, struct error *err)
 {
+    if (op->after && !str_eq(op->after, instance->head))
+        return FAIL(err, E_DENIED,
+                    "the call was to follow '%s', and the instance's last change is '%s'",
+                    op->after, instance->head);
     if (op->kind == OP_CHECKPOINT)
         return prepare_checkpoint(instance, op, err);
     return op->kind != OP_BRANCH || prepare_branch(instance, op, err);

@@ -193,6 +193,7 @@ static void submit(struct instance *instance, struct task *task, struct op *op, 
     }
     op->id = xstrdup(task->id);
     op->instance = xstrdup(instance->id);
+    op->after = xstrdup(json_get_text(task->record, "after"));
     op->stored = task->stored;
     task_store_plan(task);
     enqueue(instance, task, first);

@@ -18,10 +18,10 @@ static const struct text_member {
     const char *key;
     size_t offset;
     bool is_sent;
-} texts[] = {{MEMBER(id), true},    {MEMBER(head), true}, {MEMBER(checkpoint_id), true},
-             {MEMBER(state), true}, {MEMBER(instance)},   {MEMBER(sent_to)},
-             {MEMBER(label)},       {MEMBER(drop)},       {MEMBER(branch)},
-             {MEMBER(max_priority)}};
+} texts[] = {{MEMBER(id), true},    {MEMBER(head), true},  {MEMBER(checkpoint_id), true},
+             {MEMBER(state), true}, {MEMBER(instance)},    {MEMBER(after)},
+             {MEMBER(sent_to)},     {MEMBER(label)},       {MEMBER(drop)},
+             {MEMBER(branch)},      {MEMBER(max_priority)}};
 
 static char **text_in(const struct op *op, const struct text_member *member)
 {

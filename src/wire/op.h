@@ -35,6 +35,7 @@ struct op {
 
     /* Only the server knows these. */
     char *instance;
+    char *after;        /* if set, the only state that it may start from */
     char *sent_to;      /* the keeper that may have begun it */
     char *label, *drop; /* of a checkpoint to make, and the id of one to forget */
     char *branch;       /* the instance that it makes */

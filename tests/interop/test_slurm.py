@@ -207,3 +207,19 @@ def test_preemption_a_refusal_and_a_cancel_are_told(slurm, server):
     assert run(rpc, "true", place="slurm:cores=4,partition=urgent")["exit_code"] == 0
     assert "was preempted" in rpc.finish(low)["error"]
     assert "nvalid license" in rpc.finish(start(rpc, "true", place="slurm:license=none"))["error"]
+
+
+def test_a_sweep_of_twenty_points_runs_on_the_nodes(slurm, server):
+    def jobs():
+        return set(slurm.queue(states="all"))
+
+    before = jobs()
+    params = {"design_path": str(DESIGNS / "pair.v"), "top": "pair"}
+    arguments = {"template": "sta_only", "params": params}
+    arguments["over"] = {"clock_period_ns": {"from": 0.1, "to": 2, "count": 20}}
+    there = server.owner("api_flow_sweep", place="slurm:cores=1,memory_gb=0.25", **arguments)
+    assert len(jobs() - before) == 20
+    here = server.owner("api_flow_sweep", **arguments)
+    for key in "params", "verdict", "metrics":
+        assert [row[key] for row in there["rows"]] == [row[key] for row in here["rows"]]
+    assert {row["verdict"] for row in there["rows"]} == {"pass", "fail"}

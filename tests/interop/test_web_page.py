@@ -1,5 +1,6 @@
 """The web page in headless Chromium, over a real block_signoff run and a real verification."""
 
+import base64
 import json
 import threading
 from functools import partial
@@ -331,3 +332,24 @@ def test_a_used_link_and_an_ended_session_say_what_to_do(shared_server, open_tab
     expect(first.page.get_by_role("alert")).to_contain_text("has been used")
     shared_server.owner("api_token_revoke", token_id=made["token_id"])
     expect(second.page.locator("h1")).to_have_text("Sign in")
+
+
+def test_a_sweeps_plot_and_table_lead_to_its_runs(ada, tab):
+    netlist = (ROOT / "tests/fixtures/designs/pair.v").read_bytes()
+    ada("api_file_put", path="pair.v", content=base64.b64encode(netlist).decode())
+    params = {"design_path": "pair.v", "top": "pair"}
+    over = {"clock_period_ns": [0.2, 0.6, 1]}
+    sweep = ada("api_flow_sweep", template="sta_only", params=params, over=over)
+    assert sweep["best"], sweep
+    page = tab.page
+    tab.open(f"runs/{sweep['run_id']}")
+    expect(card(page, "Points").locator(".badge")).to_contain_text(["fail", "pass", "pass"])
+    expect(card(page, "Points").locator("tr", has_text="best")).to_contain_text(
+        sweep["best"]["run_id"]
+    )
+    page.get_by_label("Up").select_option("tns")
+    expect(card(page, "Plot").locator("figcaption")).to_contain_text("TNS")
+    page.locator(".point.worse").press("Enter")
+    expect(page.locator("main")).to_contain_text(sweep["rows"][0]["run_id"])
+    page.get_by_role("link", name=sweep["run_id"]).click()
+    expect(card(page, "Points")).to_be_visible()

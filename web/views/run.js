@@ -14,19 +14,22 @@ import {
   facts,
   fold,
   heading,
+  link,
   notice,
   outcomeOf,
   when,
 } from "../widgets.js";
 import { decisionExplorer } from "./decisions.js";
 import { titleOf } from "./runs.js";
+import { sweepCards } from "./sweep.js";
 import { timeline } from "./timeline.js";
 
-/** @param {string} id @param {Run | null} run */
+/** @param {string} id @param {Run | Sweep | null} run */
 function head(id, run) {
   const audit = h("a", { class: "button", href: address(["audit"], { run_id: id }) }, "Audit");
   if (!run) return heading(id, null, "Agents' own work under this id; no flow has it.", audit);
-  const cancel = () => call("api_flow_cancel", { run_id: id });
+  const cancel = () => call("api_flow_cancel", { run_id: id }),
+    isSweep = "rows" in run;
   return [
     heading(
       titleOf(run),
@@ -34,18 +37,20 @@ function head(id, run) {
       dotted(
         code(id),
         run.user,
+        run.sweep_id && ["a point of ", link(["runs", run.sweep_id], run.sweep_id)],
         ["started ", when(run.started_at)],
         run.finished_at && `took ${duration(run.finished_at - run.started_at)}`,
       ),
       [
         audit,
-        h("a", { class: "button", href: address(["compare"], { a: id }) }, "Compare"),
+        !isSweep && h("a", { class: "button", href: address(["compare"], { a: id }) }, "Compare"),
         run.status === "running"
           ? action("Cancel run", cancel, {
               class: "danger",
               confirm: "Stop this run, its calls and its instances?",
             })
-          : h(
+          : !isSweep &&
+            h(
               "a",
               { class: "button", href: address(["start", run.template], { like: id }) },
               "Run again",
@@ -70,13 +75,16 @@ function coverage(run) {
 /** @type {View} */
 export function runView([id], query) {
   const explorer = decisionExplorer(id, query.get("decision")),
-    pictures = gallery();
+    pictures = gallery(),
+    drawSweep = sweepCards(query);
   return live(
     ["work"],
     () => call("api_flow_trace", { run_id: id, audit_limit: 0 }),
     (trace) => {
       const { run } = trace,
         shown = run && pictures(run.artifacts);
+      if (run && "rows" in run)
+        return [head(id, run), drawSweep(run), card("Parameters", facts(run.params))];
       return [
         head(id, run),
         explorer.warnings(trace),

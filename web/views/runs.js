@@ -33,7 +33,9 @@ export const NO_RUNS = () =>
 
 /** @param {RunSummary} run */
 export const titleOf = (run) =>
-  run.params.top ? `${plain(run.params.top)} · ${run.template}` : run.template;
+  [run.params.top && plain(run.params.top), run.template, run.over && "sweep"]
+    .filter(Boolean)
+    .join(" · ");
 
 /** @param {RunSummary} run */
 const took = (run) => run.finished_at && run.finished_at - run.started_at;

@@ -1,10 +1,10 @@
 #include "verify/checkers/subprocess.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "base/str.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 #define MAX_OUTPUT (32 << 20)
@@ -143,8 +143,7 @@ bool subprocess_parallel(size_t count, bool (*work)(void *context, size_t index,
                          void *context, struct error *err)
 {
     struct pool pool = {count, work, context, err};
-    cpu_set_t cores;
-    size_t wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    size_t wanted = process_cores();
     pthread_t threads[MAX_THREADS - 1];
     size_t started = 0;
     while (started + 1 < wanted && started + 1 < count && started < COUNT(threads) &&
