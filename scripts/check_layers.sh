@@ -26,3 +26,6 @@ BEGIN {
     }
 }
 END { exit failed }' <<<"$includes"
+
+# A .c and its .h count as one file. tsort names the files of each cycle.
+sed -E 's|^\./(.*)\.[ch]:.*"(.*)\.h"$|\1 \2|' <<<"$includes" | tsort >/dev/null
