@@ -8,6 +8,6 @@ add_executable(hacoo-design ${design_sources} ${design_base} src/keeper/preload/
                src/keeper/preload/static/wrappers.c)
 target_compile_options(hacoo-design PRIVATE -ffunction-sections -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 target_link_options(hacoo-design PRIVATE -static -s -Wl,--gc-sections
-                    -Wl,--wrap=open,--wrap=open64,--wrap=stat,--wrap=access)
+                    -Wl,--wrap=open,--wrap=open64,--wrap=fopen,--wrap=fopen64,--wrap=stat,--wrap=access)
 target_link_libraries(hacoo-design jansson z m Threads::Threads)
 add_dependencies(hacoo hacoo-design)

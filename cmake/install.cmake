@@ -20,8 +20,8 @@ endfunction()
 
 # The data is whatever the build links from the sources into its folder, wherever it does that.
 function(install_program)
-  install(TARGETS hacoo hacoo-keeper hacoo-stub hacoo-design hacoofork hacooreads DESTINATION ${own}
-          COMPONENT program)
+  install(TARGETS hacoo hacoo-keeper hacoo-stub hacoo-design hacoo-reads hacoofork hacooreads
+          DESTINATION ${own} COMPONENT program)
   install(TARGETS libhacoo DESTINATION ${own} COMPONENT system)
   file(GLOB names RELATIVE ${CMAKE_BINARY_DIR} ${CMAKE_BINARY_DIR}/*)
   foreach(name ${names})

@@ -19,7 +19,7 @@ fi
 mkdir -p "$HOME/.local/lib" "$HOME/.local/bin"
 draft=$(mktemp -d "$target.XXXXXX")
 trap 'rm -rf "$draft"' EXIT
-cp -RL "$build"/{hacoo,hacoo-keeper,hacoo-stub,hacoo-design,libhacoofork.so,libhacooreads.so} "$draft"
+cp -RL "$build"/{hacoo,hacoo-keeper,hacoo-stub,hacoo-design,hacoo-reads,hacoo-reads.so,libhacoofork.so} "$draft"
 cp -RL "$build"/{adapters,agents,pdks,sdk,skills,workflows} "$draft"
 "$draft/hacoo" device stop >/dev/null
 rm -rf "$target"

@@ -120,6 +120,18 @@ struct spot files_find(const struct files *files, const char *path, bool follow_
     return spot;
 }
 
+static bool same_stamp(const json_t *now, const json_t *node)
+{
+    const char *stamp = json_get_text(node, "stamp");
+    return !str_empty(stamp) && str_eq(stamp, json_get_text(now, "stamp"));
+}
+
+bool files_has_stamp(const json_t *visibility, const char *path, const json_t *node)
+{
+    AUTO_JSON json_t *now = look(visibility, path);
+    return same_stamp(now, node);
+}
+
 bool files_unchanged(const json_t *visibility, const char *path, const json_t *node)
 {
     AUTO_JSON json_t *now = look(visibility, path);
@@ -127,8 +139,7 @@ bool files_unchanged(const json_t *visibility, const char *path, const json_t *n
         return false;
     if (files_is(node, "link"))
         return json_equal(json_get(now, "to"), json_get(node, "to"));
-    const char *stamp = json_get_text_or(node, "stamp", "");
-    if (!files_is(node, "file") || (*stamp && str_eq(stamp, json_get_text(now, "stamp"))))
+    if (!files_is(node, "file") || same_stamp(now, node))
         return true;
     struct digest hash;
     AUTO_CLOSE int fd = json_get(node, "hash") ? visibility_reach(visibility, path, true) : -1;

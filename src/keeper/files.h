@@ -1,10 +1,14 @@
 /* The record of what one step found in the file system: {path: node}, by paths that are free of
  * links and "..". A node's `is` says what was there:
  *
- *   file     `hash`, `stamp` and `mode`. One that was only listed has no hash. `named`: the call
- *            or its adapter named it. `direct`: it was not read through the broker. `stays`: it
- * must not leave this machine. `closed`: the tool had no right to read it link     `to` folder
- * `lists`, the endings of the names that were listed in it absent
+ *   file     `hash`, `stamp` and `mode`. One that was only listed or looked at has no hash.
+ *            `named`: the call or its adapter named it.
+ *            `direct`: it was not read through the broker.
+ *            `stays`: it must not leave this machine.
+ *            `error`: the errno with which it could not be opened.
+ *   link     `to`.
+ *   folder   `lists`, the endings of the names that were listed in it.
+ *   absent
  *
  * Where the record says nothing, the file system as it is now counts. */
 #pragma once
@@ -39,6 +43,8 @@ bool files_is(const json_t *node, const char *kind);
 
 /* Changes whenever the file does. Empty while a second change could go unnoticed. */
 json_t *files_stamp(const struct stat *status);
+/* Whether the file at `path` still has the node's stamp, which is quick to tell. */
+bool files_has_stamp(const json_t *visibility, const char *path, const json_t *node);
 /* Whether the file system now has at `path` what the node says. */
 bool files_unchanged(const json_t *visibility, const char *path, const json_t *node);
 /* The names in a folder that the tool may list. */

@@ -171,6 +171,8 @@ json_t *history_base_for(const struct history *history, const char *state, const
 static bool check_step(const struct history *history, const json_t *step, struct error *err)
 {
     const char *method = json_get_text_or(step, "method", "a call");
+    if (json_get_flag(step, "unfollowed"))
+        return FAIL(err, E_INSTANCE_LOST, "%s " LOOKUP_UNFOLLOWED, method);
     if (!json_get_flag(step, "replay"))
         return FAIL(err, E_INSTANCE_LOST, "%s was not marked safe to replay", method);
     if (json_get_integer(step, "revision", 1) !=

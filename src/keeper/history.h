@@ -1,9 +1,9 @@
 /* Every state that an instance has been in, and the ways back to one.
  *
  * A state is named by the step that led to it, and "" is a fresh tool. A step is {id, parent,
- * method, arguments, files, seconds, replay, failed?, saved?, base?}. Recovery, cancel, rollback,
- * branch and trial are all history_rebuild(): start from the nearest copy, saved folder or fresh
- * tool, and replay the steps from there.
+ * method, arguments, files, seconds, replay, failed?, unfollowed?, saved?, base?}. Recovery,
+ * cancel, rollback, branch and trial are all history_rebuild(): start from the nearest copy, saved
+ * folder or fresh tool, and replay the steps from there.
  *
  * `files` is described in files.h; older steps have `inputs` (see inputs.h). A step with a `base`
  * replaced the design: it ran on a fresh tool after only those steps, whose ids are latest first.

@@ -20,8 +20,8 @@
 #define PIECE_BYTES (4 << 20)
 /* From here on a second thread copies while the first hashes. */
 #define LARGE_BYTES (32 << 20)
-/* Copies leave a twentieth of the disk, or this much, for the state that cannot do without. */
-#define RESERVE_BYTES 4e9
+/* A copy leaves its own size free, up to this much, for the state that cannot do without. */
+#define RESERVE_BYTES 256e6
 #define PASSING_SECONDS 3600
 
 struct copying {
@@ -64,7 +64,7 @@ static bool has_room(int fd, off_t size)
     struct statvfs disk;
     if (fstatvfs(fd, &disk) != 0)
         return false;
-    double reserve = fmin(RESERVE_BYTES, (double)disk.f_blocks * (double)disk.f_frsize / 20);
+    double reserve = fmin(RESERVE_BYTES, (double)size);
     return (double)disk.f_bavail * (double)disk.f_frsize - (double)size > reserve;
 }
 
@@ -132,29 +132,6 @@ static bool install(const char *folder, const char *draft, const char *hash)
     return installed;
 }
 
-static void *write_out(void *context)
-{
-    AUTO_FREE int *given = context;
-    AUTO_CLOSE int fd = *given;
-    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-    return NULL;
-}
-
-/* So that the disk works while the tool does. A draft that the pool made needless has no name. */
-static void start_writing_out(int fd)
-{
-    struct stat status;
-    pthread_t thread;
-    if (fstat(fd, &status) != 0 || status.st_size < LARGE_BYTES || !status.st_nlink)
-        return;
-    int *given = NEW(int);
-    *given = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (pthread_create(&thread, NULL, write_out, given) == 0)
-        pthread_detach(thread);
-    else
-        write_out(given);
-}
-
 bool kept_add(const char *folder, int fd, struct digest *hash, bool (*goes_on)(void *context),
               void *context)
 {
@@ -169,8 +146,6 @@ bool kept_add(const char *folder, int fd, struct digest *hash, bool (*goes_on)(v
                               hash) &&
                 fchmod(to, 0444) == 0 && install(folder, draft, hash->hex);
     unlink(draft);
-    if (kept)
-        start_writing_out(to);
     return kept;
 }
 
@@ -202,6 +177,52 @@ bool kept_settle(const char *folder, const json_t *hashes)
     JSON_EACH_PAIR(hash, unused, hashes)
         settled &= settle(folder, opened, hash);
     return fsync(opened) == 0 && settled;
+}
+
+static void *settle_and_free(void *context)
+{
+    AUTO_JSON json_t *work = context;
+    kept_settle(json_get_text(work, "folder"), json_get(work, "hashes"));
+    return NULL;
+}
+
+void kept_settle_soon(const char *folder, const json_t *hashes)
+{
+    AUTO_JSON json_t *small = json_object(), *large = json_object();
+    JSON_EACH_PAIR(hash, unused, hashes) {
+        struct stat status;
+        AUTO_FREE char *path = fs_join(folder, hash);
+        bool is_large = stat(path, &status) == 0 && status.st_size >= LARGE_BYTES;
+        json_put(is_large ? large : small, hash, json_true());
+    }
+    kept_settle(folder, small);
+    if (!json_object_size(large))
+        return;
+    pthread_t thread;
+    json_t *work = json_make("{so so}", "folder", json_from_text(folder), "hashes", TAKE(large));
+    if (pthread_create(&thread, NULL, settle_and_free, work) == 0)
+        pthread_detach(thread);
+    else
+        settle_and_free(work);
+}
+
+/* A copy gets its second link, the pool's, only once it is on the disk. */
+bool kept_has(const char *folder, const char *hash)
+{
+    struct stat status;
+    struct digest found;
+    AUTO_FREE char *path = fs_join(folder, hash);
+    if (stat(path, &status) != 0)
+        return false;
+    if (status.st_nlink > 1)
+        return true;
+    if (!digest_of_file(path, &found) || !str_eq(found.hex, hash)) {
+        unlink(path);
+        return false;
+    }
+    AUTO_JSON json_t *hashes = json_make("{sb}", hash, true);
+    kept_settle(folder, hashes);
+    return true;
 }
 
 static double changed_at(int fd)

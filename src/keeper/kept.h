@@ -22,6 +22,10 @@ bool kept_add(const char *folder, int fd, struct digest *hash, bool (*goes_on)(v
               void *context);
 /* Makes the copies with these hashes, an object's keys, durable, and shares them. */
 bool kept_settle(const char *folder, const json_t *hashes);
+/* The same, but it does not wait for large ones, which would cost more than reading them. */
+void kept_settle_soon(const char *folder, const json_t *hashes);
+/* Whether the folder has that copy whole. One that a power cut left incomplete is deleted. */
+bool kept_has(const char *folder, const char *hash);
 /* Whether the folder has that copy, which then counts as new. */
 bool kept_claim(const char *folder, const char *hash);
 

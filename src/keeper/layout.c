@@ -5,24 +5,29 @@
 #include "keeper/visibility.h"
 #include "sandbox/remount.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #define MAX_STARTS 20
 #define MAX_RENEWALS 3
 
+/* A new file is often given the inode of the one that it replaces, but not its time of birth. */
+static json_t *identity_of(const char *path)
+{
+    struct statx status = {0};
+    if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO | STATX_BTIME, &status) ||
+        S_ISLNK(status.stx_mode))
+        return json_string("");
+    return json_format("%u:%u:%llu:%lld.%u", status.stx_dev_major, status.stx_dev_minor,
+                       status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+}
+
 json_t *layout_of(const struct sandbox_spec *spec)
 {
     json_t *layout = json_object();
     SPEC_EACH_MOUNT(mount, spec)
-    {
-        struct stat status;
-        const char *path = mount->path;
-        if (mount->flags & MOUNT_GUARDED)
-            json_put(layout, path,
-                     lstat(path, &status) == 0 && !S_ISLNK(status.st_mode)
-                         ? json_format("%lu:%lu", status.st_dev, status.st_ino)
-                         : json_string(""));
-    }
+    if (mount->flags & MOUNT_GUARDED)
+        json_put(layout, mount->path, identity_of(mount->path));
     return layout;
 }
 

@@ -10,10 +10,11 @@
 
 void lookup_free(struct lookup *lookup)
 {
-    json_t *owned[] = {lookup->files.record, lookup->files.own, lookup->roots,
-                       lookup->made,         lookup->added,     lookup->watched};
+    json_t *owned[] = {lookup->files.record, lookup->files.own, lookup->roots, lookup->made,
+                       lookup->added,        lookup->watched,   lookup->seen};
     for (size_t i = 0; i < COUNT(owned); i++)
         json_decref(owned[i]);
+    free(lookup->unkept);
     mem_cleanup_close(&lookup->openings);
     error_clear(&lookup->spoiled);
 }
@@ -23,7 +24,9 @@ int lookup_begin(struct lookup *lookup, struct broker *broker, const json_t *req
     lookup->broker = broker;
     if (!lookup->is_replay)
         recording_prepare(lookup, json_get(request, "reads"));
-    return broker_open(broker, lookup->is_replay);
+    int questions = broker_open(broker);
+    lookup->is_unfollowed |= questions < 0;
+    return questions;
 }
 
 void lookup_end(struct lookup *lookup)
@@ -81,6 +84,8 @@ static void take_change(struct lookup *lookup, enum question change, const struc
 {
     if (spot->cut_short)
         return;
+    if (!lookup->is_replay)
+        recording_change(lookup, change, spot);
     json_put(change == TELL_MADE ? lookup->made : lookup->files.own, spot->path, json_true());
     if (change != TELL_WROTE && files_is(json_get(lookup->files.record, spot->path), "absent"))
         json_object_del(lookup->files.record, spot->path);
@@ -97,7 +102,9 @@ void lookup_serve(struct lookup *lookup)
     AUTO_SPOT spot = files_find(&lookup->files, note.path, follows);
     note = (struct note){note.serial, note.question};
     lookup->was_asked = true;
-    if (question == TELL_WROTE || question == TELL_REMOVED || question == TELL_MADE)
+    if (question == TELL_UNFOLLOWED)
+        lookup->is_unfollowed = true;
+    else if (question == TELL_WROTE || question == TELL_REMOVED || question == TELL_MADE)
         take_change(lookup, question, &spot);
     else if (spot.node)
         (lookup->is_replay ? replaying_answer : recording_answer)(lookup, &spot, &note);

@@ -7,18 +7,23 @@
 #include "keeper/files.h"
 #include "keeper/watch.h"
 
+#define LOOKUP_UNFOLLOWED "ran a program whose reading of files hacoo could not follow"
+
 struct lookup {
     const json_t *spec;
     struct watch *watch;
     bool is_replay;
     struct files files;
     struct broker *broker; /* while the call runs */
+    bool is_unfollowed;    /* a program has read without asking */
 
     /* For recording.c. */
     double began;
     json_t *roots; /* the files and folders in which all that is read is kept */
     json_t *made;  /* as keys, the folders and links that the tool made */
     json_t *added; /* as keys, the hashes that were kept */
+    json_t *seen;  /* a record of what the tool only looked at or listed */
+    char *unkept;  /* a file that the tool was refused, as there was no room for its copy */
 
     /* For replaying.c. */
     bool was_asked;
@@ -46,8 +51,10 @@ void lookup_send_to_link(const struct lookup *lookup, const struct spot *spot, s
 
 struct lookup recording_new(const json_t *spec, struct watch *watch);
 void recording_prepare(struct lookup *lookup, const json_t *paths);
+/* Takes note of a change that the tool has made. */
+void recording_change(struct lookup *lookup, enum question change, const struct spot *spot);
 void recording_answer(struct lookup *lookup, struct spot *spot, struct note *note);
-/* Adds what the answer `reads` and `searched`, and gives the record, whose copies are durable. With
+/* Adds what the answer `reads` and `searched`, and gives the record (see kept_settle_soon). With
  * `names_all`, every file counts as named. */
 json_t *recording_finish(struct lookup *lookup, const json_t *answer, bool names_all);
 

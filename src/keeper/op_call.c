@@ -26,6 +26,8 @@ static void add_step(struct session *session, const struct op *op, bool failed,
     json_t *step = json_make("{ss sb sb sf sO*}", "parent", session->head, "replay",
                              is_replayable(session->spec, op), "failed", failed, "seconds",
                              clock_wall() - lookup->began, "base", base);
+    if (lookup->is_unfollowed)
+        json_object_update_new(step, json_make("{sb sb}", "replay", false, "unfollowed", true));
     json_put(step, "files", recording_finish(lookup, result, is_eval(op)));
     json_copy_members(step, call_method(session->spec, op->request), "revision", NULL);
     json_put_text(step, "id", op->id);
@@ -34,6 +36,17 @@ static void add_step(struct session *session, const struct op *op, bool failed,
     str_set(&session->head, op->id);
     json_put(result, "step", step);
     json_put_text(result, "head", session->head);
+}
+
+static void explain_unkept(const struct lookup *lookup, json_t *result, struct error *err)
+{
+    AUTO_FREE char *reason =
+        xasprintf("%s was not read, as there is no room to keep a copy; free some space in %s",
+                  lookup->unkept, json_get_text(lookup->spec, "kept_folder"));
+    if (err->code)
+        error_set(err, err->code, "%s\n%s", reason, err->message);
+    else
+        json_put(result, "text", json_format("Warning: %s", reason));
 }
 
 /* A failure comes with the end of the output, and a long output with the way to the rest. */
@@ -118,6 +131,8 @@ bool op_call(struct session *session, const struct op *op, json_t *result, struc
     bool gave_up = outcome == OUTCOME_DIED && transcript.errors.length;
     if (guarded && gave_up && !tool_breach(fresh ?: session->tool))
         error_set(err, E_BACKEND_ERROR, "%s", transcript.errors.data);
+    if (lookup.unkept && outcome != OUTCOME_STOPPED)
+        explain_unkept(&lookup, result, err);
     if (fresh && outcome != OUTCOME_OK) {
         tool_end(fresh);
     } else if (guarded && (gave_up || (outcome == OUTCOME_FAILED && !is_eval(op)))) {

@@ -27,6 +27,7 @@ struct lookup recording_new(const json_t *spec, struct watch *watch)
                            .roots = roots,
                            .made = json_object(),
                            .added = json_object(),
+                           .seen = json_object(),
                            .openings = -1};
 }
 
@@ -87,37 +88,96 @@ static json_t *keep(struct lookup *lookup, const struct spot *spot)
     return node;
 }
 
+/* What the tool went on with must be kept, so it does not get a file of which there is no copy. */
 static void send_to_copy(struct lookup *lookup, const struct spot *spot, struct note *reply)
 {
     json_t *node = keep(lookup, spot);
-    if (!node && errno == EACCES) {
-        json_put(lookup->files.record, spot->path,
-                 json_make("{ss sb}", "is", "file", "closed", true));
-    } else if (!node && errno == ENOENT) {
-        reply->error = ENOENT;
-        json_put(lookup->files.record, spot->path, json_make("{ss}", "is", "absent"));
-    }
-    if (!json_get(lookup->added, json_get_text_or(node, "hash", "")))
+    const char *hash = json_get_text_or(node, "hash", "");
+    if (json_get(lookup->added, hash)) {
+        json_object_del(node, "direct");
+        lookup_send_to(reply, json_get_text(lookup->spec, "kept_folder"), hash);
         return;
-    json_object_del(node, "direct");
-    lookup_send_to(reply, json_get_text(lookup->spec, "kept_folder"), json_get_text(node, "hash"));
+    }
+    reply->error = node ? ENOSPC : errno;
+    if (node)
+        str_set(&lookup->unkept, spot->path);
+    json_put(lookup->files.record, spot->path,
+             reply->error == ENOENT ? json_make("{ss}", "is", "absent")
+                                    : json_make("{ss si}", "is", "file", "error", reply->error));
+}
+
+static void note_seen_entries(struct lookup *lookup, const char *folder)
+{
+    AUTO_JSON json_t *names = files_list(lookup->files.visibility, folder);
+    if (json_object_size(lookup->seen) + json_array_size(names) > MAX_LISTED)
+        return;
+    json_put(lookup->seen, folder, json_make("{ss s[s]}", "is", "folder", "lists", ""));
+    JSON_EACH(name, names) {
+        AUTO_FREE char *path = fs_join(folder, json_string_value(name));
+        AUTO_SPOT spot = files_find(&lookup->files, path, false);
+        if (spot.node && !json_get(lookup->seen, path) && !json_get(lookup->made, path))
+            json_object_set(lookup->seen, path, spot.node);
+    }
+}
+
+/* A script may go by whether a file exists, or by what a folder holds. */
+static void note_seen(struct lookup *lookup, const struct spot *spot, bool lists)
+{
+    JSON_EACH_PAIR(path, node, json_object_size(lookup->seen) < MAX_LISTED ? spot->trail : NULL)
+        if (!str_eq(path, "/") && !json_get(lookup->made, path) &&
+            !json_get(json_get(lookup->seen, path), "lists"))
+            json_object_set(lookup->seen, path, node);
+    if (lists && files_is(spot->node, "folder") && !json_get(lookup->made, spot->path) &&
+        !json_get(json_get(lookup->seen, spot->path), "lists"))
+        note_seen_entries(lookup, spot->path);
+}
+
+/* A replay writes to the real file system. So it must find out for itself whether a file that it
+ * writes and the folders above it are there, and what is in a folder that it clears out. */
+void recording_change(struct lookup *lookup, enum question change, const struct spot *spot)
+{
+    AUTO_FREE char *parent = fs_parent(spot->path);
+    JSON_EACH_PAIR(path, node, spot->trail)
+        if (files_is(node, "folder") && !json_get(json_get(lookup->seen, path), "lists"))
+            json_object_del(lookup->seen, path);
+    json_object_del(lookup->seen, spot->path);
+    if (change == TELL_REMOVED)
+        json_object_del(lookup->seen, parent);
+}
+
+static bool has_left_its_copy(const struct lookup *lookup, const struct spot *spot)
+{
+    return json_get(lookup->added, json_get_text_or(spot->node, "hash", "")) &&
+           !files_has_stamp(lookup->files.visibility, spot->path, spot->node);
 }
 
 void recording_answer(struct lookup *lookup, struct spot *spot, struct note *note)
 {
-    bool reads = note->question == ASK_READ, is_link = files_is(spot->node, "link");
+    enum question question = note->question;
+    bool is_link = files_is(spot->node, "link"), is_file = files_is(spot->node, "file");
+    bool looks = question == ASK_STATUS || question == ASK_OWN_STATUS || question == ASK_FOLDER;
     if (!lies_in_roots(lookup, spot->path) && !(is_link && spot->recorded))
         return;
-    if (reads || is_link || spot->linked)
+    if (looks)
+        note_seen(lookup, spot, question == ASK_FOLDER);
+    else if (question == ASK_READ || question == TELL_RUNS || is_link || spot->linked)
         note_way(lookup, spot);
-    if (files_is(spot->node, "absent"))
+
+    if (files_is(spot->node, "absent")) {
         note->error = ENOENT;
-    else if (reads && files_is(spot->node, "file"))
+    } else if (question == ASK_READ && is_file) {
         send_to_copy(lookup, spot, note);
-    else if (note->question == ASK_REAL_PATH)
+    } else if (question == TELL_RUNS && is_file) {
+        keep(lookup, spot);
+    } else if (looks && has_left_its_copy(lookup, spot)) {
+        note->mode = (uint32_t)json_get_integer(spot->node, "mode", 0);
+        lookup_send_to(note, json_get_text(lookup->spec, "kept_folder"),
+                       json_get_text(spot->node, "hash"));
+    } else if (question == ASK_REAL_PATH) {
         lookup_send_to(note, "/", spot->path);
-    else if (is_link)
+    } else if (question == ASK_LINK && is_link) {
         lookup_send_to_link(lookup, spot, note);
+    }
 }
 
 static struct spot find_named(const struct lookup *lookup, const json_t *name)
@@ -198,6 +258,17 @@ static void note_named(struct lookup *lookup, const json_t *name, bool was_searc
         note_listing(lookup, &spot, is_listing ? last + 1 : "", is_listing ? 1 : FOLDER_DEPTH);
 }
 
+static void add_seen(struct lookup *lookup)
+{
+    JSON_EACH_PAIR(path, node, lookup->seen) {
+        json_t *known = json_get(lookup->files.record, path);
+        if (!known)
+            json_object_set(lookup->files.record, path, node);
+        else if (json_get(node, "lists") && files_is(known, "folder"))
+            json_object_set(known, "lists", json_get(node, "lists"));
+    }
+}
+
 json_t *recording_finish(struct lookup *lookup, const json_t *answer, bool names_all)
 {
     lookup->files.trusts_absence = true;
@@ -205,9 +276,10 @@ json_t *recording_finish(struct lookup *lookup, const json_t *answer, bool names
         note_named(lookup, name, false);
     JSON_EACH(name, json_get(answer, "searched"))
         note_named(lookup, name, true);
+    add_seen(lookup);
     JSON_EACH_PAIR(path, node, lookup->files.record)
         if (names_all && json_get(node, "hash"))
             json_put(node, "named", json_true());
-    kept_settle(json_get_text(lookup->spec, "kept_folder"), lookup->added);
+    kept_settle_soon(json_get_text(lookup->spec, "kept_folder"), lookup->added);
     return json_incref(lookup->files.record);
 }

@@ -1,5 +1,5 @@
-/* A program that is linked statically asks nothing, and so reads the file as it is now. That is
- * noticed, and the replay then counts for nothing. */
+/* Gives a tool what its step found the first time. A file that is not read through the broker, such
+ * as a program that the kernel loads, must be unchanged, or the replay counts for nothing. */
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
@@ -72,8 +72,7 @@ static bool has_copy(struct lookup *lookup, const struct spot *spot)
     const char *hash = json_get_text(spot->node, "hash");
     if (!kept_is_hash(hash))
         return false;
-    AUTO_FREE char *copy = fs_join(json_get_text(lookup->spec, "kept_folder"), hash);
-    if (fs_exists(copy))
+    if (kept_has(json_get_text(lookup->spec, "kept_folder"), hash))
         return true;
     bool is_kept = false;
     AUTO_JSON json_t *now = json_get_flag(spot->node, "direct") && lookup->openings >= 0
@@ -106,13 +105,12 @@ static json_t *look_now(const struct lookup *lookup, const char *path)
 static void send_to_file(struct lookup *lookup, struct spot *spot, struct note *reply)
 {
     bool reads = reply->question == ASK_READ;
-    AUTO_JSON json_t *now = reads ? NULL : look_now(lookup, spot->path);
-    const char *stamp = json_get_text(now, "stamp");
-    if (!str_empty(stamp) && str_eq(stamp, json_get_text(spot->node, "stamp")))
+    if (!reads && files_has_stamp(lookup->files.visibility, spot->path, spot->node))
         return;
+    AUTO_JSON json_t *now = reads ? NULL : look_now(lookup, spot->path);
     reply->mode = (uint32_t)json_get_integer(spot->node, "mode", 0);
-    if (reads && json_get_flag(spot->node, "closed")) {
-        reply->error = EACCES;
+    if (reads && json_get(spot->node, "error")) {
+        reply->error = (int32_t)json_get_integer(spot->node, "error", 0);
     } else if (has_copy(lookup, spot)) {
         lookup_send_to(reply, json_get_text(lookup->spec, "kept_folder"),
                        json_get_text(spot->node, "hash"));
@@ -177,6 +175,8 @@ static void send_to_folder(struct lookup *lookup, const struct spot *spot, struc
 
 void replaying_answer(struct lookup *lookup, struct spot *spot, struct note *note)
 {
+    if (note->question == TELL_RUNS)
+        return;
     /* A tool enters its workdir whether or not the step read from it. */
     if (files_is(spot->node, "absent") && !spot->recorded && note->question == ASK_STATUS &&
         !spot->cut_short && str_eq(spot->path, call_workdir(lookup->spec))) {
@@ -225,6 +225,8 @@ static bool has_new_entry(const struct lookup *lookup, const char *folder, const
 
 bool replaying_check(struct lookup *lookup, const char *method, struct error *err)
 {
+    if (lookup->is_unfollowed)
+        return FAIL(err, E_INSTANCE_LOST, "%s " LOOKUP_UNFOLLOWED, method);
     check_openings(lookup);
     JSON_EACH_PAIR(path, node, lookup->was_asked ? NULL : lookup->files.record)
         if (!files_unchanged(lookup->files.visibility, path, node) ||

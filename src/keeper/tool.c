@@ -31,19 +31,26 @@ struct tool {
     bool broken, missed_request, told_of_kill;
     bool has_worked; /* it has done more than fork, so it may have started processes */
     struct broker *broker;
-    json_t *layout;  /* as it last saw its mounts */
-    bool must_enter; /* the folder that it is in may no longer be its workdir */
+    bool may_not_ask; /* it is a copy, and has yet to be seen with the library loaded */
+    json_t *layout;   /* as it last saw its mounts */
+    bool must_enter;  /* the folder that it is in may no longer be its workdir */
 };
 
-static struct tool *tool_new(const json_t *spec, struct tool_sandbox *tool_sandbox, int input,
-                             int output)
+static struct broker *new_broker(const json_t *spec)
+{
+    return json_get(spec, "kept_folder") ? broker_new(json_get_text(spec, "kept_folder")) : NULL;
+}
+
+static struct tool *tool_new(const json_t *spec, struct tool_sandbox *tool_sandbox,
+                             struct broker *broker, int input, int output)
 {
     struct tool *tool = NEW(struct tool);
-    *tool =
-        (struct tool){.spec = spec, .tool_sandbox = tool_sandbox, .input = input, .output = output};
+    *tool = (struct tool){.spec = spec,
+                          .tool_sandbox = tool_sandbox,
+                          .input = input,
+                          .output = output,
+                          .broker = broker};
     tool->sandbox = sandbox_spec_read(json_get(spec, "sandbox"));
-    if (json_get(spec, "kept_folder"))
-        tool->broker = broker_new(json_get_text(spec, "kept_folder"));
     fcntl(output, F_SETFL, O_NONBLOCK);
     return tool;
 }
@@ -226,6 +233,8 @@ enum outcome tool_request(struct tool *tool, json_t *request, const json_t *retu
     if (tool->must_enter)
         json_put(request, "enter", json_true());
     tool->must_enter = false;
+    if (watch->lookup && tool->may_not_ask && (tool->may_not_ask = !broker_reaches(tool_pid(tool))))
+        watch->lookup->is_unfollowed = true;
     enum outcome outcome = exchange(tool, request, returns, watch, transcript, reply, err);
     if (watch->lookup)
         lookup_end(watch->lookup);
@@ -266,9 +275,14 @@ static struct tool *launch(const json_t *spec, const struct sandbox_spec *sandbo
     /* The mode lets a tool that runs as another account open /dev/stdout. */
     if (!made || fchmod(its_output, 0666) != 0)
         return FAIL_NULL(err, E_GATEWAY_ERROR, "cannot make pipes for the tool: %m");
+    struct broker *broker = new_broker(spec);
+    AUTO_SPEC(asking) = broker_sandbox(broker, sandbox);
     struct tool_sandbox *tool_sandbox =
-        tool_sandbox_start(sandbox, (const int[]){its_input, its_output, its_output}, err);
-    return tool_sandbox ? tool_new(spec, tool_sandbox, TAKE_FD(input), TAKE_FD(output)) : NULL;
+        tool_sandbox_start(asking, (const int[]){its_input, its_output, its_output}, err);
+    if (tool_sandbox)
+        return tool_new(spec, tool_sandbox, broker, TAKE_FD(input), TAKE_FD(output));
+    broker_free(broker);
+    return NULL;
 }
 
 struct tool *tool_start(const json_t *spec, struct watch *watch, struct error *err)
@@ -324,7 +338,9 @@ struct tool *tool_fork(struct tool *tool, struct watch *watch, struct error *err
     struct ucred maker = {0};
     getsockopt(streams[0], SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker});
     tool_sandbox_enter(tool->tool_sandbox);
-    struct tool *copy = tool_new(tool->spec, tool->tool_sandbox, streams[0], streams[1]);
+    struct tool *copy =
+        tool_new(tool->spec, tool->tool_sandbox, new_broker(tool->spec), streams[0], streams[1]);
+    copy->may_not_ask = true;
     copy->layout = json_deep_copy(tool->layout);
     copy->process = process_find(maker.pid);
     tool_sandbox_register(copy->tool_sandbox, copy->process);

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import resource
 import shutil
 import signal
 import sqlite3
@@ -12,7 +13,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from harness import ROOT, Server, alive, until
+from harness import BUILD, ROOT, Server, alive, descendants, until
 from harness.ledger import entries
 
 LIBERTY = ROOT / "adapters/lib/known/tiny.lib"
@@ -229,16 +230,100 @@ def test_script_that_is_safe_to_replay_has_its_files_kept(server, tmp_path):
     assert run(shell, "set x") == "old12"
 
 
-def test_a_program_that_reads_past_the_copy_loses_no_truth(server, tmp_path):
+@pytest.mark.parametrize(
+    "command",
+    [
+        "exec ./reader",
+        "exec sh -c {./reader $@; true} sh",
+        "exec env -i ./reader",
+        "exec python3 -c {import os, sys; os.waitpid(os.posix_spawnp('./reader', sys.argv, {}), 0)}",
+        "exec ./reader then ./reader",
+    ],
+)
+def test_a_static_program_meets_the_same_files(server, tmp_path, command):
+    shutil.copy(BUILD / "static_reader", tmp_path / "reader")
+    for name in "edited", "deleted", "folder/a":
+        save(tmp_path / name, name)
+    shell = server.owner.spawn("tclsh", workdir=tmp_path)
+    before = run(shell, f"set x [{command} edited deleted new folder]", replay=True)
+    assert before.split() == ["edited", "deleted", "missing", "a,"]
+    (tmp_path / "deleted").unlink()
+    for name in "edited", "new", "folder/b":
+        save(tmp_path / name, "new")
+    reboot(server)
+    assert run(shell, "set x") == before
+
+
+def test_a_static_program_ends_as_it_would_by_itself(server, tmp_path):
+    shutil.copy(BUILD / "static_reader", tmp_path / "reader")
+    shell = server.owner.spawn("tclsh", workdir=tmp_path)
+    status = "catch {exec ./reader then sh -c {%s}}; lindex $::errorCode 2"
+    assert run(shell, status % "exit 3") == "3"
+    assert run(shell, status % "kill -TERM $$") == "SIGTERM"
+    os.mkfifo(tmp_path / "go")
+    run(shell, "exec ./reader then sh -c {(cat go; echo late > out) >/dev/null 2>&1 &}")
+    (tmp_path / "go").write_text("")
+    until(lambda: (tmp_path / "out").exists())
+
+
+def test_a_script_meets_the_same_files_however_it_looks_for_them(server, tmp_path):
+    for name in "in", "gone", "rules/a.sdc", "made/old":
+        save(tmp_path / name, name)
+    shell = server.owner.spawn("tclsh", workdir=tmp_path)
+    script = """file delete -force made; file mkdir made out; hacoo::write_text out/log x
+        set x [list [exec env -i cat in] [file exists gone] [file exists new] \\
+                    [glob rules/*.sdc] [exec find rules -type f]]"""
+    (tmp_path / "out").mkdir()
+    assert run(shell, script, replay=True) == "in 1 0 rules/a.sdc rules/a.sdc"
+    (tmp_path / "gone").unlink()
+    shutil.rmtree(tmp_path / "out")
+    for name in "in", "new", "rules/b.sdc", "made/newer":
+        save(tmp_path / name, "new")
+    reboot(server)
+    assert run(shell, "set x") == "in 1 0 rules/a.sdc rules/a.sdc"
+
+
+def test_a_program_that_has_changed_is_not_run_in_a_replay(server, tmp_path):
+    program = shutil.copy("/bin/echo", tmp_path / "program")
+    shell = server.owner.spawn("tclsh", workdir=tmp_path)
+    run(shell, "set x [exec ./program old]", replay=True)
+    shutil.copy("/bin/true", program)
+    reboot(server)
+    refusal = shell.refusal("api_eval", script="set x")
+    assert refusal.code == "INSTANCE_LOST" and f"{program} has changed" in refusal.message
+    shutil.copy("/bin/echo", program)
+    assert run(shell, "set x") == "old"
+
+
+def test_a_call_whose_reading_was_not_followed_is_not_replayed(server, tmp_path):
     save(tmp_path / "in", "old")
     shell = server.owner.spawn("tclsh", workdir=tmp_path)
-    run(shell, "hacoo::reads in; set x [exec env -u LD_PRELOAD cat in]", replay=True)
-    save(tmp_path / "in", "new")
-    crash(shell)
-    refusal = shell.refusal("api_get_design_state")
-    assert refusal.code == "INSTANCE_LOST" and f"{tmp_path}/in has changed" in refusal.message
-    save(tmp_path / "in", "old")
-    assert run(shell, "set x") == "old"
+    python = "import os; os.environ.pop('LD_PRELOAD'); os.system('cat in')"
+    assert run(shell, f"set x [exec python3 -c {{{python}}}]", replay=True) == "old"
+    reboot(server)
+    assert "could not follow" in shell.refusal("api_eval", script="set x").message
+
+
+def test_a_copy_that_a_power_cut_tore_is_not_read(ledger_server, tmp_path):
+    server = ledger_server
+    ledger = server.owner.spawn("ledger_replay", workdir=tmp_path)
+    ledger("api_add_file", path=str(save(tmp_path / "in", "whole")))
+    (copy,) = (server.home / "kept" / ledger.id).glob("?" * 64)
+    (server.home / "kept/all" / copy.name).unlink()
+    save(copy, "wh")
+    reboot(server)
+    assert entries(ledger) == ["whole"]
+
+
+def test_a_file_that_cannot_be_kept_is_not_loaded(ledger_server, tmp_path):
+    ledger = ledger_server.owner.spawn("ledger_fork", workdir=tmp_path)
+    ledger("api_add", entry="a")
+    (keeper,) = [k for k in ledger_server.keepers() if ledger.record["pid"] in descendants(k)]
+    path = str(save(tmp_path / "in", "x" * 100_000))
+    resource.prlimit(keeper, resource.RLIMIT_FSIZE, (50_000, resource.RLIM_INFINITY))
+    assert f"{path} was not read" in ledger.refusal("api_add_file", path=path).message
+    reboot(ledger_server)
+    assert entries(ledger) == ["a"]
 
 
 def test_an_answer_says_what_has_changed_since_it_was_loaded(ledger, tmp_path):

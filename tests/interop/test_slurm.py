@@ -102,7 +102,7 @@ def server(slurm):
     shared.mkdir()
     shared.chmod(0o1777)
     installed.mkdir()
-    for program in ("hacoo-keeper", "hacoo-stub", "libhacooreads.so"):
+    for program in ("hacoo-keeper", "hacoo-stub", "hacoo-reads", "hacoo-reads.so"):
         shutil.copy(BUILD / program, installed)
     place = {"folder": str(shared), "keeper": str(installed / "hacoo-keeper"), "poll_s": 0.5}
     settings = {"host": Network.ADDRESS, "slurm": place}

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,6 +17,28 @@
 
 #define OWN_FOLDER "/proc/self/cwd"
 #define DELETED " (deleted)"
+
+/* A process may empty its own environment. */
+static char first_broker[PATH_MAX];
+
+__attribute__((constructor)) static void remember_broker(void)
+{
+    (void)snprintf(first_broker, sizeof first_broker, "%s", getenv(BROKER_VARIABLE) ?: "");
+}
+
+const char *ask_broker(void)
+{
+    return getenv(BROKER_VARIABLE) ?: first_broker;
+}
+
+enum question ask_question_for_open(int flags)
+{
+    if (flags & O_PATH || (flags & O_TMPFILE) == O_TMPFILE)
+        return ASK_STATUS;
+    if ((flags & O_ACCMODE) != O_RDONLY || flags & (O_CREAT | O_TRUNC))
+        return TELL_WROTE;
+    return flags & O_DIRECTORY ? ASK_FOLDER : ASK_READ;
+}
 
 static bool append(char *text, size_t size, const char *more)
 {
@@ -39,6 +62,9 @@ static bool read_folder_link(const char *link, char *path, size_t size)
     if (length <= 0 || (size_t)length >= size || *path != '/')
         return false;
     path[length] = '\0';
+    size_t ending = strlen(DELETED);
+    if ((size_t)length > ending && strcmp(path + length - ending, DELETED) == 0)
+        path[(size_t)length - ending] = '\0';
     ask_unmask(path);
     return true;
 }
@@ -49,13 +75,7 @@ bool ask_working_folder(char *path, size_t size)
         ask_unmask(path);
         return true;
     }
-    if (!read_folder_link(OWN_FOLDER, path, size) || strlen(path) <= strlen(DELETED))
-        return false;
-    char *end = path + strlen(path) - strlen(DELETED);
-    if (strcmp(end, DELETED) != 0)
-        return false;
-    *end = '\0';
-    return true;
+    return read_folder_link(OWN_FOLDER, path, size);
 }
 
 static bool make_absolute(int folder, const char *path, char *whole, size_t size)
@@ -109,8 +129,7 @@ static bool exchange(int questions, int replies, struct note *note)
 static bool consult(const char *broker, enum question question, int folder, const char *path,
                     struct note *note)
 {
-    int questions = open_fifo(
-        broker, question < ASK_STATUS ? "/" BROKER_ALWAYS : "/" BROKER_IN_REPLAY, O_WRONLY, note);
+    int questions = open_fifo(broker, "/" BROKER_QUESTIONS, O_WRONLY, note);
     if (questions < 0)
         return false;
     int replies = open_fifo(broker, "/" BROKER_REPLIES, O_RDONLY, note);
@@ -131,8 +150,8 @@ static bool consult(const char *broker, enum question question, int folder, cons
 const char *ask(enum question question, int folder, const char *path, struct note *note)
 {
     int before = errno;
-    const char *broker = getenv(BROKER_VARIABLE);
-    if (!broker || !path || !*path || !consult(broker, question, folder, path, note))
+    const char *broker = ask_broker();
+    if (!*broker || !path || !*path || !consult(broker, question, folder, path, note))
         *note->path = (char)(note->error = (int32_t)(note->mode = 0));
     errno = note->error ?: path ? before : EFAULT;
     return note->error ? NULL : *note->path ? note->path : path;

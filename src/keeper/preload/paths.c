@@ -2,9 +2,9 @@
  * keeper which path to use, and is otherwise the same. Most go straight to the kernel, as an
  * allocator may call them before the loader can look a name up. */
 #include "keeper/preload/ask.h"
+#include "keeper/preload/hook.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -16,38 +16,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define UNUSED __attribute__((unused))
-#define VISIBLE __attribute__((visibility("default")))
-/* Under a name of our own, so that the headers' declarations and macros stay out of the way. */
-#define HOOK(type, name, ...)                             \
-    VISIBLE type hook_##name(__VA_ARGS__) __asm__(#name); \
-    type hook_##name(__VA_ARGS__)
-#define ALIAS(name, of) \
-    VISIBLE __typeof__(hook_##of) hook_##name __asm__(#name) __attribute__((alias(#of)))
-#define NEXT(name) ((__typeof__(hook_##name) *)next_named(#name))
-
 #define REMEMBERED 64
 
 /* Programs such as cp check that what they opened is what the path names. We do not see a
  * descriptor closed, and a new file may get both its number and its inode. So every open here ends
- * the old disguise, and the mode tells a read-only copy from what was opened in another way. */
+ * the old disguise, and the mode and time tell a copy from what was opened in another way. */
 static struct disguise {
-    dev_t device;
-    ino_t inode;
-    mode_t mode;
-    struct stat shown;
+    struct stat real, shown;
 } disguises[REMEMBERED];
-
-/* Before glibc 2.34 dlsym() is in a library that a program need not have loaded. */
-#pragma weak dlsym
-__attribute__((weak)) void *__libc_dlopen_mode(const char *name, int mode);
-__attribute__((weak)) void *__libc_dlsym(void *library, const char *name);
-
-static void *next_named(const char *name)
-{
-    return dlsym ? dlsym(RTLD_NEXT, name)
-                 : __libc_dlsym(__libc_dlopen_mode("libc.so.6", RTLD_LAZY), name);
-}
 
 static long tell(long result, enum question what, int folder, const char *path)
 {
@@ -65,8 +41,10 @@ static enum question status_question(int flags)
 static void put_on_disguise(int fd, struct stat *status)
 {
     const struct disguise *disguise = &disguises[(unsigned)fd % REMEMBERED];
-    if (disguise->inode != status->st_ino || disguise->device != status->st_dev ||
-        disguise->mode != status->st_mode)
+    const struct stat *real = &disguise->real;
+    if (real->st_ino != status->st_ino || real->st_dev != status->st_dev ||
+        real->st_mode != status->st_mode || real->st_mtim.tv_sec != status->st_mtim.tv_sec ||
+        real->st_mtim.tv_nsec != status->st_mtim.tv_nsec)
         return;
     off_t size = status->st_size;
     blkcnt_t blocks = status->st_blocks;
@@ -159,26 +137,25 @@ static void disguise_as(int fd, int folder, const char *path)
     int before = errno;
     struct stat copy, original;
     struct disguise *disguise = &disguises[(unsigned)fd % REMEMBERED];
-    disguise->inode = 0;
+    disguise->real.st_ino = 0;
     if (path && syscall(SYS_fstat, fd, &copy) == 0 && hook_fstatat(folder, path, &original, 0) == 0)
-        *disguise = (struct disguise){copy.st_dev, copy.st_ino, copy.st_mode, original};
+        *disguise = (struct disguise){copy, original};
     errno = before;
 }
 
 /* Callers leave `mode` out where the kernel ignores it. */
 HOOK(int, openat, int folder, const char *path, int flags, mode_t mode)
 {
-    if ((flags & O_ACCMODE) != O_RDONLY || flags & (O_CREAT | O_TRUNC)) {
+    enum question question = ask_question_for_open(flags);
+    if (question == TELL_WROTE) {
         int fd = (int)syscall(SYS_openat, folder, path, flags, mode);
         if (fd >= 0)
             disguise_as(fd, folder, NULL);
-        return (int)((flags & O_TMPFILE) == O_TMPFILE ? fd : tell(fd, TELL_WROTE, folder, path));
+        return (int)tell(fd, question, folder, path);
     }
     struct note note;
     bool is_link = flags & O_NOFOLLOW && syscall(SYS_readlinkat, folder, path, note.path, 1) > 0;
-    const char *used =
-        is_link ? path
-                : ask(flags & (O_DIRECTORY | O_PATH) ? ASK_STATUS : ASK_READ, folder, path, &note);
+    const char *used = is_link ? path : ask(question, folder, path, &note);
     int fd = used ? (int)syscall(SYS_openat, folder, used, flags, mode) : -1;
     if (fd >= 0)
         disguise_as(fd, folder, used == path ? NULL : path);
@@ -351,12 +328,6 @@ HOOK(int, linkat, int old_folder, const char *old, int folder, const char *path,
 HOOK(int, link, const char *old, const char *path)
 {
     return hook_linkat(AT_FDCWD, old, AT_FDCWD, path, 0);
-}
-
-/* A program built with AddressSanitizer would refuse to start behind another library. */
-HOOK(const char *, __asan_default_options, void)
-{
-    return "verify_asan_link_order=0";
 }
 
 ALIAS(fstatat64, fstatat);
