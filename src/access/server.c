@@ -78,6 +78,10 @@ static void prepare_process(void)
         files.rlim_cur = files.rlim_max < MAX_DESCRIPTORS ? files.rlim_max : MAX_DESCRIPTORS;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    /* Once there are threads, each doubling of the table of descriptors stops the caller for an RCU
+     * grace period, which is tens of milliseconds. So it is grown now. */
+    rlim_t most = files.rlim_cur < MAX_DESCRIPTORS ? files.rlim_cur : MAX_DESCRIPTORS;
+    AUTO_CLOSE UNUSED int last = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)most - 1);
 }
 
 /* Leaves the port that it got in the setting. */
