@@ -74,17 +74,21 @@ static bool check_owner(struct task *task)
     return false;
 }
 
-static json_t *describe_named(const struct task *task)
+static void describe_named(struct task *task, bool brief, task_described_fn *then)
 {
-    /* An end that is reported must not be undone by a crash. */
-    db_commit();
-    AUTO_JSON json_t *row = task_row(named_id(task));
-    return task_describe(row);
+    AUTO_JSON json_t *rows =
+        db_rows("SELECT id, rowid FROM tasks WHERE id = ?", "s", named_id(task));
+    task_describe(task, rows, brief, then);
+}
+
+static void send_status(struct task *task, json_t *records)
+{
+    task_finish(task, json_incref(json_array_get(records, 0)), NULL);
 }
 
 static void answer_status(struct task *task)
 {
-    task_finish(task, describe_named(task), NULL);
+    describe_named(task, false, send_status);
 }
 
 static void task_status(struct task *task)
@@ -93,16 +97,20 @@ static void task_status(struct task *task)
         answer_at_end(task, json_get_number(task->arguments, "wait_sec", 0), answer_status);
 }
 
-static void answer_cancel(struct task *task)
+static void send_cancel(struct task *task, json_t *records)
 {
-    AUTO_JSON json_t *record = describe_named(task);
-    const char *status = json_get_text(record, "status");
+    const char *status = json_get_text(json_array_get(records, 0), "status");
     if (str_eq(status, "running"))
         task_set_text(task, "it has not stopped yet; api_task_status will show how it ends");
     task_finish(task,
                 json_make("{ss sb ss}", "task_id", named_id(task), "cancelled",
                           task->executor && str_eq(status, "cancelled"), "status", status),
                 NULL);
+}
+
+static void answer_cancel(struct task *task)
+{
+    describe_named(task, true, send_cancel);
 }
 
 static bool check_agent_may_stop(const struct task *task, const struct task *target,
@@ -156,32 +164,32 @@ static void task_log(struct task *task)
                            task_find(named_id(task)) != NULL));
 }
 
-static json_t *list_tasks(struct task *task, UNUSED struct error *err)
+static void send_list(struct task *task, json_t *records)
+{
+    JSON_EACH(record, records) {
+        if (!reach_check_task(task->caller, json_get_text(record, "task_id"), NULL)) {
+            json_object_del(record, "progress");
+            json_object_del(record, "error");
+            json_put(record, "withheld", json_true());
+        }
+    }
+    task_finish(task, json_incref(records), NULL);
+}
+
+static void list_tasks(struct task *task)
 {
     const json_t *arguments = task->arguments;
     bool running = json_get_flag(arguments, "running");
     /* "+" leaves the choice of index to the most selective condition that is given. */
     AUTO_FREE char *query = xasprintf(
-        "SELECT * FROM tasks WHERE %s AND %s AND %s ORDER BY rowid DESC LIMIT ?3",
+        "SELECT id, rowid FROM tasks WHERE %s AND %s AND %s ORDER BY rowid DESC LIMIT ?3",
         caller_can(task->caller, CAN_ADMIN) ? "1"
         : running || task->instance_id      ? "+owner = ?1"
                                             : "owner = ?1",
         task->instance_id ? "instance_id = ?2" : "1", running ? "finished_at IS NULL" : "1");
     AUTO_JSON json_t *rows =
         db_rows(query, "ss?O", task->owner, task->instance_id, json_get(arguments, "limit"));
-    json_t *records = json_array();
-    JSON_EACH(row, rows) {
-        json_t *record = task_describe(row);
-        json_object_del(record, "result");
-        json_object_del(record, "artifacts");
-        if (!reach_check_task(task->caller, json_get_text(row, "id"), NULL)) {
-            json_object_del(record, "progress");
-            json_object_del(record, "error");
-            json_put(record, "withheld", json_true());
-        }
-        json_array_append_new(records, record);
-    }
-    return records;
+    task_describe(task, rows, true, send_list);
 }
 
 static struct method methods[] = {
@@ -231,7 +239,7 @@ static struct method methods[] = {
                   "running: {type: boolean, description: Only those that have not ended}\n"
                   "limit: {type: integer, minimum: 1, maximum: 1000, default: 20}",
         .returns = "A list as from `api_task_status`, without results.",
-        .run = list_tasks,
+        .start = list_tasks,
         .instance_may_have_ended = true,
     },
 };

@@ -39,7 +39,8 @@ struct task {
      * and for any other a plan, whose `executor` names who takes it up. The task owns both. */
     struct op *op;
     json_t *plan;
-    enum error_code stopping; /* E_CANCELLED or E_TIMEOUT, once it was asked to stop */
+    /* E_CANCELLED or E_TIMEOUT, once it was asked to stop. Its work on a worker may read this. */
+    _Atomic enum error_code stopping;
     char *progress;
     char *text;
 
@@ -99,10 +100,12 @@ void task_join(const struct task *task, const char *request_id);
 size_t task_count(void);
 
 /* The stored row, with `outcome` once it has ended; or NULL. */
-json_t *task_row(const char *id);
 json_t *task_row_of_request(const char *owner, const char *request_id);
-/* What api_task_status shows for a row. */
-json_t *task_describe(const json_t *row);
+/* Calls `then`, perhaps before it returns, with what api_task_status shows for each of `rows`,
+ * which have a stored task's `id` and `rowid`. `then` borrows the list. With `brief`, results are
+ * left out. If they cannot be read, `asker` fails instead. */
+typedef void task_described_fn(struct task *asker, json_t *records);
+void task_describe(struct task *asker, const json_t *rows, bool brief, task_described_fn *then);
 /* The caller frees it. */
 char *task_log_path(const char *id);
 

@@ -123,6 +123,24 @@ json_t *db_row(const char *statement, const char *format, ...)
     return json_incref(json_array_get(rows, 0));
 }
 
+size_t db_text_bytes(const char *table, const char *column, json_int_t rowid)
+{
+    sqlite3_blob *text = NULL;
+    sqlite3_blob_open(sql_handle(db.sql), "main", table, column, rowid, false, &text);
+    size_t bytes = (size_t)sqlite3_blob_bytes(text);
+    sqlite3_blob_close(text);
+    return bytes;
+}
+
+json_t *db_committed_row(const char *statement, const json_t *parameters, struct error *err)
+{
+    AUTO_FREE char *path = config_in_home(HOME_DATABASE);
+    struct sql *sql = sql_open(path, err);
+    AUTO_JSON json_t *rows = sql ? sql_query(sql, statement, parameters, err) : NULL;
+    sql_close(sql);
+    return json_incref(json_array_get(rows, 0));
+}
+
 bool db_has_room(struct error *err)
 {
     struct statvfs disk;

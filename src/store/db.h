@@ -16,9 +16,14 @@ json_t *db_rows(const char *statement, const char *format, ...) NONNULL_RESULT;
 /* The first row, or NULL. */
 json_t *db_row(const char *statement, const char *format, ...);
 
+/* How many bytes of text a row has in that column, which is found without reading them. */
+size_t db_text_bytes(const char *table, const char *column, json_int_t rowid);
+/* db_row() for any thread, through a connection of its own. It sees only what was committed. */
+json_t *db_committed_row(const char *statement, const json_t *parameters, struct error *err);
+
 /* Commits now, as is needed before anything is done that must not be done twice. */
 bool db_commit(void);
 /* Whether the disk has room for more and the last commit worked. */
 bool db_has_room(struct error *err);
-/* Flushes what was committed to the disk. The one function that is for another thread. */
+/* Flushes what was committed to the disk. It is for another thread. */
 bool db_sync(void);

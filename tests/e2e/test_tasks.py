@@ -164,3 +164,17 @@ def test_the_cli_shows_progress_and_cancels_at_ctrl_c(ledger_server, tmp_path):
     cli.send_signal(signal.SIGINT)
     assert "CANCELLED" in cli.communicate()[1] and cli.returncode == 1
     assert entries(ledger) == []
+
+
+def test_a_large_result_is_shown_like_a_small_one(server):
+    shell, owner = server.owner.spawn("tclsh"), server.owner
+    scripts = "string repeat x 200000", "error [string repeat y 100000]", "string repeat z 5"
+    tasks = [shell.start("api_eval", script=script) for script in scripts]
+    large, failed, small = map(owner.finish, tasks)
+    assert large.keys() == small.keys() and large["result"]["data"]["result"] == "x" * 200000
+    assert failed["status"] == "failed" and "yyy" in failed["error"]
+    listed = owner("api_list_tasks", instance_id=shell.id, limit=3)
+    assert [task["task_id"] for task in listed] == tasks[::-1]
+    assert [task["status"] for task in listed] == ["done", "failed", "done"]
+    assert not any("result" in task for task in listed)
+    assert owner("api_task_cancel", task_id=tasks[0])["status"] == "done"
