@@ -9,6 +9,8 @@
 #include "sandbox/sandbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #define TIMEOUT_SEC 300
 #define MAX_ANSWER_BYTES (1 << 20)
@@ -40,15 +42,23 @@ json_t *pdk_reader_spec(struct error *err)
     return sandbox_spec_write(spec);
 }
 
-json_t *pdk_read(const json_t *spec, const json_t *words, struct error *err)
+static bool is_wanted(void *reader, UNUSED bool woken)
 {
-    AUTO_SPEC(own) = sandbox_spec_read(spec);
+    return !*((const struct pdk_reader *)reader)->stopping;
+}
+
+json_t *pdk_read(const struct pdk_reader *reader, const json_t *words, struct error *err)
+{
+    AUTO_SPEC(own) = sandbox_spec_read(reader->spec);
     json_array_extend(own->argv, (json_t *)words);
-    AUTO_CAPTURE(capture, .keep_last = MAX_ANSWER_BYTES, .deadline = clock_steady() + TIMEOUT_SEC);
+    AUTO_CAPTURE(capture, .keep_last = MAX_ANSWER_BYTES, .deadline = clock_steady() + TIMEOUT_SEC,
+                 .goes_on = is_wanted, .context = (void *)reader);
     AUTO_JSON json_t *end = sandbox_run(own, &capture, err);
     if (!end)
         return NULL;
     const char *line = capture_last_line(&capture);
+    if (capture.ending == CAPTURE_STOPPED)
+        return FAIL_NULL(err, E_CANCELLED, "the reading was stopped");
     if (capture.ending)
         return FAIL_NULL(err, E_TIMEOUT, "reading the kit took over %d s", TIMEOUT_SEC);
     return json_parse(line, strlen(line), NULL)
@@ -57,9 +67,9 @@ json_t *pdk_read(const json_t *spec, const json_t *words, struct error *err)
 }
 
 /* Where the answer for these words is kept. NULL while a file is too fresh to be known again. */
-static char *cache_path(const json_t *spec, const json_t *words)
+static char *cache_path(const struct pdk_reader *reader, const json_t *words)
 {
-    AUTO_SPEC(own) = sandbox_spec_read(spec);
+    AUTO_SPEC(own) = sandbox_spec_read(reader->spec);
     json_t *key = own->argv;
     json_array_extend(key, (json_t *)words);
     AUTO_BUF(text);
@@ -71,17 +81,20 @@ static char *cache_path(const json_t *spec, const json_t *words)
         buf_printf(&text, "%s %s\n", json_string_value(word), stamp);
     }
     buf_printf(&text, "%lld", json_get_integer(own->account, "uid", -1));
-    return xasprintf("%s/cache/libraries/%s.json", config_home(), digest_of_text(text.data).hex);
+    return xasprintf("%s/" PDK_CACHE "/%s.json", config_home(), digest_of_text(text.data).hex);
 }
 
 /* An answer that rests on included files is not kept, since the words do not name those. */
-static json_t *read_or_recall(const json_t *spec, const json_t *words, struct error *err)
+static json_t *read_or_recall(const struct pdk_reader *reader, const json_t *words,
+                              struct error *err)
 {
-    AUTO_FREE char *path = cache_path(spec, words);
+    AUTO_FREE char *path = cache_path(reader, words);
     AUTO_BUF(text);
-    if (path && fs_read(path, MAX_ANSWER_BYTES, &text, NULL))
+    if (path && fs_read(path, MAX_ANSWER_BYTES, &text, NULL)) {
+        utimensat(AT_FDCWD, path, NULL, 0);
         return json_parse(text.data, text.length, err);
-    json_t *answer = pdk_read(spec, words, err);
+    }
+    json_t *answer = pdk_read(reader, words, err);
     if (path && answer && !json_array_size(json_get(answer, "included"))) {
         AUTO_FREE char *folder = fs_parent(path);
         json_write(&text, answer);
@@ -114,8 +127,8 @@ static bool add_corner(json_t *words, const char *corner, const json_t *librarie
                 corner);
 }
 
-json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, const json_t *corners,
-                            struct error *err)
+json_t *pdk_check_libraries(const struct pdk_reader *reader, const json_t *pdk,
+                            const json_t *corners, struct error *err)
 {
     json_t *libraries = json_get(pdk, "libraries");
     AUTO_JSON json_t *words = json_array();
@@ -126,14 +139,14 @@ json_t *pdk_check_libraries(const json_t *spec, const json_t *pdk, const json_t 
     JSON_EACH(corner, corners)
         if (!add_corner(words, json_string_value(corner), libraries, err))
             return NULL;
-    return read_or_recall(spec, words, err);
+    return read_or_recall(reader, words, err);
 }
 
-json_t *pdk_check_files(const json_t *spec, const json_t *paths, struct error *err)
+json_t *pdk_check_files(const struct pdk_reader *reader, const json_t *paths, struct error *err)
 {
     AUTO_JSON json_t *words = json_make("[s]", "check");
     json_array_extend(words, (json_t *)paths);
-    return read_or_recall(spec, words, err);
+    return read_or_recall(reader, words, err);
 }
 
 static bool check_paths(const char *key, const json_t *value, struct error *err)
@@ -185,12 +198,12 @@ json_t *pdk_corners(const json_t *pdk)
     return corners;
 }
 
-static bool check_corners(const json_t *spec, const json_t *pdk, const json_t *corners,
+static bool check_corners(const struct pdk_reader *reader, const json_t *pdk, const json_t *corners,
                           bool synthesizes, struct error *err)
 {
     if (!json_object_size(json_get(pdk, "libraries")))
         return FAIL(err, E_NOT_FOUND, "it has no `libraries`");
-    AUTO_JSON json_t *answer = pdk_check_libraries(spec, pdk, corners, err);
+    AUTO_JSON json_t *answer = pdk_check_libraries(reader, pdk, corners, err);
     if (!answer && str_ends(err->message, strerror(ENOENT)))
         return FAIL(err, E_NOT_FOUND, "%s; tools see only what lies under its `mounts`",
                     err->message);
@@ -198,14 +211,14 @@ static bool check_corners(const json_t *spec, const json_t *pdk, const json_t *c
     return answer && (!fault || FAIL(err, E_ARGUMENT_ERROR, "%s", fault));
 }
 
-bool pdk_check(const json_t *spec, const json_t *pdk, const json_t *needs, const json_t *corners,
-               struct error *err)
+bool pdk_check(const struct pdk_reader *reader, const json_t *pdk, const json_t *needs,
+               const json_t *corners, struct error *err)
 {
     AUTO_JSON json_t *all = pdk_corners(pdk), *usual = json_make("[O*]", json_array_get(all, 0));
     JSON_EACH(item, needs) {
         const char *need = json_string_value(item);
-        if (!(str_eq(need, "synthesis")   ? check_corners(spec, pdk, usual, true, err)
-              : str_eq(need, "libraries") ? check_corners(spec, pdk, corners ?: all, false, err)
+        if (!(str_eq(need, "synthesis")   ? check_corners(reader, pdk, usual, true, err)
+              : str_eq(need, "libraries") ? check_corners(reader, pdk, corners ?: all, false, err)
                                           : check_key(pdk, need, err)))
             return false;
     }

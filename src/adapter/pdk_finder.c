@@ -86,13 +86,13 @@ static json_t *reader_words(const char *path, const json_t *options)
     return words;
 }
 
-bool pdk_find(json_t *pdk, json_t *spec, const char *path, const json_t *options,
+bool pdk_find(json_t *pdk, const struct pdk_reader *reader, const char *path, const json_t *options,
               pdk_may_show_fn *may_show, void *context, struct error *err)
 {
     AUTO_JSON json_t *shown = json_make("[o]", json_from_text(path));
-    const struct search search = {spec, shown, may_show, context};
+    const struct search search = {reader->spec, shown, may_show, context};
     show_links(&search, path, LINK_DEPTH);
-    AUTO_JSON json_t *words = reader_words(path, options), *found = pdk_read(spec, words, err);
+    AUTO_JSON json_t *words = reader_words(path, options), *found = pdk_read(reader, words, err);
     if (!found)
         return false;
     json_put(pdk, "summary",
@@ -105,7 +105,7 @@ bool pdk_find(json_t *pdk, json_t *spec, const char *path, const json_t *options
     json_copy_members(pdk, found, "default_corner", "libraries", "corners_left_out", "lef",
                       "supply", "cells", "sdc_env", NULL);
     AUTO_JSON json_t *corners = pdk_corners(pdk),
-                     *checked = pdk_check_libraries(spec, pdk, corners, err);
+                     *checked = pdk_check_libraries(reader, pdk, corners, err);
     if (!checked)
         return false;
     if (json_get(checked, "synthesis_fault"))

@@ -47,8 +47,8 @@ static void find_and_store(void *context)
     struct addition *addition = context;
     struct error *err = &addition->err;
     AUTO_JSON json_t *pdk = json_make("{ss}", "name", addition->name);
-    if (!pdk_find(pdk, addition->spec, addition->path, addition->task->arguments, may_show,
-                  addition->task->caller, err))
+    if (!pdk_find(pdk, &(struct pdk_reader){addition->spec, &addition->task->stopping},
+                  addition->path, addition->task->arguments, may_show, addition->task->caller, err))
         return;
     AUTO_FREE char *folder = config_in_home(HOME_PDKS), *text = json_pretty(pdk);
     AUTO_FREE char *file = xasprintf("%s/%s.yaml", folder, addition->name);
@@ -128,13 +128,15 @@ static json_t *list(UNUSED struct task *task, UNUSED struct error *err)
 
 static json_t *run_checks(const struct task *task, const json_t *context, struct error *err)
 {
-    const json_t *spec = json_get(context, "spec"), *pdk = json_get(context, "pdk");
-    const json_t *libs = json_get(context, "libs");
-    if (pdk && !pdk_check(spec, pdk, json_get(task->arguments, "needs"),
+    const struct pdk_reader kit_reader = {json_get(context, "spec"), &task->stopping};
+    const json_t *pdk = json_get(context, "pdk"), *libs = json_get(context, "libs");
+    if (pdk && !pdk_check(&kit_reader, pdk, json_get(task->arguments, "needs"),
                           json_get(task->arguments, "corners"), err))
-        return FAIL_NULL(err, err->code, "the PDK %s cannot be used: %s",
-                         json_get_text(pdk, "name"), err->message);
-    AUTO_JSON json_t *answer = json_array_size(libs) ? pdk_check_files(spec, libs, err) : NULL;
+        return err->code == E_CANCELLED ? NULL
+                                        : FAIL_NULL(err, err->code, "the PDK %s cannot be used: %s",
+                                                    json_get_text(pdk, "name"), err->message);
+    AUTO_JSON json_t *answer =
+        json_array_size(libs) ? pdk_check_files(&kit_reader, libs, err) : NULL;
     return err->code ? NULL : json_object();
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/retention.h"
 
+#include "adapter/pdk.h"
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/fs.h"
@@ -17,6 +18,7 @@ SETTINGS("log_retention_days: {type: number, minimum: 0, default: 30}\n"
 
 #define DAY_SECONDS 86400
 #define SWEEP_SECONDS 3600
+#define CACHE_DAYS 30
 #define ROWS_AT_ONCE 200
 #define KEPT_OUTCOME_BYTES 4096
 
@@ -73,6 +75,9 @@ static void sweep_files(void *in_use)
 {
     AUTO_FREE char *logs = config_in_home("logs/tasks"), *work = config_in_home("work");
     remove_older(logs, cutoff("log_retention_days"), json_get(in_use, "logs"));
+    AUTO_FREE char *answers = config_in_home(PDK_CACHE);
+    remove_older(answers,
+                 fmax(clock_wall() - CACHE_DAYS * DAY_SECONDS, cutoff("log_retention_days")), NULL);
     AUTO_JSON json_t *users = fs_list(work);
     JSON_EACH(user, users) {
         AUTO_FREE char *workspace = fs_join(work, json_string_value(user));

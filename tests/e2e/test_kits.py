@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from bridging import write_program
-from harness import ROOT
+from harness import ROOT, descendants, until
 from open_tools import LIBERTY
 
 CELLS = LIBERTY.read_text()
@@ -211,6 +211,22 @@ def test_adding_is_an_admins_act_and_lasts(server, tmp_path):
     assert server.cli("restore", tmp_path / "state.tar.gz").returncode == 0
     server.start()
     assert "kept" in [pdk["name"] for pdk in server.cli_json("pdk", "list")]
+
+
+def test_the_reading_of_a_kit_can_be_cancelled(server, tmp_path):
+    kit, owner = platform(tmp_path / "slow"), server.owner
+    write(kit / "config.mk", "export LIB_FILES := $(shell sleep 600)\n")
+    task_id = owner.request("api_pdk_add", {"path": str(kit)}, async_=True)["task_id"]
+    until(lambda: descendants(server.process.pid))
+    owner("api_task_cancel", task_id=task_id)
+    assert owner.finish(task_id)["status"] == "cancelled"
+
+
+def test_answers_about_libraries_are_not_kept_for_ever(make_server):
+    server = make_server(HACOO_LOG_RETENTION_DAYS=0.5 / 86400).start()
+    server.owner("api_pdk_check", pdk="osu018")
+    answers = server.home / "cache/libraries"
+    until(lambda: not list(answers.iterdir()))
 
 
 def test_a_kit_never_shows_the_servers_state(server, tmp_path):
