@@ -213,9 +213,9 @@ struct sandbox_spec *site_sandbox(const char *name, const char *usual_binary, co
      * a kit, like one that is gone, is out of view and stops no tool. */
     JSON_EACH_PAIR(pdk_name, pdk, known_pdks)
         JSON_EACH(path, json_get(pdk, "mounts"))
-            sandbox_spec_mount(spec, json_string_value(path),
-                               json_get_flag(pdk, "added") ? MOUNT_GUARDED | MOUNT_OPTIONAL
-                                                           : MOUNT_READ_ONLY);
+            sandbox_spec_mount(
+                spec, json_string_value(path),
+                MOUNT_KIT | (json_get_flag(pdk, "added") ? MOUNT_GUARDED | MOUNT_OPTIONAL : 0));
     return spec;
 }
 

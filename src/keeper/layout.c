@@ -1,6 +1,7 @@
 #include "keeper/layout.h"
 
 #include "base/fs.h"
+#include "base/responsive.h"
 #include "base/str.h"
 #include "keeper/visibility.h"
 #include "sandbox/remount.h"
@@ -26,7 +27,9 @@ json_t *layout_of(const struct sandbox_spec *spec)
 {
     json_t *layout = json_object();
     SPEC_EACH_MOUNT(mount, spec)
-    if (mount->flags & MOUNT_GUARDED)
+    if (mount->flags & MOUNT_GUARDED &&
+        (!(mount->flags & MOUNT_KIT) || responsive_path(mount->path, false)))
+
         json_put(layout, mount->path, identity_of(mount->path));
     return layout;
 }
@@ -36,21 +39,17 @@ bool layout_lacks(const json_t *layout, const char *path)
     return path && str_eq(json_get_text(layout, path), "");
 }
 
-static struct sandbox_spec *without_missing(const struct sandbox_spec *spec, const json_t *layout)
+bool layout_covers(const json_t *shown, const json_t *layout)
 {
-    struct sandbox_spec *present = sandbox_spec_copy(spec);
-    size_t count = 0;
-    SPEC_EACH_MOUNT(mount, present)
-    {
-        if (!layout_lacks(layout, mount->path)) {
-            present->mounts[count++] = *mount;
-            continue;
-        }
-        free(mount->path);
-        free(mount->source);
-    }
-    present->mount_count = count;
-    return present;
+    JSON_EACH_PAIR(path, identity, layout)
+        if (!json_equal(identity, json_get(shown, path)))
+            return false;
+    return true;
+}
+
+static bool is_missing(const struct mount *mount, const void *layout)
+{
+    return layout_lacks(layout, mount->path);
 }
 
 struct sandbox *layout_start(const struct sandbox_spec *spec, const int streams[3], json_t **layout,
@@ -58,7 +57,8 @@ struct sandbox *layout_start(const struct sandbox_spec *spec, const int streams[
 {
     for (int attempt = 1;; attempt++) {
         AUTO_JSON json_t *before = layout_of(spec);
-        AUTO_SPEC(present) = without_missing(spec, before);
+        AUTO_SPEC(present) = sandbox_spec_copy(spec);
+        sandbox_spec_unmount(present, is_missing, before);
         struct sandbox *sandbox = sandbox_start(present, streams, err);
         if (sandbox) {
             *layout = TAKE(before);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
+#include "base/responsive.h"
 #include "base/str.h"
 #include "keeper/broker.h"
 #include "keeper/call.h"
@@ -284,8 +285,10 @@ static json_t *kit_folders(const json_t *spec)
     json_t *folders = json_array();
     JSON_EACH_PAIR(name, pdk, json_get(json_get(spec, "start"), "pdks")) {
         JSON_EACH(path, json_get(pdk, "mounts")) {
-            AUTO_FREE char *real = fs_resolve(json_string_value(path));
             json_array_append(folders, path);
+            if (!responsive_path(json_string_value(path), true))
+                continue;
+            AUTO_FREE char *real = fs_resolve(json_string_value(path));
             json_array_append_new(folders, json_from_text(real));
         }
     }

@@ -60,7 +60,7 @@ bool tool_sandbox_show(struct tool_sandbox *tool_sandbox, const struct sandbox_s
                        const json_t *layout)
 {
     pthread_mutex_lock(&tool_sandbox->lock);
-    bool shown = json_equal(layout, tool_sandbox->layout) ||
+    bool shown = layout_covers(tool_sandbox->layout, layout) ||
                  layout_renew(tool_sandbox->sandbox, spec, tool_sandbox->layout);
     pthread_mutex_unlock(&tool_sandbox->lock);
     return shown;

@@ -1,6 +1,7 @@
 #include "keeper/visibility.h"
 
 #include "base/fs.h"
+#include "base/responsive.h"
 #include "base/str.h"
 
 #include <errno.h>
@@ -38,7 +39,9 @@ json_t *visibility_of(const struct sandbox_spec *sandbox)
     add_shown(visibility, "/usr", false);
     /* The sandbox refuses a guarded folder that has become a link. */
     SPEC_EACH_MOUNT(mount, sandbox)
-    add_shown(visibility, mount->path, !(mount->flags & MOUNT_GUARDED));
+    add_shown(visibility, mount->path,
+              !(mount->flags & MOUNT_GUARDED) &&
+                  (!(mount->flags & MOUNT_KIT) || responsive_path(mount->path, true)));
     JSON_EACH(path, sandbox->hidden)
         add_hidden(visibility, json_string_value(path) ?: "");
     return visibility;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/process_trees.h"
+#include "base/responsive.h"
 #include "base/str.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/engine.h"
@@ -196,6 +197,11 @@ static void free_sandbox(struct sandbox *sandbox)
     free(sandbox);
 }
 
+static bool is_hung_kit(const struct mount *mount, UNUSED const void *context)
+{
+    return mount->flags & MOUNT_KIT && !responsive_path(mount->source, true);
+}
+
 struct sandbox *sandbox_start(const struct sandbox_spec *spec, const int streams[3],
                               struct error *err)
 {
@@ -203,7 +209,9 @@ struct sandbox *sandbox_start(const struct sandbox_spec *spec, const int streams
         return NULL;
     struct sandbox *sandbox = NEW(struct sandbox);
     *sandbox = (struct sandbox){{-1, -1}, .enforced = json_object()};
-    if (start(sandbox, spec, streams, err))
+    AUTO_SPEC(possible) = sandbox_spec_copy(spec);
+    sandbox_spec_unmount(possible, is_hung_kit, NULL);
+    if (start(sandbox, possible, streams, err))
         return sandbox;
     struct message ended, gone;
     let_go(sandbox, &ended, &gone);

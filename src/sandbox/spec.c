@@ -3,7 +3,7 @@
 #include "base/str.h"
 
 /* By the place of their bit. */
-static const char *const MOUNT_FLAGS[] = {"writable", "optional", "guarded"};
+static const char *const MOUNT_FLAGS[] = {"writable", "optional", "guarded", "kit"};
 
 void sandbox_spec_mount_at(struct sandbox_spec *spec, const char *source, const char *path,
                            unsigned flags)
@@ -16,6 +16,23 @@ void sandbox_spec_mount_at(struct sandbox_spec *spec, const char *source, const 
 void sandbox_spec_mount(struct sandbox_spec *spec, const char *path, unsigned flags)
 {
     sandbox_spec_mount_at(spec, path, path, flags);
+}
+
+void sandbox_spec_unmount(struct sandbox_spec *spec,
+                          bool (*is_unwanted)(const struct mount *mount, const void *context),
+                          const void *context)
+{
+    size_t count = 0;
+    SPEC_EACH_MOUNT(mount, spec)
+    {
+        if (!is_unwanted(mount, context)) {
+            spec->mounts[count++] = *mount;
+            continue;
+        }
+        free(mount->path);
+        free(mount->source);
+    }
+    spec->mount_count = count;
 }
 
 struct sandbox_spec *sandbox_spec_read(const json_t *wire)

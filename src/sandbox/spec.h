@@ -11,6 +11,7 @@ enum mount_flag {
     /* A caller chose it, so its .git and agent settings are read-only, and no link may lead to it.
      */
     MOUNT_GUARDED = 4,
+    MOUNT_KIT = 8, /* every tool gets it unasked, so it is left out while it hangs */
 };
 
 struct mount {
@@ -55,6 +56,10 @@ struct sandbox_spec *sandbox_spec_copy(const struct sandbox_spec *spec) NONNULL_
 struct sandbox_spec *sandbox_spec_edit(json_t *wire) NONNULL_RESULT;
 void sandbox_spec_cleanup(struct sandbox_spec **spec);
 
+/* Takes out the mounts for which `is_unwanted` says so. */
+void sandbox_spec_unmount(struct sandbox_spec *spec,
+                          bool (*is_unwanted)(const struct mount *mount, const void *context),
+                          const void *context);
 /* Shows a path of the host where it is, or else `source` at `path`. `flags` are mount_flags. */
 void sandbox_spec_mount(struct sandbox_spec *spec, const char *path, unsigned flags);
 void sandbox_spec_mount_at(struct sandbox_spec *spec, const char *source, const char *path,

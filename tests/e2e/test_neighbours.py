@@ -226,17 +226,26 @@ def test_a_mount_that_hangs_stalls_nobody_else(hung, tmp_path):
     assert len([server.owner.receive() for _ in calls]) == len(calls)
 
 
-def test_a_kit_that_hangs_does_not_stall_the_server(hung, tmp_path):
+def test_a_kit_that_hangs_holds_only_the_calls_that_need_it(hung, tmp_path):
     server, hang = hung
     (kit := tmp_path / "kit").mkdir()
     osu = next(pdk for pdk in server.owner("api_pdk_list") if pdk["name"] == "osu018")
     library = Path(re.search(r'"(/[^"]+\.lib)"', json.dumps(osu))[1])
     (kit / "cells.lib").write_bytes(library.read_bytes())
     server.owner("api_pdk_add", path=str(kit))
+    with_shell(server)
+    running, ada = server.owner.spawn("tclsh"), server.user("ada")
     device = hang(kit)
-    spawn = server.owner.request("api_spawn_instance", {"tool": "tclsh"}, async_=True)
-    assert spawn["pending"] and server.owner("api_ping")
+    # All at once, since each waits a moment for the kit.
+    tasks = [running.start("api_eval", script="expr 6 * 7"), start(ada, "true")]
+    yosys = server.owner.spawn("yosys")
+    assert yosys("api_read_liberty", pdk="osu018")["cells"]
+    assert "does not answer" in yosys.refusal("api_read_liberty", pdk="kit").message
+    assert [server.owner.finish(task)["status"] for task in tasks] == ["done", "done"]
     device.close()
+    unmount = ["nsenter", "-m", "-t", str(server.process.pid), "umount", "-l", kit]
+    subprocess.run(unmount, check=True)
+    until(lambda: yosys.request("api_read_liberty", {"pdk": "kit"})["status"] == "ok")
 
 
 def test_a_write_sent_twice_at_once_is_prepared_twice_and_runs_once(server):
