@@ -6,6 +6,7 @@ language: python
 script: dft.py
 version: {args: ["-V"], pattern: 'Icarus Verilog version ([0-9][0-9.]*)'}
 checkpoint: fork
+take_over: {after: [api_read_liberty, api_load_design], files: {netlist.v: api_write_netlist}}
 reusable: true
 tested: real
 methods:

@@ -129,6 +129,14 @@ def _write_patterns(path: str, top: str, scan: Json, patterns: list[Json]) -> No
     serve.artifact("patterns", path)
 
 
+def hacoo_take_over(call: Json) -> None:
+    """The netlist with the chains that were inserted before an upgrade."""
+    paths = _state.paths
+    api_load_design({"path": f"{call['folder']}/netlist.v", "top": _state.loaded().top})
+    _state.paths = paths
+    api_check_scan(call["calls"][-1]["arguments"])
+
+
 def api_run_atpg(call: Json) -> Json:
     start, chip = time.monotonic(), _state.loaded()
     scan = _state.scan or serve.refuse(

@@ -6,6 +6,9 @@ language: python
 script: qflow.py
 version: {args: [-v], pattern: 'Qflow version (\d+\.\d+(?: revision \d+)?)'}
 checkpoint: fork
+take_over:
+  after: [api_load_design]
+  files: {layout.def: api_write_def, netlist.v: api_write_netlist, wires.spef: api_write_spef}
 reusable: true
 tested: real
 methods:

@@ -31,6 +31,7 @@ class State:
     layout: str = ""
     trees: str = ""
     failed_nets: list[str] | None = None  # None until routed
+    taken_over: dict[str, str] = field(default_factory=dict)  # files by their kind
 
     def parse(self, layout: str) -> Layout:
         return Layout("qflow's layout", layout, lef.read(self.design.pdk["lef"]))
@@ -43,12 +44,24 @@ def _loaded() -> State:
     return _state or serve.refuse("no design is loaded; call api_load_design", "BACKEND_ERROR")
 
 
+def _check_not_taken_over() -> None:
+    if _loaded().taken_over:
+        serve.refuse(
+            "this layout is from before an upgrade, and can only be written out as it was; "
+            "run the stage place to go on",
+            "BACKEND_ERROR",
+        )
+
+
 def _placed() -> Placed:
+    _check_not_taken_over()
     return _loaded().placed or serve.refuse("run the stage place first", "BACKEND_ERROR")
 
 
 def _failed_nets() -> list[str]:
     failed = _loaded().failed_nets
+    if failed is None:
+        _check_not_taken_over()
     return serve.refuse("run the stage route first", "BACKEND_ERROR") if failed is None else failed
 
 
@@ -115,6 +128,7 @@ def _place(state: State, call: Json) -> None:
         folder.write(f"{NAME}.def", layout)
         state.placed = state.design.placed(state.parse(layout))
         state.placement, state.layout, state.failed_nets = folder.files(), layout, None
+        state.taken_over = {}
 
 
 def _route(state: State, call: Json) -> None:
@@ -158,6 +172,21 @@ def api_check_drc(_: Json) -> Json:
     }
 
 
+def hacoo_take_over(call: Json) -> None:
+    """The files of a layout that was made before an upgrade."""
+    state = _loaded()
+    for kind, name in ("def", "layout.def"), ("netlist", "netlist.v"), ("spef", "wires.spef"):
+        if (path := Path(call["folder"], name)).exists():
+            state.taken_over[kind] = path.read_text()
+    # Parasitics are written only when every net has a route.
+    state.failed_nets = [] if "spef" in state.taken_over else None
+    for made in call["calls"]:
+        if made["method"] == "api_build_pdn":
+            state.stripes = made["arguments"]
+        else:
+            state.history.append({"stage": made["arguments"]["stage"]})
+
+
 def _write(kind: str, call: Json, text: str) -> Json:
     path = Path(call["path"]).absolute()
     path.write_text(text)
@@ -166,17 +195,22 @@ def _write(kind: str, call: Json, text: str) -> Json:
 
 
 def api_write_def(call: Json) -> Json:
-    return _write("def", call, _placed().renamed(_loaded().layout))
+    return _write(
+        "def", call, _loaded().taken_over.get("def") or _placed().renamed(_loaded().layout)
+    )
 
 
 def api_write_netlist(call: Json) -> Json:
-    return _write("netlist", call, gates.verilog(_placed().netlist))
+    old = _loaded().taken_over.get("netlist")
+    return _write("netlist", call, old or gates.verilog(_placed().netlist))
 
 
 def api_write_spef(call: Json) -> Json:
     if failed := _failed_nets():
         serve.refuse(f"{len(failed)} nets have no route, and so no parasitics", "BACKEND_ERROR")
     state = _loaded()
+    if state.taken_over:
+        return _write("spef", call, state.taken_over["spef"])
     text, lumped = spef.text(state.design, _placed(), state.parse(state.layout), state.trees)
     return {**_write("spef", call, text), "lumped_nets": lumped}
 

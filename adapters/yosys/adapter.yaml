@@ -5,6 +5,7 @@ args: ["-Q", "-T", "-c", "{serve}"]
 script: yosys.tcl
 version: {args: ["-V"], pattern: 'Yosys ([0-9][0-9.]*)'}
 checkpoint: fork
+take_over: {after: [api_read_liberty, api_load_design], files: {netlist.v: api_write_netlist}}
 reusable: true
 tested: real
 errors: ['^(.*:\d+(\.\d+-\d+\.\d+)?: )?ERROR: ']

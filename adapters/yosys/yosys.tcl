@@ -130,6 +130,21 @@ proc api_write_netlist {call} {
     dict create path $path top $design::top
 }
 
+# The netlist that a synthesis made before an upgrade, for the RTL that is loaded.
+proc hacoo_take_over {call} {
+    yosys design -reset
+    hacoo::with_scratch folder {
+        cd $folder
+        hacoo::write_text netlist.v [hacoo::read_text [dict get $call folder]/netlist.v]
+        yosys read_liberty -lib [library::write]
+        yosys read_verilog -overwrite netlist.v
+    }
+    yosys hierarchy -top $design::top
+    set design::effort [dict get [lindex [dict get $call calls] end] arguments effort]
+    incr design::runs [llength [dict get $call calls]]
+    return
+}
+
 proc api_get_design_state {call} {
     set state [dict create libs $library::paths synthesis_runs $design::runs \
                    synthesized [expr {$design::effort ne ""}]]

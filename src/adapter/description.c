@@ -50,6 +50,8 @@ static const char adapter_schema[] =
     "  report: {type: object, additionalProperties: true}\n"
     "  license: " LICENSE_OF_TOOL_SCHEMA "\n"
     "  checkpoint: {enum: [fork, save, replay], default: replay}\n"
+    "  take_over: {type: object, properties: {after: " STRINGS ",\n"
+    "    files: {type: object, required: true, additionalProperties: {type: string}}}}\n"
     "  reusable: {type: boolean}\n"
     "  errors: " STRINGS "\n"
     "  tested: {enum: [real, stand-in, simulated, untested], default: untested}\n"

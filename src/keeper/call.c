@@ -1,6 +1,7 @@
 #include "keeper/call.h"
 
 #include "base/fs.h"
+#include "base/responsive.h"
 #include "base/str.h"
 #include "keeper/visibility.h"
 #include "sandbox/view.h"
@@ -80,6 +81,18 @@ static bool check_links(const json_t *spec, const json_t *paths, struct error *e
     return true;
 }
 
+static bool check_kit(const json_t *spec, const char *name, struct error *err)
+{
+    const json_t *pdk = json_get(json_get(json_get(spec, "start"), "pdks"), name);
+    JSON_EACH(path, json_get(pdk, "mounts"))
+        if (!responsive_path(json_string_value(path), true))
+            return FAIL(err, E_BACKEND_ERROR,
+                        "the file system of %s, which holds the PDK %s, does not answer; call "
+                        "again once it does",
+                        json_string_value(path), name);
+    return true;
+}
+
 bool call_check_paths(const json_t *spec, const json_t *call, bool sees_present, struct error *err)
 {
     AUTO_JSON json_t *request = make_request(call_method(spec, call), call);
@@ -91,7 +104,8 @@ bool call_check_paths(const json_t *spec, const json_t *call, bool sees_present,
                     "the workdir or an input has been replaced, and this sandbox can show that "
                     "only to a new tool, which raw script rules out; roll back to before the "
                     "script, or spawn another instance");
-    return check_links(spec, reads, err) && check_links(spec, writes, err);
+    return check_kit(spec, json_get_text_or(json_get(call, "arguments"), "pdk", ""), err) &&
+           check_links(spec, reads, err) && check_links(spec, writes, err);
 }
 
 static void fill_answer(json_t *answer, const json_t *call, const json_t *returns,
@@ -118,7 +132,7 @@ enum outcome call_run(const json_t *spec, struct tool *tool, const json_t *call,
                       struct error *err)
 {
     const json_t *method = call_method(spec, call), *returns = json_get(method, "returns");
-    if (!method) {
+    if (!method && !str_eq(json_get_text(call, "method"), CALL_TAKE_OVER)) {
         error_set(err, E_UNREGISTERED_METHOD,
                   "this instance began before its adapter had %s; spawn a new one",
                   json_get_text(call, "method"));

@@ -3,6 +3,9 @@
 
 #include "keeper/tool.h"
 
+/* The step that puts a design from before an upgrade into a tool. No caller can name it. */
+#define CALL_TAKE_OVER "hacoo_take_over"
+
 /* The adapter's description of the method that `call`, {method, arguments}, names. */
 const json_t *call_method(const json_t *spec, const json_t *call);
 /* Where relative paths start. */

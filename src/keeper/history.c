@@ -1,11 +1,14 @@
 #include "keeper/history.h"
 
+#include "base/fs.h"
 #include "base/str.h"
+#include "base/yaml.h"
 #include "keeper/call.h"
 #include "keeper/inputs.h"
 #include "keeper/known_answers.h"
 #include "keeper/layout.h"
 #include "keeper/lookup.h"
+#include "keeper/probe.h"
 
 #include <utlist.h>
 
@@ -162,10 +165,16 @@ json_t *history_base_for(const struct history *history, const char *state, const
         const char *method = json_get_text_or(step, "method", "api_eval");
         if (str_eq(method, "api_eval"))
             return NULL;
-        if (!json_has_text(replaced, method))
+        if (!json_has_text(replaced, method) && !str_eq(method, CALL_TAKE_OVER))
             json_array_append(base, json_get(step, "id"));
     }
     return json_array_size(base) < json_array_size(steps) ? TAKE(base) : NULL;
+}
+
+bool history_is_outdated(const json_t *adapter, const json_t *step)
+{
+    return json_get_integer(step, "revision", 1) !=
+           json_get_integer(call_method(adapter, step), "revision", 1);
 }
 
 static bool check_step(const struct history *history, const json_t *step, struct error *err)
@@ -175,12 +184,18 @@ static bool check_step(const struct history *history, const json_t *step, struct
         return FAIL(err, E_INSTANCE_LOST, "%s " LOOKUP_UNFOLLOWED, method);
     if (!json_get_flag(step, "replay"))
         return FAIL(err, E_INSTANCE_LOST, "%s was not marked safe to replay", method);
-    if (json_get_integer(step, "revision", 1) !=
-        json_get_integer(call_method(history->spec, step), "revision", 1))
-        return FAIL(
-            err, E_INSTANCE_LOST,
-            "%s was run by another version of its adapter, and would now give another result",
-            method);
+    if (history_is_outdated(history->spec, step))
+        return FAIL(err, E_INSTANCE_LOST,
+                    "%s was run by another version of its adapter and would now give another "
+                    "result, and the old result could not be saved at the upgrade",
+                    method);
+    const char *then = json_get_text(step, "version");
+    const char *now = json_get_text(json_get(history->spec, "version"), "raw");
+    if (then && now && !str_eq(then, now))
+        return FAIL(err, E_INSTANCE_LOST,
+                    "%s was run by version %s of the tool, and %s would give another result; put "
+                    "the old one back",
+                    method, then, now);
     const char *changed =
         inputs_changed(json_get(history->spec, "visibility"), json_get(step, "inputs"));
     return !changed ||
@@ -247,12 +262,36 @@ static bool replay(const struct history *history, struct tool *tool, const json_
     return check_step(history, step, err);
 }
 
+/* A new process runs the program and the scripts that are installed now, which need not be those
+ * that this keeper was told of. Only a step with a revision is known to depend on that. */
+static bool check_installed(const json_t *spec, const json_t *steps, struct watch *watch,
+                            struct error *err)
+{
+    const char *script = json_get_text(json_get(json_get(spec, "sandbox"), "env"), "HACOO_SCRIPT");
+    JSON_EACH(step, steps) {
+        if (!script || !json_get(step, "revision"))
+            continue;
+        AUTO_FREE char *folder = fs_parent(script), *path = fs_join(folder, "adapter.yaml");
+        AUTO_YAML(adapter);
+        yaml_read_file(&adapter, path, NULL);
+        AUTO_JSON json_t *version = json_get(spec, "version")
+                                        ? probe_version(json_get(spec, "probe"), false, watch, NULL)
+                                        : NULL;
+        if ((call_method(adapter.root, step) && history_is_outdated(adapter.root, step)) ||
+            (version && !json_equal(version, json_get(spec, "version"))))
+            return FAIL(err, E_INSTANCE_LOST,
+                        "the tool or " HISTORY_OLD_KEEPER "; run 'hacoo restart'");
+    }
+    return true;
+}
+
 static struct tool *follow_route(const struct history *history, const struct route *route,
                                  struct watch *watch, struct error *err)
 {
     if (route->saved && watch->uplink && !uplink_fetch(watch->uplink, route->saved, err))
         return NULL;
-    if (!route->copy && !known_answers_check(history->spec, watch, err))
+    if (!route->copy && !(check_installed(history->spec, route->steps, watch, err) &&
+                          known_answers_check(history->spec, watch, err)))
         return NULL;
     struct tool *tool = route->copy ? tool_fork(route->copy->tool, watch, err)
                                     : tool_start(history->spec, watch, err);

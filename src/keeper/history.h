@@ -12,6 +12,10 @@
 
 #include "keeper/tool.h"
 
+/* The reason for a loss that a new keeper may not suffer. The adapters' request loops say it too.
+ */
+#define HISTORY_OLD_KEEPER "hacoo was upgraded after this keeper began"
+
 struct history;
 
 /* Takes over `steps`, an object by id. `spec` must outlive the history. */
@@ -35,6 +39,8 @@ json_t *history_base_for(const struct history *history, const char *state, const
 /* A new process after only those steps, or NULL. */
 struct tool *history_rebuild_base(const struct history *history, const json_t *base,
                                   struct watch *watch);
+/* Whether the adapter, or a spec with its methods, would now make another design in that step. */
+bool history_is_outdated(const json_t *adapter, const json_t *step);
 /* Whether a replay to that state would be safe and take only a moment. */
 bool history_is_near(const struct history *history, const char *state);
 /* Whether the state could be rebuilt without any copy. */

@@ -30,6 +30,8 @@ static void add_step(struct session *session, const struct op *op, bool failed,
         json_object_update_new(step, json_make("{sb sb}", "replay", false, "unfollowed", true));
     json_put(step, "files", recording_finish(lookup, result, is_eval(op)));
     json_copy_members(step, call_method(session->spec, op->request), "revision", NULL);
+    if (json_get(step, "revision"))
+        json_object_set(step, "version", json_get(json_get(session->spec, "version"), "raw"));
     json_put_text(step, "id", op->id);
     json_copy_members(step, op->request, "method", "arguments", NULL);
     history_add_step(session->history, step);

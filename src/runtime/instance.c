@@ -229,6 +229,8 @@ void instance_resume_all(void)
         db_rows("SELECT * FROM instances WHERE ended_at IS NULL ORDER BY rowid", "");
     JSON_EACH(row, rows) {
         struct instance *instance = add(json_incref(row));
+        instance->predates_server = true;
+        instance_carry_over(instance, NULL);
         instance_seats_resume(instance);
         instance->keeper =
             keeper_resume(json_get_text(row, "keeper"), &instance_keeper_handlers, instance);

@@ -26,7 +26,8 @@ struct instance {
     int pid;
 
     bool restarted;
-    int keepers_lost; /* since the last result */
+    bool predates_server, is_carrying; /* see instance_carry.c */
+    int keepers_lost;                  /* since the last result */
     double last_used;
     struct queued *queue;
     struct instance_seat seat;

@@ -72,6 +72,12 @@ bool instance_keeper_admits(const struct instance *instance, const struct op *op
 /* Whether the reason for a loss is only that the keeper cannot start today's adapters. */
 bool instance_blames_old_keeper(const char *reason);
 
+/* instance_carry.c */
+
+/* For an instance that may be older than this version: makes sure that a new keeper could rebuild
+ * its present state. Only `step` is new since the last time; NULL stands for all. */
+void instance_carry_over(struct instance *instance, const char *step);
+
 /* instance_seats.c and instance_yield.c */
 
 /* After a restart: takes hold of the leases that its row names. */

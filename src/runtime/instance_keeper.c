@@ -39,11 +39,14 @@ static void keeper_connected(void *context)
 
 static void take_state(struct instance *instance, const json_t *message)
 {
+    bool was_ready = instance->state == INSTANCE_READY;
     instance_enter(instance,
                    instance_state_announced(json_get_text(message, "state"), instance->state),
                    (int)json_get_integer(message, "pid", 0), json_get_text(message, "reason"));
     if (json_get_flag(message, "restarted"))
         instance_mark_restarted(instance);
+    if (!was_ready && instance->state == INSTANCE_READY)
+        instance_carry_over(instance, "");
 }
 
 static void lose_keeper(struct instance *instance)

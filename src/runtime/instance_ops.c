@@ -32,6 +32,7 @@ static bool prepare_branch(struct instance *parent, struct op *op, struct error 
     struct instance *branch = instance_create(parent->owner, parent->tool, setup, parent, err);
     if (!branch)
         return false;
+    branch->predates_server = parent->predates_server;
     instance_seats_branch(parent, branch);
     instance_set_keeper(branch, keeper_branch(parent->keeper, &instance_keeper_handlers, branch));
     str_set(&op->branch, branch->id);
@@ -103,6 +104,8 @@ void instance_op_conclude(struct instance *instance, struct task *task, json_t *
     const struct op *op = task->op;
     AUTO_JSON json_t *outcome = json_object();
     record_state(instance, op, result);
+    if (json_get(result, "head"))
+        instance_carry_over(instance, instance->head);
     if (json_get_flag(result, "logged") || json_get(result, "files"))
         task_store(task);
 

@@ -78,7 +78,7 @@ json_t *instance_spec(const struct instance *instance, struct error *err)
     json_object_set(spec, "known_answers", known);
     json_put(spec, "resuming", json_boolean(!instance->queue));
     json_put(spec, "licensed", json_boolean(instance->seat.lease));
-    if (ours && version_matters(adapter, NULL))
+    if (ours && (version_matters(adapter, NULL) || json_get(adapter, "take_over")))
         json_put(spec, "probe", probe_spec(instance->tool, adapter, site, instance->owner, NULL));
     return spec;
 }

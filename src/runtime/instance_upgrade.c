@@ -1,11 +1,9 @@
 /* A keeper outlives an upgrade, with the methods and the tool that it began with. */
 #include "base/str.h"
+#include "keeper/history.h"
 #include "runtime/instance.h"
 #include "runtime/instance_internal.h"
 #include "runtime/keeper.h"
-
-/* What the adapters' request loops say when an older keeper starts them. */
-#define OUTDATED "hacoo was upgraded after this keeper began"
 
 /* The arguments that methods have gained since the first edition, whose scripts pass over one that
  * they do not know. With `usual`, that value is what they do anyway. */
@@ -55,5 +53,5 @@ bool instance_keeper_admits(const struct instance *instance, const struct op *op
 
 bool instance_blames_old_keeper(const char *reason)
 {
-    return reason && strstr(reason, OUTDATED);
+    return reason && strstr(reason, HISTORY_OLD_KEEPER);
 }

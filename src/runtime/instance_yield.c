@@ -1,5 +1,6 @@
 /* How an instance makes way: its running call gets the grace time, a tool that can save does so,
  * and then the tool is ended, but only if a new one could be brought to the very same state. */
+#include "adapter/adapter.h"
 #include "base/str.h"
 #include "keeper/history.h"
 #include "license/license.h"
@@ -119,7 +120,8 @@ void instance_yield(struct instance *instance)
         under_review = json_object();
     json_put(under_review, lease, json_true());
     struct review *review = NEW(struct review);
-    *review = (struct review){xstrdup(lease), states_at_stake(lease),
-                              history_new(NULL, instance_steps(instance))};
+    *review =
+        (struct review){xstrdup(lease), states_at_stake(lease),
+                        history_new(adapter_find(instance->tool, NULL), instance_steps(instance))};
     worker_run(worker_shared(), review_states, act_on_review, review);
 }

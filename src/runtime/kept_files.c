@@ -35,6 +35,7 @@ static const char NEEDED[] =
 static struct {
     struct timer *timer;
     json_t *families; /* as keys, those to review */
+    json_t *holds;    /* a count for each family */
     bool is_due;
 } reviews;
 
@@ -56,6 +57,17 @@ void kept_files_review(const char *family)
     reviews.families = reviews.families ?: json_object();
     json_put(reviews.families, family, json_true());
     schedule();
+}
+
+void kept_files_hold(const char *family, int change)
+{
+    reviews.holds = reviews.holds ?: json_object();
+    json_int_t count = json_get_integer(reviews.holds, family, 0) + change;
+    json_put(reviews.holds, family, json_integer(count));
+    if (count)
+        return;
+    json_object_del(reviews.holds, family);
+    kept_files_review(family);
 }
 
 /* A backup's database may name copies that the present one does not. */
@@ -126,7 +138,8 @@ static void review(UNUSED void *context)
 {
     json_t *plans = json_object();
     JSON_EACH_PAIR(family, unused, reviews.families)
-        json_put(plans, family, plan_for(family));
+        if (!json_get(reviews.holds, family))
+            json_put(plans, family, plan_for(family));
     json_object_clear(reviews.families);
     /* A power cut must not bring back a state whose copies are gone. */
     durable_then(start_pruning, plans);

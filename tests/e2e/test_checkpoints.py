@@ -35,11 +35,10 @@ def test_a_random_walk_through_checkpoints_matches_a_model(ledger_server, ledger
 def test_a_rollback_that_cannot_be_done_loses_nothing(ledger_server, tmp_path):
     ledger = ledger_server.owner.spawn("ledger_replay", workdir=tmp_path)
     ledger("api_add", entry="a")
-    ledger("api_eval", script="if {[file exists trouble]} {error no}", replay=True)
+    ledger("api_eval", script="close [open once {WRONLY CREAT EXCL}]", replay=True)
     mark = ledger("api_checkpoint")["checkpoint_id"]
     ledger("api_add_unsafely", entry="b")
     assert "not marked safe" in ledger.refusal("api_checkpoint").message
-    (tmp_path / "trouble").touch()
     assert "ended differently" in ledger.refusal("api_rollback", checkpoint_id=mark).message
     assert ledger.refusal("api_rollback", checkpoint_id="ckpt-0").code == "NOT_FOUND"
     assert entries(ledger) == ["a", "b"]

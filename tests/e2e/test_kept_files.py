@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, Server, alive, descendants, until
-from harness.ledger import entries
+from harness.ledger import entries, ledger_adapters
 
 LIBERTY = ROOT / "adapters/lib/known/tiny.lib"
 PLUGIN = '''
@@ -236,7 +236,7 @@ def test_script_that_is_safe_to_replay_has_its_files_kept(server, tmp_path):
         "exec ./reader",
         "exec sh -c {./reader $@; true} sh",
         "exec env -i ./reader",
-        "exec python3 -c {import os, sys; os.waitpid(os.posix_spawnp('./reader', sys.argv, {}), 0)}",
+        "exec python3 -c {import os, sys; os.posix_spawnp('./reader', sys.argv, {}); os.wait()}",
         "exec ./reader then ./reader",
     ],
 )
@@ -394,8 +394,8 @@ def test_steps_stored_without_copies_replay_while_their_files_are_unchanged(
     with closing(sqlite3.connect(server.home / "state.db")) as db, db:
         change = "json_set(json_remove(step, '$.files'), '$.inputs', json(?))"
         db.execute(f"UPDATE steps SET step = {change}", [inputs])
-    server.start()
     save(path, "new")
+    server.start()
     reboot(server)
     assert ledger.refusal("api_list").code == "INSTANCE_LOST"
     save(path, "old")
@@ -404,6 +404,22 @@ def test_steps_stored_without_copies_replay_while_their_files_are_unchanged(
     reboot(server)
     ledger("api_load", path="in")
     assert entries(ledger) == ["new"]
+
+
+def test_no_other_design_takes_the_place_of_one_from_another_revision(make_server, tmp_path):
+    description = ledger_adapters(tmp_path / "adapters") / "ledger_replay/adapter.yaml"
+    text = description.read_text().replace("  api_add:\n", "  api_add:\n    revision: 2\n")
+    description.write_text(text)
+    server = make_server(HACOO_ADAPTERS_PATH=tmp_path / "adapters").start()
+    ledger = server.owner.spawn("ledger_replay", workdir=tmp_path / "work")
+    ledger("api_add", entry="a")
+    description.write_text(text.replace("revision: 2", "revision: 3"))
+    server.kill()
+    server.start()
+    assert entries(ledger) == ["a"]
+    crash(ledger)
+    refusal = ledger.refusal("api_list")
+    assert refusal.code == "INSTANCE_LOST" and "another version" in refusal.message
 
 
 def test_an_eco_outlives_its_netlist_and_constraints(server, tmp_path):

@@ -1,8 +1,12 @@
 """A home of the released version, with tools at work, meets this version in the same prefix."""
 
 import contextlib
+import json
 import os
+import re
 import signal
+import sqlite3
+import tarfile
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +16,9 @@ from open_tools import DEMO, figures, kill_tool, spawn, synthesize
 
 TOP = "pulse_meter"
 RTL = DEMO / "pulse_meter.v"
+PAIR = """module pair(clk, a, y); input clk, a; output y; wire n, m;
+    DFFPOSX1 r(.CLK(clk), .D(a), .Q(n)); INVX1 u(.A(n), .Y(m));
+    DFFPOSX1 s(.CLK(clk), .D(m), .Q(y)); endmodule"""
 FLOW = """
 instances: {timer: {tool: opensta}}
 stage:
@@ -67,6 +74,18 @@ def netlist_of(instance, work):
     return (work / "now.v").read_text()
 
 
+def layout_of(instance, work):
+    kinds = "def", "netlist", "spef"
+    for kind in kinds:
+        instance(f"api_write_{kind}", path=f"now.{kind}")
+    return [(work / f"now.{kind}").read_text() for kind in kinds]
+
+
+def statements(netlist):
+    """Without comments, and in one order."""
+    return sorted(" ".join(part.split()) for part in re.sub(r"/\*.*?\*/", "", netlist).split(";"))
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     prefix, work = tmp_path_factory.mktemp("prefix"), tmp_path_factory.mktemp("work")
@@ -87,10 +106,25 @@ def site(tmp_path_factory):
         sta, orphan = spawn(owner, "opensta", work), spawn(owner, "opensta", work)
         make_eco(sta)
         make_eco(orphan)
+        remapped, scripted = spawn(owner, "yosys", work), spawn(owner, "yosys", work)
+        for yosys in remapped, scripted:
+            synthesize(yosys, RTL, TOP, netlist="other.v")
+        scripted.eval("yosys opt_clean")
+        scanned = spawn(owner, "dft", work)
+        scanned("api_load_design", path="netlist.v", top=TOP)
+        scanned("api_insert_scan", chains=2)
+        (work / "pair.v").write_text(PAIR)
+        routed = owner.spawn("qflow", workdir=work)
+        routed("api_load_design", netlist="pair.v", top="pair")
+        routed("api_run_apr", stage="place", utilization=0.5)
+        routed("api_run_apr", stage="route")
         read_records = keep_records(server, ada, work)
         old = SimpleNamespace(**locals())
         old.records, old.timing = read_records(), figures(sta("api_report_timing"))
-        old.netlists = {instance.id: netlist_of(instance, work) for instance in (mapped, sta)}
+        old.netlists = {
+            instance.id: netlist_of(instance, work) for instance in (mapped, sta, scanned)
+        }
+        old.layout = layout_of(routed, work)
         old.pids = {r["instance_id"]: r["pid"] for r in owner("api_list_instances")}
         assert server.cli("backup", "old.tgz").returncode == 0
 
@@ -188,14 +222,90 @@ def test_a_loaded_design_answers_and_is_replayed(site):
     assert netlist_of(yosys, site.work) == made
 
 
-def test_an_old_synthesis_answers_but_is_not_replayed_into_another_netlist(site):
-    yosys = site.mapped
-    assert netlist_of(yosys, site.work) == site.netlists[yosys.id]
-    tool = yosys.record["pid"]
-    # With its keeper, which could otherwise make a fork between the listing and the kill.
+def kill_keeper(site, instance):
+    tool = instance.record["pid"]
     (keeper,) = [pid for pid in site.server.keepers() if tool in descendants(pid)]
     os.kill(keeper, signal.SIGKILL)
-    until(lambda: not alive(tool) and yosys.record["pid"] != tool)
-    refusal = yosys.refusal("api_write_netlist", path="never.v")
+    until(lambda: not alive(tool) and instance.record["pid"] != tool)
+
+
+def await_steps(site, instance, condition):
+    """The server keeps its database to itself, so this looks at a backup."""
+
+    def steps():
+        assert site.server.cli("backup", "now.tgz").returncode == 0
+        with tarfile.open(site.server.folder / "now.tgz") as archive:
+            (site.work / "now.db").write_bytes(archive.extractfile("home/state.db").read())
+        (site.server.folder / "now.tgz").unlink()
+        with contextlib.closing(sqlite3.connect(site.work / "now.db")) as db:
+            rows = db.execute("SELECT step FROM steps WHERE family = ?", [instance.id])
+            return [json.loads(step) for (step,) in rows]
+
+    until(lambda: condition(steps()))
+
+
+def taken_over(steps):
+    return [step for step in steps if step["method"] == "hacoo_take_over"]
+
+
+def lose_old_tool(site, instance):
+    await_steps(site, instance, taken_over)
+    kill_keeper(site, instance)
+
+
+def test_an_old_synthesis_outlives_its_tool(site):
+    yosys = site.mapped
+    assert netlist_of(yosys, site.work) == site.netlists[yosys.id]
+    before = yosys("api_report_qor")
+    lose_old_tool(site, yosys)
+    assert statements(netlist_of(yosys, site.work)) == statements(site.netlists[yosys.id])
+    assert holds(yosys("api_report_qor"), before)
+    assert yosys("api_check_equivalence")["verdict"] == "pass"
+    assert yosys("api_run_synthesis")["runs_total"] == 2
+    made = netlist_of(yosys, site.work)
+    kill_keeper(site, yosys)
+    assert netlist_of(yosys, site.work) == made
+
+
+def test_what_an_old_tool_makes_after_the_upgrade_outlives_it_too(site):
+    yosys = site.remapped
+    yosys("api_run_synthesis", effort="low")
+    yosys("api_read_liberty", pdk="osu018")
+    made = netlist_of(yosys, site.work)
+    await_steps(site, yosys, lambda steps: any('"low"' in json.dumps(s) for s in taken_over(steps)))
+    kill_keeper(site, yosys)
+    assert statements(netlist_of(yosys, site.work)) == statements(made)
+
+
+def test_old_scan_chains_outlive_their_tool(site):
+    dft = site.scanned
+    lose_old_tool(site, dft)
+    assert dft("api_get_design_state")["chains"] == 2
+    cells = re.compile(r"^\s*([A-Z]\w+X\d+) \\?(\S+?)\s*\(", re.M)
+    before = sorted(cells.findall(site.netlists[dft.id]))
+    assert before and sorted(cells.findall(netlist_of(dft, site.work))) == before
+    assert dft("api_check_scan")["verdict"] == "pass"
+
+
+def test_an_old_layout_outlives_its_tool(site):
+    qflow = site.routed
+    lose_old_tool(site, qflow)
+    assert layout_of(qflow, site.work) == site.layout
+    assert qflow("api_check_drc")["verdict"] == "pass"
+    assert "before an upgrade" in qflow.refusal("api_run_apr", stage="route").message
+
+
+def test_raw_script_on_an_old_synthesis_is_not_replayed_into_another_netlist(site):
+    kill_keeper(site, site.scripted)
+    refusal = site.scripted.refusal("api_write_netlist", path="never.v")
     assert refusal.code == "INSTANCE_LOST"
     assert "api_run_synthesis" in refusal.message and "another version" in refusal.message
+
+
+def test_the_files_of_old_steps_are_kept_from_the_upgrade_on(site):
+    sta = site.sta
+    await_steps(site, sta, lambda steps: not any(step.get("inputs") for step in steps))
+    (site.work / "netlist.v").write_text("spoiled")
+    kill_keeper(site, sta)
+    assert figures(sta("api_report_timing")) == site.timing
+    until(lambda: not list(site.work.glob("hacoo-upgrade-*")))
