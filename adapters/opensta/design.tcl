@@ -290,6 +290,8 @@ proc api_load_design {call} {
     set design::black_boxes [design::link [dict get $call top] [hacoo::value $call black_boxes]]
     design::check_corners
     set design::netlists $paths
+    # Every verdict needs this and no constraint changes it, so modes and branches can share it.
+    coverage::loose_ends
     set cells [sta::network_leaf_instance_count]
     hacoo::text "linked [design::top], $cells cells"
     dict create linked 1 top [design::top] cells $cells black_boxes $design::black_boxes
