@@ -21,6 +21,8 @@ from harness.ledger import WAYS
 
 ROUNDS = int(os.environ.get("HACOO_FAULT_ROUNDS", 40))
 SEED = int(os.environ.get("HACOO_FAULT_SEED", 1))
+# Mostly few, so that many strikes fall on a rebuild.
+CALLS_IN_A_ROUND = [1, 2, 3, 4, 5, 8, 30]
 VICTIMS = ["server", "keeper", "tool", "client", "server keeper", "server tool", "server everyone"]
 KILLED = ["keeper died", "process ended", "did not start", "could not fork", "sent no channel"]
 
@@ -74,7 +76,8 @@ class Inputs:
 class Writer:
     """Keeps its own copy of one instance's state, from nothing but the answers that it got."""
 
-    def __init__(self, server, way, folder):
+    def __init__(self, server, way, folder, server_is_up):
+        self.server_is_up = server_is_up
         self.rng = random.Random(f"{SEED} {way}")
         self.rpc = server.connect()
         self.inputs = inputs = Inputs(folder)
@@ -91,6 +94,7 @@ class Writer:
                 break
             except OSError:
                 self.rpc.close()
+                self.server_is_up.wait()
         self.calls += 1
         error = response["error"] if response["status"] != "ok" else {"code": None}
         # Only a kill may fail a call, or for the moment a rebuild.
@@ -154,12 +158,13 @@ class Writer:
         assert len(self.notes) == len(set(self.notes)) and set(self.noted) <= set(self.notes)
 
 
-def strike(server, writers, rng, seen):
+def strike(server, is_up, writers, rng, seen):
     keepers = server.keepers()
     seen.update(keepers, *map(descendants, keepers))
     victims = rng.choice(VICTIMS)
     tools = [record["pid"] for record in server.owner("api_list_instances") if record["pid"]]
     if "server" in victims:
+        is_up.clear()
         server.kill()
     for keeper in keepers if "everyone" in victims else []:
         with suppress(OSError):
@@ -173,6 +178,7 @@ def strike(server, writers, rng, seen):
             rng.choice(writers).rpc.socket.shutdown(socket.SHUT_RDWR)
     if "server" in victims:
         server.start()
+        is_up.set()
     # While the tools are being rebuilt.
     for inputs in (writer.inputs for writer in writers):
         if inputs.lock.acquire(blocking=False):
@@ -183,7 +189,9 @@ def strike(server, writers, rng, seen):
 @pytest.mark.timeout(60 + ROUNDS * 3)
 def test_no_answered_write_is_lost_or_repeated(ledger_server, tmp_path):
     server, rng, seen, stop = ledger_server, random.Random(SEED), set(), threading.Event()
-    writers = [Writer(server, way, tmp_path / way) for way in WAYS]
+    is_up = threading.Event()
+    is_up.set()
+    writers = [Writer(server, way, tmp_path / way, is_up) for way in WAYS]
     server.connections = [server.owner]
     with ThreadPoolExecutor(len(writers)) as pool:
         running = [pool.submit(writer.run, stop) for writer in writers]
@@ -194,13 +202,14 @@ def test_no_answered_write_is_lost_or_repeated(ledger_server, tmp_path):
 
         try:
             for _ in range(ROUNDS):
-                await_calls(rng.randint(1, 40))
+                await_calls(rng.choice(CALLS_IN_A_ROUND))
                 if any(writer.done() for writer in running):
                     break
-                strike(server, writers, rng, seen)
+                strike(server, is_up, writers, rng, seen)
             await_calls(100)
         finally:
             stop.set()
+            is_up.set()
         for writer in running:
             writer.result()
     assert server.owner("api_audit_verify")["ok"]

@@ -126,10 +126,13 @@ class Server:
         """The process ids of this home's keepers, without a spare that awaits its ticket."""
         marker = f"HACOO_HOME={self.home}".encode()
         found = []
-        for process in Path("/proc").glob("[0-9]*"):
+        for pid in filter(str.isdigit, os.listdir("/proc")):
             try:
-                is_keeper = (process / "comm").read_text() == "hacoo-keeper\n"
-                is_keeper = is_keeper and (process / "fd/0").is_char_device()
+                with open(f"/proc/{pid}/comm", "rb", buffering=0) as name:
+                    if name.read(16) != b"hacoo-keeper\n":
+                        continue
+                process = Path("/proc", pid)
+                is_keeper = (process / "fd/0").is_char_device()
                 if is_keeper and marker in (process / "environ").read_bytes().split(b"\0"):
                     found.append(int(process.name))
             except OSError:
