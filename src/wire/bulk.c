@@ -4,6 +4,8 @@
 #include "base/str.h"
 
 #define LONG_BYTES (32 << 10)
+/* Longer lists hold rows, not texts, and are not worth searching. */
+#define SHORT_LIST 8
 #define BASE64_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 
 /* The quote that closes the string whose content starts at `start`, or NULL. */
@@ -83,7 +85,39 @@ static bool holds_long_string(json_t *value)
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
         if (holds_long_string(json_object_iter_value(at)))
             return true;
+    JSON_EACH(item, json_array_size(value) <= SHORT_LIST ? value : NULL)
+        if (holds_long_string(item))
+            return true;
     return json_string_length(value) >= LONG_BYTES;
+}
+
+static void write_string(struct buf *out, const char *text, size_t length)
+{
+    static const char special[] = "\"\\\b\f\n\r\t\1\2\3\4\5\6\7\13\16\17\20\21\22\23\24\25\26\27"
+                                  "\30\31\32\33\34\35\36\37";
+    static const char letters[] = "\"\\bfnrt"; /* for the first of those */
+    buf_putc(out, '"');
+    for (const char *end = text + length; text < end; text++) {
+        size_t plain = strcspn(text, special);
+        buf_add(out, text, plain);
+        if ((text += plain) == end)
+            break;
+        size_t which = (size_t)(strchr(special, *text) - special);
+        if (which < strlen(letters))
+            buf_add(out, (char[]){'\\', letters[which]}, 2);
+        else
+            buf_printf(out, "\\u%04X", *text);
+    }
+    buf_putc(out, '"');
+}
+
+static void write_items(struct buf *out, const json_t *array)
+{
+    JSON_EACH(item, array) {
+        buf_putc(out, item_index ? ',' : '[');
+        bulk_write(out, item);
+    }
+    buf_putc(out, ']');
 }
 
 static void write_members(struct buf *out, json_t *object)
@@ -102,15 +136,12 @@ static void write_members(struct buf *out, json_t *object)
 
 void bulk_write(struct buf *out, const json_t *value)
 {
-    const char *text = json_string_value(value);
-    size_t length = json_string_length(value);
-    if (length >= LONG_BYTES && strspn(text, BASE64_LETTERS) == length) {
-        buf_putc(out, '"');
-        buf_add(out, text, length);
-        buf_putc(out, '"');
-    } else if (json_is_object(value) && holds_long_string((json_t *)value)) {
-        write_members(out, (json_t *)value);
-    } else {
+    if (!holds_long_string((json_t *)value))
         json_write(out, value);
-    }
+    else if (json_is_string(value))
+        write_string(out, json_string_value(value), json_string_length(value));
+    else if (json_is_array(value))
+        write_items(out, value);
+    else
+        write_members(out, (json_t *)value);
 }

@@ -1,5 +1,5 @@
 /* jansson takes a string a character at a time, which would be most of the cost of a file's piece.
- * So long strings of base64, which need no escapes, go around it. */
+ * So long strings are written around it, and read around it if they are base64. */
 #pragma once
 
 #include "base/json.h"
