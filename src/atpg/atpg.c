@@ -10,6 +10,8 @@
 
 #define RANDOM_BLOCKS 32
 #define COMPACTIONS 2
+#define FIRST_CONFLICTS 200
+#define MAX_CONFLICTS 20000
 
 struct generator {
     struct atpg *atpg;
@@ -220,12 +222,27 @@ static void finish_block(struct generator *generator)
     randomize_block(generator);
 }
 
-/* Gives each open fault to the solver once, in a random order, so that cubes from different parts
- * of the design meet in one pattern. */
-static void solve_open_faults(struct generator *generator, double deadline)
+static enum sat_answer solve_fault(struct generator *generator, struct fault_search *search,
+                                   int fault, int max_conflicts)
 {
     const struct fault_model *model = generator->model;
-    enum fault_status *statuses = generator->atpg->statuses;
+    struct cube cube;
+    enum sat_answer answer = fault_search_run(search, fault, max_conflicts, &cube);
+    int output = model->gates[model->sites[FAULT_PIN(fault)].gate].output;
+    if (answer == SAT_UNSATISFIABLE && !model->signals[output].is_partly_hidden)
+        generator->atpg->statuses[fault] = FAULT_REDUNDANT;
+    if (answer == SAT_SATISFIABLE && !merge_cube(generator, cube)) {
+        finish_block(generator);
+        merge_cube(generator, cube);
+    }
+    return answer;
+}
+
+/* The order is random, so that cubes from different parts of the design meet in one pattern. A hard
+ * fault waits for a round with more effort, so that it takes no time from the easy ones, and is
+ * often detected by chance before then. */
+static void solve_open_faults(struct generator *generator, double deadline)
+{
     int count = generator->open_count;
     AUTO_FREE int *order = xcalloc((size_t)count + 1, sizeof *order);
     for (int i = 0; i < count; i++) {
@@ -233,22 +250,16 @@ static void solve_open_faults(struct generator *generator, double deadline)
         order[i] = order[place];
         order[place] = generator->open[i];
     }
-    struct fault_search *search = fault_search_new(model);
-    randomize_block(generator);
-    for (int i = 0; i < count && seconds_now() < deadline; i++) {
-        struct cube cube;
-        if (statuses[order[i]] != FAULT_UNDETECTED)
-            continue;
-        enum sat_answer answer = fault_search_run(search, order[i], &cube);
-        int output = model->gates[model->sites[FAULT_PIN(order[i])].gate].output;
-        if (answer == SAT_UNSATISFIABLE && !model->signals[output].is_partly_hidden)
-            statuses[order[i]] = FAULT_REDUNDANT;
-        if (answer == SAT_SATISFIABLE && !merge_cube(generator, cube)) {
-            finish_block(generator);
-            merge_cube(generator, cube);
-        }
+    struct fault_search *search = fault_search_new(generator->model);
+    for (int conflicts = FIRST_CONFLICTS; count && conflicts <= MAX_CONFLICTS; conflicts *= 10) {
+        int hard = 0;
+        for (int i = 0; i < count && seconds_now() < deadline; i++)
+            if (generator->atpg->statuses[order[i]] == FAULT_UNDETECTED &&
+                solve_fault(generator, search, order[i], conflicts) == SAT_UNDECIDED)
+                order[hard++] = order[i];
+        finish_block(generator);
+        count = hard;
     }
-    finish_block(generator);
     fault_search_free(search);
 }
 

@@ -4,7 +4,6 @@
 #include "atpg/fault_search.h"
 
 #define QUICK_CONFLICTS 100
-#define MAX_CONFLICTS 20000
 
 enum copy {
     GOOD,
@@ -268,7 +267,8 @@ static struct cube read_cube(const struct fault_search *search)
     return (struct cube){search->entries, count};
 }
 
-enum sat_answer fault_search_run(struct fault_search *search, int fault, struct cube *cube)
+enum sat_answer fault_search_run(struct fault_search *search, int fault, int max_conflicts,
+                                 struct cube *cube)
 {
     search->site = search->model->sites[FAULT_PIN(fault)];
     search->stuck = FAULT_VALUE(fault) ? SAT_TRUE : SAT_FALSE;
@@ -280,7 +280,7 @@ enum sat_answer fault_search_run(struct fault_search *search, int fault, struct 
     enum sat_answer answer = solve(search, start, QUICK_CONFLICTS);
     if (answer != SAT_SATISFIABLE) {
         target_all(search, start);
-        answer = solve(search, start, MAX_CONFLICTS);
+        answer = solve(search, start, max_conflicts);
     }
     if (answer == SAT_SATISFIABLE)
         *cube = read_cube(search);

@@ -16,4 +16,5 @@ struct fault_search *fault_search_new(const struct fault_model *model);
 void fault_search_free(struct fault_search *search);
 /* If the answer is SAT_SATISFIABLE, any pattern with the cube's values detects the fault. The cube
  * is valid until the next search. */
-enum sat_answer fault_search_run(struct fault_search *search, int fault, struct cube *cube);
+enum sat_answer fault_search_run(struct fault_search *search, int fault, int max_conflicts,
+                                 struct cube *cube);

@@ -110,7 +110,8 @@ int sat_add_variable(struct sat *sat)
         sat->heap = xrealloc(sat->heap, capacity * sizeof(int));
         sat->learnt = xrealloc(sat->learnt, capacity * sizeof(int));
     }
-    sat->variables[sat->variable_count] = (struct variable){.value = IS_UNSET};
+    sat->variables[sat->variable_count] =
+        (struct variable){.activity = 0.5 / (1 + sat->variable_count), .value = IS_UNSET};
     heap_put(sat, sat->heap_count++, sat->variable_count);
     return 2 * sat->variable_count++;
 }

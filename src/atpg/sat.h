@@ -20,7 +20,8 @@ struct sat *sat_new(void);
 void sat_free(struct sat *sat);
 /* Forgets the problem, and keeps the memory. */
 void sat_clear(struct sat *sat);
-/* The literal of a new variable. */
+/* The literal of a new variable. Until conflicts suggest otherwise, earlier ones are decided first.
+ */
 int sat_add_variable(struct sat *sat);
 /* It may reorder `literals`. */
 void sat_add_clause(struct sat *sat, int *literals, int count);

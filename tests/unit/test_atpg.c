@@ -126,7 +126,7 @@ static void check_fault(const struct atpg *atpg, struct fault_search *search, co
                         int fault)
 {
     struct cube cube;
-    bool has_cube = fault_search_run(search, fault, &cube) == SAT_SATISFIABLE;
+    bool has_cube = fault_search_run(search, fault, 10000, &cube) == SAT_SATISFIABLE;
     bool shows[1U << INPUTS], can_show = false, is_shown = false;
     for (unsigned row = 0; row < COUNT(shows); row++) {
         can_show |= shows[row] = simulate(atpg->model->scan->network, row, fault) != good[row];
