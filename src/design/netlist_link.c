@@ -2,138 +2,18 @@
  * join wires into sets, and at the end each set becomes a net. */
 #include "base/str.h"
 #include "design/array.h"
-#include "design/netlist.h"
+#include "design/netlist_binding.h"
 
-#include <math.h>
-
-#define MAX_DEPTH 256
-#define MAX_BITS 2e8
 /* The sets have the two constants, and then the wires. */
 #define FIRST_WIRE_NODE 2
 
-/* A pin of a cell or a port of a module. `first` is where its bits start, in an instance. */
-struct terminal {
-    const char *name;
-    int first, left, right;
-};
-
-/* What the instances of one type are. Neither `cell` nor `module` is set until one is met. */
-struct binding {
-    const struct cell *cell;
-    const struct verilog_module *module;
-    bool is_black_box, is_open;
-    double bits; /* how many wires and pins one instance makes */
-    int depth;   /* how many levels of modules it has */
-    struct terminal *terminals;
-    int terminal_count;
-    struct name_table names;
-};
-
 struct linker {
     struct netlist *netlist;
-    const struct library *library;
     struct error *err;
     struct binding *bindings;
     int *parents, node_count;
     struct buf bits; /* room to expand expressions */
 };
-
-/* Sets an error at a line of a module. */
-#define FAIL_AT(linker, module, line, format, ...) \
-    FAIL((linker)->err, E_ARGUMENT_ERROR, "%s:%u: " format, (module)->file, line, ##__VA_ARGS__)
-
-static void add_terminal(struct linker *linker, struct binding *binding, struct terminal terminal)
-{
-    name_table_add(&binding->names, &linker->netlist->arena, terminal.name, strlen(terminal.name))
-        ->value = binding->terminal_count;
-    APPEND(binding->terminals, binding->terminal_count) = terminal;
-}
-
-static void bind_cell(struct linker *linker, struct binding *binding, const struct cell *cell)
-{
-    binding->cell = cell;
-    CELL_EACH_PIN(pin, cell) {
-        if (pin->direction != PIN_INTERNAL)
-            add_terminal(linker, binding,
-                         (struct terminal){pin->name, (int)fmin(binding->bits, MAX_BITS), pin->from,
-                                           pin->to});
-        binding->bits += range_width(pin->from, pin->to);
-    }
-}
-
-/* An empty module that should drive something stands for a cell that is described elsewhere. */
-static bool is_stub(const struct verilog_module *module)
-{
-    bool drives = false;
-    for (int i = 0; i < module->port_count; i++)
-        drives |= module->wires[module->ports[i]].direction != PIN_INPUT;
-    return drives && !module->fault && !module->instance_count && !module->assignment_count;
-}
-
-static const struct cell *make_black_box(struct arena *arena, const struct verilog_type *type)
-{
-    struct cell *cell = ARENA_NEW(arena, struct cell, 1);
-    cell->name = type->name;
-    for (int i = type->module ? type->module->port_count : 0; i--;) {
-        const struct verilog_wire *port = &type->module->wires[type->module->ports[i]];
-        struct pin *pin = ARENA_NEW(arena, struct pin, 1);
-        *pin = (struct pin){port->name,   port->direction ?: PIN_INOUT,
-                            port->is_bus, port->left,
-                            port->right,  .next = cell->pins};
-        cell->pins = pin;
-    }
-    return cell;
-}
-
-static bool bind_module(struct linker *linker, struct binding *binding,
-                        const struct verilog_module *module, int depth);
-
-static bool bind_instance(struct linker *linker, const struct verilog_module *module,
-                          const struct verilog_instance *instance, int depth)
-{
-    const struct verilog_type *type = &linker->netlist->source.types[instance->type];
-    struct binding *binding = &linker->bindings[instance->type];
-    if (binding->is_open)
-        return FAIL_AT(linker, module, instance->line, "%.200s contains itself", type->name);
-    if (depth + binding->depth >= MAX_DEPTH)
-        return FAIL_AT(linker, module, instance->line, "modules are nested more than %d deep",
-                       MAX_DEPTH);
-    if (binding->cell || binding->module)
-        return true;
-    const struct cell *cell = library_cell(linker->library, type->name);
-    if (!cell && type->module && !is_stub(type->module))
-        return bind_module(linker, binding, type->module, depth + 1);
-    binding->is_black_box = !cell;
-    bind_cell(linker, binding, cell ?: make_black_box(&linker->netlist->arena, type));
-    return true;
-}
-
-/* Finds what each instance below a module is, and how large the flat netlist will be. */
-static bool bind_module(struct linker *linker, struct binding *binding,
-                        const struct verilog_module *module, int depth)
-{
-    if (module->fault)
-        return FAIL(linker->err, E_ARGUMENT_ERROR, "%s", module->fault);
-    *binding = (struct binding){.module = module, .is_open = true, .bits = module->bit_count};
-    for (int i = 0; i < module->port_count; i++) {
-        const struct verilog_wire *port = &module->wires[module->ports[i]];
-        add_terminal(linker, binding,
-                     (struct terminal){port->name, port->first_bit, port->left, port->right});
-    }
-    for (int i = 0; i < module->term_count; i++)
-        binding->bits += range_width(module->terms[i].left, module->terms[i].right);
-    for (int i = 0; i < module->instance_count; i++) {
-        const struct binding *inner = &linker->bindings[module->instances[i].type];
-        if (!bind_instance(linker, module, &module->instances[i], depth))
-            return false;
-        binding->bits += 1 + inner->bits;
-        binding->depth = inner->depth < binding->depth ? binding->depth : inner->depth + 1;
-    }
-    binding->is_open = false;
-    return binding->bits <= MAX_BITS ||
-           FAIL_AT(linker, module, module->line, "%.200s has more than %.0f wires and pins",
-                   module->name, MAX_BITS);
-}
 
 /* The root of a set is its lowest node: a constant, or else a wire of the outermost scope. */
 static int root_of(const struct linker *linker, int node)
@@ -192,30 +72,6 @@ static bool is_supply_pin(const struct cell *cell, const char *name)
     return false;
 }
 
-/* The pin that a name gives, or the bits of one that "name[3]" or "name[3:0]" gives. */
-static bool find_terminal(const struct binding *binding, const char *name, struct terminal *found)
-{
-    int index = name_table_find(&binding->names, name);
-    const char *bracket = index < 0 ? strrchr(name, '[') : NULL;
-    AUTO_FREE char *bus = bracket ? xstrndup(name, (size_t)(bracket - name)) : NULL;
-    if (index < 0 && (!bus || (index = name_table_find(&binding->names, bus)) < 0))
-        return false;
-    *found = binding->terminals[index];
-    if (!bus)
-        return true;
-    char *end;
-    long left = strtol(bracket + 1, &end, 10),
-         right = *end == ':' ? strtol(end + 1, &end, 10) : left;
-    bool fits = found->left > found->right
-                    ? found->left >= left && left >= right && right >= found->right
-                    : found->left <= left && left <= right && right <= found->right;
-    if (!fits || !str_eq(end, "]"))
-        return false;
-    *found =
-        (struct terminal){name, found->first + abs((int)left - found->left), (int)left, (int)right};
-    return true;
-}
-
 /* Gives the last instance a pin that its cell does not describe. */
 static struct terminal add_extra_pin(struct netlist *netlist, const char *name, int width,
                                      enum direction direction)
@@ -237,7 +93,7 @@ static bool terminal_of(struct linker *linker, const struct verilog_module *modu
     const struct verilog_connection *connection =
         &module->connections[instance->first_connection + position];
     const char *name = connection->pin;
-    bool is_supply = false, is_found = name ? find_terminal(binding, name, terminal)
+    bool is_supply = false, is_found = name ? binding_find_terminal(binding, name, terminal)
                                             : position < binding->terminal_count;
     if (is_found && !name)
         *terminal = binding->terminals[position];
@@ -424,26 +280,19 @@ bool netlist_link(struct netlist *netlist, const struct library *library, const 
                   struct error *err)
 {
     int type = find_top(&netlist->source, library, top, err);
-    if (type < 0)
+    struct linker linker = {netlist, err,
+                            type < 0 ? NULL : bindings_make(netlist, library, type, err)};
+    if (!linker.bindings)
         return false;
     const struct verilog_module *module = netlist->source.types[type].module;
-    struct linker linker = {netlist, library, err,
-                            xcalloc((size_t)netlist->source.type_count, sizeof(struct binding))};
     netlist->top = module->name;
     APPEND(linker.parents, linker.node_count) = NET_ZERO;
     APPEND(linker.parents, linker.node_count) = NET_ONE;
-    bool linked = bind_module(&linker, &linker.bindings[type], module, 0);
-    if (linked) {
-        struct frame frame = add_scope(&linker, (struct netlist_scope){"", NETLIST_NONE, module});
-        linked = fill_scope(&linker, &frame);
-    }
+    struct frame frame = add_scope(&linker, (struct netlist_scope){"", NETLIST_NONE, module});
+    bool linked = fill_scope(&linker, &frame);
     if (linked)
         make_nets(&linker);
-    for (int i = 0; i < netlist->source.type_count; i++) {
-        free(linker.bindings[i].terminals);
-        name_table_free(&linker.bindings[i].names);
-    }
-    free(linker.bindings);
+    bindings_free(linker.bindings, netlist);
     free(linker.parents);
     buf_free(&linker.bits);
     return linked;
