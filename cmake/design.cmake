@@ -2,7 +2,7 @@
 # the linker drops the parts of base/ that need other libraries.
 file(GLOB_RECURSE design_sources CONFIGURE_DEPENDS src/design/*.c src/atpg/*.c
      src/optimize/*.c src/equivalence/*.c src/design_cli/*.c)
-set(design_base buf capture clock error fs json mem process str tcl_data)
+set(design_base buf capture clock error fs json mem process str tcl_data verdict)
 list(TRANSFORM design_base REPLACE ".+" "src/base/\\0.c")
 add_executable(hacoo-design ${design_sources} ${design_base} src/keeper/preload/ask.c
                src/keeper/preload/static/wrappers.c)

@@ -12,6 +12,18 @@ proc ::hacoo::design_data {args} {
     }
 }
 
+# The same for a command that first prints lines of progress, which are passed on.
+proc ::hacoo::design_data_with_progress {args} {
+    set program [open |[list $::env(HACOO_DESIGN) --tcl {*}$args]]
+    chan configure $program -encoding utf-8
+    while {[chan gets $program line] >= 0 && [regexp {^progress (.*)} $line -> text]} {
+        progress $text
+    }
+    append line [chan read $program]
+    chan close $program
+    return $line
+}
+
 # Each value is joined to its option, since exec would take one that starts with > as a redirection.
 proc ::hacoo::design_options {option values} {
     lmap value $values {string cat $option = $value}

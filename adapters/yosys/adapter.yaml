@@ -93,17 +93,48 @@ methods:
       path: {type: string}
       top: {type: string}
   api_check_equivalence:
-    summary: Prove that the synthesized design, or a netlist file, behaves as the RTL
-    details: Outputs are compared for every sequence of inputs, clocks and resets, from all registers at 0 or in reset.
-    effect: none
+    summary: Prove that the synthesized design, or a netlist file, behaves as the RTL or as another netlist
+    details: Registers are matched by name and then by function, and the logic, clocks and resets between them are proven equal. A fail comes with a sequence from reset that shows it.
+    effect: files
     long: true
     params:
       path: {type: string, file: read, description: "A netlist to check, such as one changed by an ECO"}
+      reference: {type: string, file: read, description: "A netlist to compare with, in place of the RTL"}
+      top: {type: string, description: "With reference, if no design is loaded"}
+      hold:
+        type: object
+        additionalProperties: {type: integer, minimum: 0}
+        description: "Inputs to hold, with their levels. A scan enable that only the netlist has is held off anyway"
+      reset:
+        type: object
+        additionalProperties: {type: integer, minimum: 0}
+        description: "The resets with their active levels, if they are not found rightly"
+      testbench: {type: string, file: write, description: "Where a fail's testbench goes, if not to TOP_counterexample.v"}
       timeout_sec: {type: integer, default: 300, minimum: 1, description: After this the verdict is unknown}
     returns:
       verdict: {type: string, enum: [pass, fail, unknown]}
       reason: {type: string}
       top: {type: string}
+      compared: {type: integer, description: "Points: bits of outputs, of black boxes' inputs and of matched registers"}
+      unproven: {type: array, items: {type: string}, description: "The first 200, with those that differ first"}
+      unproven_total: {type: integer}
+      assumptions: {type: array, items: {type: string}, description: "Held inputs, black boxes, and the reset if the verdict rests on it"}
+      counterexample:
+        type: object
+        properties:
+          point: {type: string, description: "The output, or black box's input, that differs"}
+          expected: {type: string}
+          found: {type: string}
+          cycle: {type: integer, description: Counted from the end of the reset}
+          register: {type: string, description: The first register to differ on the way}
+          inputs: {type: object, additionalProperties: {type: string}, description: The ports' bits at that time}
+          state:
+            type: object
+            description: The registers that the point reads
+            properties:
+              reference: {type: object, additionalProperties: {type: string}}
+              netlist: {type: object, additionalProperties: {type: string}}
+          testbench: {type: string, description: The path of a Verilog testbench that shows it}
   api_get_design_state:
     summary: What has been read and run
     effect: none

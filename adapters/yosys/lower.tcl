@@ -32,6 +32,8 @@ proc lower::flatten {kept} {
 # that takes a buffer for each bit.
 proc lower::prepare {kept directed} {
     yosys design -load rtl
+    # A testbench can set only the variable itself, which is soon one of many names for the register.
+    yosys setattr -set hacoo_variable 1 {t:$*dff*} {t:$*dlatch*} %u {%co:+[Q]} w:* %i
     if {$directed} {
         yosys insbuf
     }
@@ -130,8 +132,8 @@ proc lower::run {asked} {
         expr {$module in $present ? $module : [continue]}
     }]]
     rename_modules $names
-    set floating [dict merge {*}[dict values [dict get $found floating]]]
-    foreach port [dict keys [dict filter $floating value stored]] {
+    set floating [dict filter [dict merge {*}[dict values [dict get $found floating]]] value stored]
+    foreach port [dict keys $floating] {
         lappend warnings "A simulator may show z at $port, as a register reads a floating net."
     }
     dict create asked $asked names $names floating [dict keys $floating] tied $tied \

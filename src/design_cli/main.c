@@ -66,6 +66,7 @@ static const struct {
     {"flatten", "LIBERTY...", command_flatten},
     {"gates", "TOP", command_gates},
     {"insert-scan", "LIBERTY...", command_insert_scan},
+    {"equivalence", "LIBERTY...", command_equivalence},
     {"json", "FILE", command_json},
     {"kit", "PATH", command_kit},
     {"limits", "LIBERTY...", command_limits},

@@ -26,6 +26,7 @@ json_t *command_drive(const struct request *request, struct error *err);
 json_t *command_flatten(const struct request *request, struct error *err);
 json_t *command_gates(const struct request *request, struct error *err);
 json_t *command_insert_scan(const struct request *request, struct error *err);
+json_t *command_equivalence(const struct request *request, struct error *err);
 json_t *command_kit(const struct request *request, struct error *err);
 json_t *command_limits(const struct request *request, struct error *err);
 json_t *command_patterns(const struct request *request, struct error *err);

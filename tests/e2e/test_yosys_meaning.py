@@ -32,7 +32,7 @@ def module(body, more=""):
 def test_an_open_drain_keeps_its_driver(yosys, load):
     load((CASES / "open-drain/t.v").read_text())
     assert yosys("api_run_synthesis")["cell_types"]["TBUFX1"] == 1
-    assert yosys("api_check_equivalence")["verdict"] != "fail"
+    assert yosys("api_check_equivalence")["verdict"] == "pass"
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_ties_and_three_state_drivers_from_two_libraries(yosys, tmp_path):
     types = synthesize(yosys, "top.v", "top")["cell_types"]
     assert [types[name] for name in ("TIE0", "TIE1", "TBUFX1", "INVX1")] == [1, 1, 1, 1]
     assert "1'" not in (tmp_path / "netlist.v").read_text()
-    assert yosys("api_check_equivalence")["verdict"] == "unknown"
+    assert yosys("api_check_equivalence")["verdict"] == "pass"
 
 
 def test_a_register_takes_a_name_that_is_free(yosys, tmp_path):
@@ -164,13 +164,13 @@ def test_a_cancelled_proof_leaves_no_prover(yosys, tmp_path):
         found = []
         for pid in descendants(parent):
             with suppress(OSError):
-                if b"iprove" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                if b"yosys-abc\0" in Path(f"/proc/{pid}/cmdline").read_bytes():
                     found.append(pid)
         return found
 
     pid = yosys.record["pid"]
     task = yosys.start("api_check_equivalence", path="other.v")
-    running = until(lambda: len(found := provers(pid)) > 1 and found)
+    running = until(lambda: provers(pid))
     yosys.rpc("api_task_cancel", task_id=task)
     until(lambda: not any(map(alive, running)), 10)
     assert yosys("api_get_design_state")["design"]["top"] == "top"

@@ -1,0 +1,6 @@
+/* The files of Yosys's write_json. */
+#pragma once
+
+#include "base/json.h"
+
+json_t *yosys_json_read(const char *path, struct error *err);
