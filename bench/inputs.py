@@ -14,24 +14,30 @@ from bench.figure import Figure, seconds
 
 INPUT_BYTES = 10**9
 ROUNDS = 3
-# Counting words is quicker than any tool's parser, so it hides the least of the copy's cost.
+# Both are quicker than any tool's parser, and counting lines hides none of the copy's cost.
+READERS = {"-w": "words", "-l": "lines"}
 ADAPTER = """\
 name: counter
 binary: tclsh
 script: counter.tcl
 methods:
-  api_load: {summary: Load, effect: state, params: &path {path: {type: string, file: read}}}
+  api_load:
+    summary: Load
+    effect: state
+    params: &path {path: {type: string, file: read}, option: {type: string}}
   api_read: {summary: Read, effect: none, params: *path}
 """
 SCRIPT = """\
-proc api_load {call} {dict create words [exec env LC_ALL=C wc -w < [dict get $call path]]}
+proc api_load {call} {
+    dict create count [exec env LC_ALL=C wc [dict get $call option] < [dict get $call path]]
+}
 interp alias {} api_read {} api_load
 """
 
 
-def measure(counter: Instance, path: Path) -> tuple[float, float]:
+def measure(counter: Instance, path: Path, option: str) -> tuple[float, float]:
     def read_and_hash() -> None:
-        counter("api_read", path=str(path))
+        counter("api_read", path=str(path), option=option)
         with path.open("rb") as file:
             digest = hashlib.sha256()
             while block := file.read(1 << 16):
@@ -41,7 +47,19 @@ def measure(counter: Instance, path: Path) -> tuple[float, float]:
     with path.open("r+b") as file:
         file.write(os.urandom(16))
         os.fsync(file.fileno())
-    return seconds(lambda: counter("api_load", path=str(path))), seconds(read_and_hash)
+    # Nor may the last round's copy still be on its way to the disk.
+    os.sync()
+    before = seconds(read_and_hash)
+    return seconds(lambda: counter("api_load", path=str(path), option=option)), before
+
+
+def compare(server: Server, path: Path, option: str) -> Figure:
+    counter = server.owner.spawn("counter", workdir=path.parent)
+    ours, peers = zip(*(measure(counter, path, option) for _ in range(ROUNDS)), strict=True)
+    counter("api_release_instance")
+    times = statistics.median(ours), statistics.median(peers)
+    name = f"Load and keep a 1 GB input, counting its {READERS[option]}"
+    return Figure(name, *times, "s", "read and hash it", 1.5, 1.2, False)
 
 
 def run() -> list[Figure]:
@@ -54,7 +72,4 @@ def run() -> list[Figure]:
         with path.open("wb") as file:
             file.writelines([b"*1234:5 *678 0.0125\n" * 50_000] * (INPUT_BYTES // 10**6))
         with Server(Path(scratch, "server"), HACOO_ADAPTERS_PATH=adapter) as server:
-            counter = server.owner.spawn("counter", workdir=path.parent)
-            ours, peers = zip(*(measure(counter, path) for _ in range(ROUNDS)), strict=True)
-    times = statistics.median(ours), statistics.median(peers)
-    return [Figure("Load and keep a 1 GB input", *times, "s", "read and hash it", 1.5, 1.2, False)]
+            return [compare(server, path, option) for option in READERS]

@@ -46,7 +46,7 @@ static void start_look(const char *path, bool past_cache)
     pthread_t thread;
     struct look *look = NEW(struct look);
     *look = (struct look){xstrdup(path), past_cache};
-    clock_gettime(CLOCK_MONOTONIC, &look->deadline);
+    clock_gettime(CLOCK_REALTIME, &look->deadline);
     look->deadline.tv_sec += PATIENCE_SECONDS;
     if (pthread_create(&thread, NULL, take_look, look) == 0) {
         pthread_detach(thread);
@@ -68,7 +68,7 @@ bool responsive_path(const char *path, bool past_cache)
     bool late = false;
     for (const struct look *look; !late && (look = look_at(path));) {
         struct timespec deadline = look->deadline;
-        late = pthread_cond_clockwait(&ended, &lock, CLOCK_MONOTONIC, &deadline) && look_at(path);
+        late = pthread_cond_timedwait(&ended, &lock, &deadline) && look_at(path);
     }
     pthread_mutex_unlock(&lock);
     return !late;

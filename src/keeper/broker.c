@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/process.h"
 #include "base/str.h"
 #include "keeper/kept.h"
 #include "keeper/loader.h"
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_MAPS_BYTES (64 << 20)
+#define MAX_PROC_BYTES (64 << 20)
 
 struct broker {
     char *folder;
@@ -58,12 +59,20 @@ struct sandbox_spec *broker_sandbox(const struct broker *broker, const struct sa
     return own;
 }
 
-bool broker_reaches(pid_t pid)
+/* A process that has just died lacks nothing. */
+static bool proc_lacks(pid_t pid, const char *name, const char *text)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
-    AUTO_BUF(maps);
-    return !fs_read(path, MAX_MAPS_BYTES, &maps, NULL) || !maps.length ||
-           strstr(maps.data, LAUNCHER_NAME LIBRARY_ENDING);
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
+    AUTO_BUF(content);
+    return fs_read(path, MAX_PROC_BYTES, &content, NULL) && content.length &&
+           !memmem(content.data, content.length, text, strlen(text)) &&
+           process_alive(process_find(pid));
+}
+
+bool broker_reaches(pid_t pid, bool is_fork)
+{
+    return !proc_lacks(pid, "maps", LAUNCHER_NAME LIBRARY_ENDING) ||
+           (!is_fork && !proc_lacks(pid, "environ", SUPERVISED_VARIABLE "="));
 }
 
 struct broker *broker_new(const char *kept)

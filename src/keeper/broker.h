@@ -23,8 +23,9 @@ const char *broker_folder(const struct broker *broker);
 /* A copy of a sandbox's spec, whose program asks this broker from its start. */
 struct sandbox_spec *broker_sandbox(const struct broker *broker,
                                     const struct sandbox_spec *sandbox);
-/* Whether the library is loaded in that process. Without it, a fork cannot ask its own broker. */
-bool broker_reaches(pid_t pid);
+/* Whether a tool's process asks its own broker. The launcher knows only the first one, so a fork
+ * must have the library. */
+bool broker_reaches(pid_t pid, bool is_fork);
 
 /* Starts listening, and gives a descriptor that is readable when there is a question, or -1. */
 int broker_open(struct broker *broker);

@@ -216,7 +216,9 @@ bool kept_has(const char *folder, const char *hash)
         return false;
     if (status.st_nlink > 1)
         return true;
-    if (!digest_of_file(path, &found) || !str_eq(found.hex, hash)) {
+    if (!digest_of_file(path, &found))
+        return false;
+    if (!str_eq(found.hex, hash)) {
         unlink(path);
         return false;
     }

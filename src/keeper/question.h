@@ -16,6 +16,8 @@
 #define LAUNCHER_VARIABLE "HACOO_READS"
 #define LAUNCHER_NAME "hacoo-reads"
 #define LIBRARY_ENDING ".so"
+/* Is set for a program on whose behalf the launcher asks. */
+#define SUPERVISED_VARIABLE "HACOO_SUPERVISED"
 
 enum question {
     ASK_READ,

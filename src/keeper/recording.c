@@ -168,7 +168,7 @@ void recording_answer(struct lookup *lookup, struct spot *spot, struct note *not
     } else if (question == ASK_READ && is_file) {
         send_to_copy(lookup, spot, note);
     } else if (question == TELL_RUNS && is_file) {
-        keep(lookup, spot);
+        json_object_set_new(keep(lookup, spot), "direct", json_true());
     } else if (looks && has_left_its_copy(lookup, spot)) {
         note->mode = (uint32_t)json_get_integer(spot->node, "mode", 0);
         lookup_send_to(note, json_get_text(lookup->spec, "kept_folder"),

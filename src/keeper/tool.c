@@ -31,9 +31,9 @@ struct tool {
     bool broken, missed_request, told_of_kill;
     bool has_worked; /* it has done more than fork, so it may have started processes */
     struct broker *broker;
-    bool may_not_ask; /* it is a copy, and has yet to be seen with the library loaded */
-    json_t *layout;   /* as it last saw its mounts */
-    bool must_enter;  /* the folder that it is in may no longer be its workdir */
+    bool is_fork, is_known_to_ask;
+    json_t *layout;  /* as it last saw its mounts */
+    bool must_enter; /* the folder that it is in may no longer be its workdir */
 };
 
 static struct broker *new_broker(const json_t *spec)
@@ -233,8 +233,10 @@ enum outcome tool_request(struct tool *tool, json_t *request, const json_t *retu
     if (tool->must_enter)
         json_put(request, "enter", json_true());
     tool->must_enter = false;
-    if (watch->lookup && tool->may_not_ask && (tool->may_not_ask = !broker_reaches(tool_pid(tool))))
-        watch->lookup->is_unfollowed = true;
+    if (watch->lookup && !tool->is_known_to_ask) {
+        tool->is_known_to_ask = broker_reaches(tool_pid(tool), tool->is_fork);
+        watch->lookup->is_unfollowed = !tool->is_known_to_ask;
+    }
     enum outcome outcome = exchange(tool, request, returns, watch, transcript, reply, err);
     if (watch->lookup)
         lookup_end(watch->lookup);
@@ -340,7 +342,7 @@ struct tool *tool_fork(struct tool *tool, struct watch *watch, struct error *err
     tool_sandbox_enter(tool->tool_sandbox);
     struct tool *copy =
         tool_new(tool->spec, tool->tool_sandbox, new_broker(tool->spec), streams[0], streams[1]);
-    copy->may_not_ask = true;
+    copy->is_fork = true;
     copy->layout = json_deep_copy(tool->layout);
     copy->process = process_find(maker.pid);
     tool_sandbox_register(copy->tool_sandbox, copy->process);

@@ -93,21 +93,22 @@ static bool holds_long_string(json_t *value)
 
 static void write_string(struct buf *out, const char *text, size_t length)
 {
-    static const char special[] = "\"\\\b\f\n\r\t\1\2\3\4\5\6\7\13\16\17\20\21\22\23\24\25\26\27"
-                                  "\30\31\32\33\34\35\36\37";
-    static const char letters[] = "\"\\bfnrt"; /* for the first of those */
+    static const char named[] = "\"\\\b\f\n\r\t", names[] = "\"\\bfnrt";
+    const char *plain = text, *end = text + length;
     buf_putc(out, '"');
-    for (const char *end = text + length; text < end; text++) {
-        size_t plain = strcspn(text, special);
-        buf_add(out, text, plain);
-        if ((text += plain) == end)
-            break;
-        size_t which = (size_t)(strchr(special, *text) - special);
-        if (which < strlen(letters))
-            buf_add(out, (char[]){'\\', letters[which]}, 2);
+    /* Most are base64 throughout, which this finds quickest. */
+    for (text += strspn(text, BASE64_LETTERS); text < end; text++) {
+        if ((unsigned char)*text >= ' ' && *text != '"' && *text != '\\')
+            continue;
+        buf_add(out, plain, (size_t)(text - plain));
+        plain = text + 1;
+        const char *found = *text ? strchr(named, *text) : NULL;
+        if (found)
+            buf_add(out, (char[]){'\\', names[found - named]}, 2);
         else
             buf_printf(out, "\\u%04X", *text);
     }
+    buf_add(out, plain, (size_t)(end - plain));
     buf_putc(out, '"');
 }
 

@@ -466,3 +466,16 @@ def test_a_design_outlives_its_sources(server, tmp_path):
     shutil.rmtree(source)
     crash(yosys)
     assert (yosys("api_report_qor"), yosys("api_get_design_state")) == before
+
+
+def test_a_tool_that_a_static_program_starts_meets_the_same_files(make_server, tmp_path):
+    description = ledger_adapters(tmp_path / "adapters") / "ledger_replay/adapter.yaml"
+    static = f"binary: {BUILD}/static_reader\nargs: [then, tclsh, '{{serve}}']"
+    description.write_text(description.read_text().replace("binary: tclsh", static))
+    server = make_server(HACOO_ADAPTERS_PATH=tmp_path / "adapters").start()
+    path = save(tmp_path / "work/setup.tcl", "set x old")
+    shell = server.owner.spawn("ledger_replay", workdir=path.parent)
+    run(shell, "source setup.tcl", replay=True)
+    path.unlink()
+    crash(shell)
+    assert run(shell, "set x") == "old"

@@ -18,6 +18,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#ifdef SECCOMP_IOCTL_NOTIF_ADDFD
+
 #ifdef __x86_64__
 #define NATIVE AUDIT_ARCH_X86_64
 #else
@@ -204,3 +206,17 @@ void calls_answer(int listener)
     decide(&stop);
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &stop.response);
 }
+
+#else /* The kernel's headers are older than that, as RHEL 8's are. */
+
+int calls_divert(void)
+{
+    return -1;
+}
+
+void calls_answer(int listener)
+{
+    (void)listener;
+}
+
+#endif

@@ -22,6 +22,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* By its number, which older headers lack. Every kernel that can divert calls has it. */
+#define CLOSE_RANGE 436
+
 static _Noreturn void run(const char *program, char **argv)
 {
     execvp(program, argv);
@@ -45,11 +48,10 @@ static pid_t start_child(const char *program, char **argv, const sigset_t *mask,
     pid_t child = (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
     if (child != 0)
         return child;
-    struct note note;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, mask, NULL);
     if ((*listener = calls_divert()) < 0)
-        ask(TELL_UNFOLLOWED, AT_FDCWD, program, &note);
+        _exit(1);
     run(program, argv);
 }
 
@@ -76,7 +78,7 @@ static int follow(pid_t child, int listener, int signals)
 static void leave_successor(int listener)
 {
     struct pollfd waiting = {listener, POLLIN};
-    if (listener < 0 || (poll(&waiting, 1, 0) > 0 && waiting.revents & POLLHUP) || fork() != 0)
+    if ((poll(&waiting, 1, 0) > 0 && waiting.revents & POLLHUP) || fork() != 0)
         return;
     while (poll(&waiting, 1, -1) < 0 || waiting.revents & POLLIN)
         calls_answer(listener);
@@ -103,16 +105,22 @@ static int supervise(const char *program, char **argv)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
     (void)signal(SIGCHLD, SIG_DFL);
+    setenv(SUPERVISED_VARIABLE, "1", true);
     int *shared =
         mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = shared == MAP_FAILED ? -1 : start_child(program, argv, &before, shared);
-    if (child < 0) {
-        perror(program);
-        return 126;
+    if (child < 0 || *shared < 0) {
+        struct note note;
+        ask(TELL_UNFOLLOWED, AT_FDCWD, "/", &note);
+        if (child > 0)
+            waitpid(child, NULL, 0);
+        unsetenv(SUPERVISED_VARIABLE);
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        run(program, argv);
     }
     /* A pipe that we held open would keep its reader waiting. */
-    int listener = *shared < 0 ? -1 : dup2(*shared, 0);
-    closefrom(listener + 1);
+    int listener = dup2(*shared, 0);
+    syscall(CLOSE_RANGE, listener + 1, ~0U, 0);
     int status = follow(child, listener, signalfd(-1, &all, 0));
     leave_successor(listener);
     return end_as(status);
