@@ -46,7 +46,8 @@ proc faults::describe {fault} {
 
 # The macro, if the net is declared outside any `ifdef, and assigned or connected inside that one.
 proc faults::optional_driver {fault} {
-    if {![dict exists $fault word] || ![string match "*nothing drives*" [dict get $fault problem]]} {
+    set is_undriven [string match "*nothing drives*" [dict get $fault problem]]
+    if {![dict exists $fault word] || !$is_undriven} {
         return
     }
     set word "\\m[dict get $fault word]\\M"

@@ -12,7 +12,7 @@ proc frontend::has_slang {} {
     return $has_slang
 }
 
-proc frontend::Logged {log command} {
+proc frontend::logged {log command} {
     foreach channel {stdout stderr} {
         chan close $channel
         open $log a
@@ -25,7 +25,7 @@ proc frontend::Logged {log command} {
 proc frontend::quietly {printed args} {
     upvar 1 $printed output
     hacoo::with_scratch folder {
-        set failed [catch {hacoo::in_worker frontend::Logged $folder/log $args} result]
+        set failed [catch {hacoo::in_worker frontend::logged $folder/log $args} result]
         set output [hacoo::read_text $folder/log]
     }
     if {$failed} {
@@ -91,7 +91,8 @@ proc frontend::verilog_options {sources} {
 
 proc frontend::parse_verilog {files sources args} {
     foreach file $files {
-        set dialect [expr {[dict get $sources systemverilog] || [regexp {\.svh?$} $file] ? "-sv" : ""}]
+        set is_systemverilog [expr {[dict get $sources systemverilog] || [regexp {\.svh?$} $file]}]
+        set dialect [expr {$is_systemverilog ? "-sv" : ""}]
         # DPI would let a source file call any C function while it is elaborated.
         yosys read_verilog -defer -nodpi {*}$dialect {*}$args {*}[verilog_options $sources] \
             [sources::literal_path $file]
@@ -150,6 +151,8 @@ proc frontend::verilog {sources top parameters folder} {
         puts -nonewline $output
         adopt [dict get $design rtlil] $folder
     }
+    hacoo::write_text $folder/rtl.il [dict get $design rtlil]
+    dict set design gaps [syntax::check_verilog $plain $sources $folder]
     foreach {-> place cell} [regexp -all -inline "($latch)(\\S+)" [dict get $design rtlil]] {
         if {[string first $place $heeded] < 0} {
             yosys setattr -set full_case 1 c:$cell
@@ -164,20 +167,17 @@ proc frontend::converted {sources top parameters folder} {
     if {[catch {exec {*}$command > $folder/converted.v 2>@ stdout} why]} {
         error "the converter '$converter' failed ($why); the log has its messages"
     }
-    verilog [dict replace $sources files [list $folder/converted.v]] $top $parameters $folder
+    set sources [sources::with_texts [dict replace $sources files [list $folder/converted.v]]]
+    verilog $sources $top $parameters $folder
 }
 
 # slang overlooks the comment, and takes the attribute on trust.
 proc frontend::has_full_case {sources} {
-    foreach file [sources::dependencies [dict get $sources files] [dict get $sources includes]] {
-        if {[string first full_case [hacoo::read_text $file]] >= 0} {
-            return 1
-        }
-    }
-    return 0
+    expr {[lsearch -glob [dict values [dict get $sources texts]] *full_case*] >= 0}
 }
 
-# Loads the design by the first reader that takes the sources, and gives what `finish` does.
+# Loads the design by the first reader that takes the sources, and gives what `finish` does, with
+# the `gaps` of its syntax.
 proc frontend::elaborate {sources top parameters folder} {
     set files [dict get $sources files]
     set is_systemverilog [expr {[dict get $sources systemverilog] || [lsearch $files *.sv] >= 0}]

@@ -1,7 +1,7 @@
-# The RTL's tree of modules: which of them a netlist keeps, and the names of what is left of the rest.
+# The RTL's tree of modules: which of them a netlist keeps, and the names of what the rest leave.
 
 namespace eval hierarchy {
-    # By Yosys's name for each module of the RTL: its `ports`, and its `instances` with their modules.
+    # By Yosys's name for each module: its `ports`, and its `instances` with their modules.
     variable modules {}
 }
 
@@ -31,7 +31,8 @@ proc hierarchy::patterns {files} {
     for {set i 0} {$i < [llength $files]} {incr i} {
         set text [regsub -all -line {^\s*#.*} [hacoo::read_text [lindex $files $i]] ""]
         set text [regsub -all {\$(\{[^\}]*\}|[\w:]+(\([^)]*\))?)} [string map {\\ ""} $text] *]
-        foreach {-> name} [regexp -all -inline -line {\msource\s.*?([^\s"\{\}*]+)["\}]?\s*$} $text] {
+        set sourcing {\msource\s.*?([^\s"\{\}*]+)["\}]?\s*$}
+        foreach {-> name} [regexp -all -inline -line $sourcing $text] {
             set path [sources::resolve [string trimleft $name /] [lindex $files $i] /]
             if {$path ne "" && $path ni $files} {
                 hacoo::reads $path

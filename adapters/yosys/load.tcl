@@ -29,16 +29,13 @@ proc api_load_design {call} {
         load::parameter_value $value
     }]
     sources::note_named_files $sources [hacoo::value $call parameters]
-    set files [sources::dependencies [dict get $sources files] [dict get $sources includes]]
-    foreach file $files {
-        sources::has_mark $file
-    }
+    set sources [sources::with_texts $sources]
     yosys design -reset
     yosys design -reset-vlog
     hacoo::with_scratch folder {
         set elaborated [frontend::elaborate $sources $top $parameters $folder]
         hierarchy::note [dict get $elaborated rtlil]
-        lower::forget [dict get $elaborated has_z] [sensitivity::gaps $sources $files $folder]
+        lower::forget [dict get $elaborated has_z] [dict get $elaborated gaps]
     }
     yosys design -save rtl
     set design::top $top

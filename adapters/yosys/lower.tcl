@@ -153,8 +153,8 @@ proc lower::load {kept} {
     return $result
 }
 
-# The registers that have an initial value in the RTL and no reset, so that silicon starts otherwise.
-# It changes the design.
+# The registers that have an initial value in the RTL and no reset, so that silicon starts
+# otherwise. It changes the design.
 proc lower::only_initialized {} {
     if {![llength [design::names a:init]]} {
         return

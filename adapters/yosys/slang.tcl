@@ -35,7 +35,8 @@ proc slang::without_case_claims {text} {
             set width $widths($value)
             set held "\$held[incr count]"
             append head "\n  wire width $width $held\n  attribute \\full_case 1\n  cell \$ff\
-                $held.cell\n parameter \\WIDTH $width\n connect \\D $signal\n connect \\Q $held\n  end"
+                $held.cell\n parameter \\WIDTH $width\n connect \\D $signal\n\
+                connect \\Q $held\n  end"
             set process [string map [list $line\n "assign $value $held\n"] $process]
         }
         regsub -all -line {^ *attribute \\(full|parallel)_case .*$} $process ""
@@ -44,11 +45,10 @@ proc slang::without_case_claims {text} {
 }
 
 # slang drops the strengths of a driver, and would drive an open-drain output both ways.
-proc slang::refuse_open_drains {files} {
+proc slang::refuse_open_drains {texts} {
     set used [lmap module [design::modules] {hierarchy::stem $module}]
     set token {//[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/|\mmodule\s+\w+|[(,]\s*highz[01]\s*[,)]}
-    foreach file $files {
-        set text [hacoo::read_text $file]
+    dict for {file text} $texts {
         if {[string first highz $text] < 0} continue
         set module ""
         foreach span [regexp -all -inline -indices $token $text] {
@@ -79,9 +79,8 @@ proc slang::elaborate {sources top parameters folder} {
     }
     frontend::read_cells
     # A library's cell wins over its model for simulation, as it does in read_verilog.
-    set all_files [sources::dependencies $files $includes]
-    foreach file $all_files {
-        foreach {-> name} [regexp -all -inline {\mmodule\s+(\w+)} [hacoo::read_text $file]] {
+    foreach text [dict values $texts] {
+        foreach {-> name} [regexp -all -inline {\mmodule\s+(\w+)} $text] {
             if {[dict exists $::library::cells $name]} {
                 lappend arguments --blackboxed-module $name
             }
@@ -94,7 +93,9 @@ proc slang::elaborate {sources top parameters folder} {
     dict for {name value} $parameters {
         lappend arguments -G $name=$value
     }
-    yosys read_slang --no-proc --top $top {*}$arguments
+    lappend arguments --top $top
+    yosys read_slang --no-proc {*}$arguments
+    syntax::print_slang $arguments $folder
     yosys write_rtlil $folder/rtl.il
     set rtlil [hacoo::read_text $folder/rtl.il]
     if {[string first _case $rtlil] >= 0} {
@@ -102,7 +103,7 @@ proc slang::elaborate {sources top parameters folder} {
         frontend::adopt [edit_modules $rtlil without_case_claims] $folder
     }
     yosys hierarchy -check -top $top
-    refuse_open_drains $all_files
+    refuse_open_drains $texts
     frontend::finish $top $folder
 }
 
@@ -118,7 +119,8 @@ proc slang::mend_module {text} {
     if {![regexp {(?:^|\n)(attribute \\src "([^\n]*):[\d.-]+")\n} $text -> place file]} {
         return $text
     }
-    set filler {\n  cell \$buf \S+\n[^\n]*\n +connect \\A \d+'x+\n +connect \\Y \\(\S+)[^\n]*\n  end}
+    set filler {\n  cell \$buf \S+\n[^\n]*\n +connect \\A \d+'x+\n}
+    append filler { +connect \\Y \\(\S+)[^\n]*\n  end}
     foreach {cell signal} [regexp -all -inline $filler $text] {
         if {![is_assigned_x $file $signal]} {
             set text [string map [list $cell ""] $text]
@@ -139,5 +141,5 @@ proc frontend::slang {sources top parameters folder} {
     }
     puts -nonewline $output
     adopt [slang::edit_modules [dict get $design rtlil] mend_module] $folder
-    return $design
+    dict replace $design gaps [syntax::check_slang [dict get $design rtlil] $folder]
 }

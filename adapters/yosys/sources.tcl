@@ -47,27 +47,28 @@ proc sources::resolve {name source includes} {
     expr {$path eq "" ? "" : [file normalize $path]}
 }
 
-# Every file that the sources depend on. Any string that names a file counts, which covers includes
-# and memory images even when a macro or a parameter holds the name.
-proc sources::dependencies {files includes} {
-    set seen {}
+# Adds the `texts` of every file that the sources depend on, and whether any `has_mark`. Any string
+# that names a file counts, which covers includes and memory images even when a macro or a parameter
+# holds the name.
+proc sources::with_texts {sources} {
+    dict with sources {}
+    lassign {0} has_mark texts
     for {set i 0} {$i < [llength $files]} {incr i} {
         set file [lindex $files $i]
-        if {[dict exists $seen $file]} {
-            continue
-        }
-        dict set seen $file 1
+        if {[dict exists $texts $file]} continue
         hacoo::reads $file
-        foreach {-> name} [regexp -all -inline {"([^"\n]+)"} [hacoo::read_text $file]] {
+        set has_mark [expr {[has_mark $file] || $has_mark}]
+        dict set texts $file [set text [hacoo::read_text $file]]
+        foreach {-> name} [regexp -all -inline {"([^"\n]+)"} $text] {
             set path [resolve $name $file $includes]
             if {$path ne ""} {
                 # slang looks in the workdir last.
-                set for_slang [hacoo::find_file $name [list [file dirname $file] {*}$includes [pwd]]]
-                lappend files $path [file normalize $for_slang]
+                set folders [list [file dirname $file] {*}$includes [pwd]]
+                lappend files $path [file normalize [hacoo::find_file $name $folders]]
             }
         }
     }
-    dict keys $seen
+    dict replace $sources texts $texts has_mark $has_mark
 }
 
 # A parameter or a macro that the caller sets may name a file too.
@@ -103,22 +104,23 @@ proc sources::without_case_pragmas {text} {
         full_case FULL_CASE parallel_case PARALLEL_CASE
         unique0 "       " unique "      " priority "        "
     }
-    set edits [concat {*}[lmap claim [lsort -unique $claims] {list $claim [string map $blanks $claim]}]]
+    set edits [concat {*}[lmap claim [lsort -unique $claims] {
+        list $claim [string map $blanks $claim]
+    }]]
     # Yosys would refuse the latch that such a claim saves.
     regsub -all {\malways_comb\M} [string map $edits $text] "always @*  "
 }
 
 # The files for read_verilog, which silently takes a byte-order mark for the end of its input. Where
-# any has one, or `edit` changes any, they are copies that include one another and that keep the real
-# names for messages.
+# any has one, or `edit` changes any, they are copies that include one another and that keep the
+# real names for messages.
 proc sources::readable {sources folder {edit {string cat}}} {
     dict with sources {}
-    set needs_copies 0
-    foreach file [dependencies $files $includes] {
-        set text [hacoo::read_text $file]
+    set needs_copies $has_mark
+    dict for {file text} $texts {
         dict set texts $file [{*}$edit $text]
         dict set copies $file $folder/copy-[incr ::hacoo::scratch_count][file extension $file]
-        if {[has_mark $file] || [dict get $texts $file] ne $text} {
+        if {[dict get $texts $file] ne $text} {
             set needs_copies 1
         }
     }
@@ -137,4 +139,9 @@ proc sources::readable {sources folder {edit {string cat}}} {
             "`file_push \"$file\"\n[string map $renames $text]\n`file_pop\n"
     }
     lmap file $files {dict get $copies $file}
+}
+
+# The same for a file that stands alone, such as a netlist.
+proc sources::readable_file {path folder} {
+    lindex [readable [with_texts [list files [list $path] includes {}]] $folder] 0
 }

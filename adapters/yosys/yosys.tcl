@@ -9,8 +9,7 @@ hacoo::include library.tcl
 hacoo::include sources.tcl
 hacoo::include frontends.tcl
 hacoo::include slang.tcl
-hacoo::include signed_index.tcl
-hacoo::include sensitivity.tcl
+hacoo::include syntax.tcl
 hacoo::include hierarchy.tcl
 hacoo::include load.tcl
 hacoo::include faults.tcl

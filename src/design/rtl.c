@@ -15,6 +15,7 @@ json_t *rtl_prepare(json_t *design)
         AUTO_JSON json_t *ports = rtl_resolve_three_states(&module);
         if (json_object_size(ports))
             json_object_set(floating, name, ports);
+        rtl_start_two_state(&module, json_get(body, "memories"));
         rtl_mark_faults(&module);
         changed |= module.changed;
         free(module.nets);

@@ -9,7 +9,7 @@
 #include "base/json.h"
 
 /* Rewrites the design in place. Where it has a z, its assignments must be buffers, so that they
- * have a direction. Gives:
+ * have a direction. What has the attribute `two_state` starts at 0. Gives:
  *   changed   whether anything was rewritten
  *   faults    by the name of its $anyseq cell: {problem, src, net?, alias?, certain?}; one that
  *             is `certain` has no cell

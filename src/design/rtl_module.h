@@ -48,4 +48,5 @@ void rtl_add_operator(struct rtl_module *module, const char *type, json_t *a, js
 
 /* The passes. The first gives the ports that it gave a three-state driver. */
 json_t *rtl_resolve_three_states(struct rtl_module *module);
+void rtl_start_two_state(struct rtl_module *module, const json_t *memories);
 void rtl_mark_faults(struct rtl_module *module);

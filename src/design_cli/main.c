@@ -72,11 +72,13 @@ static const struct {
     {"limits", "LIBERTY...", command_limits},
     {"patterns", "LIBERTY...", command_patterns},
     {"rtl", "FILE", command_rtl},
+    {"slang-tree", "LOG", command_slang_tree},
     {"spef", "FILE", command_spef},
     {"test-bench", "LIBERTY...", command_test_bench},
     {"timer", "FOLDER LIBERTY...", command_timer},
     {"trace-scan", "LIBERTY...", command_trace_scan},
     {"unfit", "LIBERTY...", command_unfit},
+    {"verilog-tree", "LOG RTLIL", command_verilog_tree},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };
 

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import ROOT
+from harness.clients import CallError
 from open_tools import spawn, synthesize
 from simulating import differences
 
@@ -105,6 +106,9 @@ def test_a_fault_that_reaches_the_hardware_is_an_error(yosys, load, body, fault)
         " 4'b1???: r = 1; 4'b?1??: r = 2; endcase end assign y = r;",
         "reg [3:0] r = 0; always @(posedge clk) r <= rst ? 0 : r + a; assign y = r;",
         "reg [3:0] r, s; always @(a or b) begin {r, s} = {a, b}; r = r + s; end assign y = r;",
+        "parameter N = 3; reg [N:0] r; integer i; assign y = r; always @*"
+        " for (i = 0; i <= N; i = i + 1) if (i == 0) r[i] = b[0]; else r[i] = r[i - 1] ^ a[i];",
+        "reg [3:0] r; always @* begin if (rst) r = a; else r = b; r = r + 1; end assign y = r;",
         'assign y = a; always @(posedge clk) if (a === 4\'bx) $display("unknown");',
     ],
 )
@@ -125,9 +129,19 @@ def test_what_only_looks_doubtful_is_mapped_and_proven(yosys, load, tmp_path, bo
         ("reg [3:0] r = 9; always @(posedge clk) r <= r; assign y = r;", "no reset"),
         ("reg [3:0] r, p; always @(a, b) begin r = p ^ b; p = a; end assign y = r;", "reads p"),
         ("reg [3:0] r, p; always @(a, b) begin p <= a; r <= p ^ b; end assign y = r;", "reads p"),
+        ("reg [3:0] r, p;\nalways @* begin r = p ^ b; p = a; end assign y = r;",
+         ":3: the block reads p"),
+        ("reg [3:0] r, p; always @* begin if (rst) p = b; r = p; p = a; end assign y = r;",
+         "reads p"),
+        ("reg [3:0] r, p; always @* begin p[0] = a; r = p; p[3:1] = b; end assign y = r;",
+         "reads p"),
+        ("parameter N = 3; reg [N:0] r; integer i; assign y = r; always @* begin r[N] = b[0];"
+         " for (i = 0; i < N; i = i + 1) r[i] = r[i + 1] ^ a[i]; end", "reads r"),
+        ("reg [3:0] r; always @(a[0], b) r = b & {4{a[1]}}; assign y = r;", "lacks a"),
+        (f"{READS_B} assign y = f(a) + b;", "a function reads b"),
         ("reg [3:0] r;\nalways @(a) r = a & b; assign y = r;", ":3: the list of events lacks b"),
     ],
-)
+)  # fmt: skip
 def test_rtl_that_only_a_simulator_runs_so_is_not_proven(yosys, load, body, reason):
     load(module(body))
     yosys("api_run_synthesis")
@@ -212,3 +226,61 @@ def test_a_write_to_a_signed_address_is_not_proven(yosys, load, address):
     synthesize(yosys, load(module(f"{words}\nalways @(posedge clk) m[{address}] <= b;")), "t")
     proof = yosys("api_check_equivalence")
     assert proof["verdict"] == "unknown" and ":3: the address is signed" in proof["reason"]
+
+
+def prove(yosys, folder, text, **arguments):
+    (folder / "t.sv").write_text(text)
+    yosys("api_load_design", path="t.sv", top="t", **arguments)
+    yosys("api_run_synthesis")
+    return yosys("api_check_equivalence")
+
+
+@pytest.mark.parametrize(
+    "declaration, register",
+    [
+        ("bit [3:0] other, r;", "r"),
+        ("int r;", "r"),
+        ("`define SMALL byte\n`SMALL r;", "r"),
+        ("typedef bit [3:0] nibble; nibble r;", "r"),
+        ("typedef struct packed {bit [1:0] p, q;} pair; pair r;", "r"),
+        ("bit [3:0] m[0:1];", "m[b[0]]"),
+    ],
+)
+def test_a_two_state_register_needs_a_reset(yosys, tmp_path, declaration, register):
+    step = f"{register} <= {register} ^ a; assign y = {register};"
+    proof = prove(yosys, tmp_path, module(f"{declaration}\nalways @(posedge clk) {step}"))
+    assert proof["verdict"] == "unknown" and "no reset" in proof["reason"]
+
+
+def test_two_state_logic_and_a_reset_register_are_proven(yosys, tmp_path):
+    body = """bit [3:0] r, w; /* bit s; */ logic [3:0] s; assign w = a ^ b; assign y = r ^ s;
+        always @(posedge clk) begin r <= rst ? 0 : w; s <= b; end"""
+    assert prove(yosys, tmp_path, module(body))["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("step, verdict", [(-1, "pass"), (1, "unknown")])
+def test_the_order_of_a_loop_is_judged_with_the_parameters_given(yosys, tmp_path, step, verdict):
+    text = """module t #(parameter STEP = 0) (input [3:0] a, output reg [5:0] y); integer i;
+        always @* begin y[0] = 0; y[5] = 1; for (i = 1; i < 5; i++) y[i] = y[i + STEP] ^ a[i - 1];
+        end endmodule"""
+    assert prove(yosys, tmp_path, text, parameters={"STEP": step})["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "body, reason",
+    [
+        (f"{READS_B}\nassign y = f(a);", "t.sv:4: a function reads b"),
+        ("logic [3:0] m[4:5]; assign y = m[4 + b[0]]; typedef logic signed [2:0] at; at k;\n"
+         "assign k = a; always_ff @(posedge clk) m[k] <= b;", "t.sv:4: the address is signed"),
+        ("struct packed {logic [3:0] p, q;} s; assign y = s.q;\n"
+         "always_comb begin s.q = s.p; s.p = a; end", "t.sv:4: the block reads s"),
+    ],
+)  # fmt: skip
+def test_what_only_slang_reads_is_checked_too(yosys, tmp_path, body, reason):
+    text = module(f"link bus(); assign bus.w = a inside {{1, 2}};\n{body}")
+    try:
+        proof = prove(yosys, tmp_path, f"{text}interface link; logic w; endinterface")
+    except CallError as error:
+        assert "reads only part of SystemVerilog" in error.message
+    else:
+        assert proof["verdict"] == "unknown" and reason in proof["reason"]
