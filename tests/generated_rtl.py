@@ -1,5 +1,5 @@
-"""Seeded Verilog that mixes what synthesis tends to misread: z, x, sign, widths, memories, resets
-and latches. The module is `t`, as tests/simulating.py drives it."""
+"""Seeded Verilog that mixes what synthesis tends to misread: z, x, sign, widths, memories, resets,
+latches, order and two-state types. The module is `t`, as tests/simulating.py drives it."""
 
 import random
 
@@ -9,8 +9,9 @@ DIVISORS = ["3'd3", "-3'sd2", "4'sd4", "$signed({b[1:0], 1'b1})", "{b[1:0], 1'b1
 
 
 class Generator:
-    def __init__(self, seed):
+    def __init__(self, seed, is_systemverilog=False):
         self.random = random.Random(seed)
+        self.is_systemverilog = is_systemverilog
         self.signals = {"a": (7, 0), "b": (7, 0)}
         self.lines = []
         # A port that floats makes any proof unknown, which would hide other faults.
@@ -89,6 +90,39 @@ class Generator:
         body = f"{name} = a ^ {self.expression()};\n{self.case(name, '=')}"
         return name, bounds, f"always @* begin {body} end"
 
+    def unordered(self):
+        """Reads a variable, perhaps before it is set."""
+        early, _ = self.declare("reg")
+        name, bounds = self.declare("reg")
+        steps = [f"{early} = b ^ {self.expression(1)};", f"{name} = a ^ {early};"]
+        self.random.shuffle(steps)
+        return name, bounds, f"always @* begin {' '.join(steps)} end"
+
+    def call(self):
+        name, bounds = self.declare("wire")
+        function = f"function [7:0] {name}_f(input [7:0] v); {name}_f = v + {self.pick('v', 'b')};"
+        return name, bounds, f"{function} endfunction assign {name} = {name}_f(a);"
+
+    def decided_by_x(self):
+        name, bounds = self.declare("reg")
+        value = self.pick("a[7] ? b[1:0] : 2'bx", "{a[7] ? 1'bx : b[0], b[1]}", "b[a[3:0]]")
+        source = self.pick(
+            f"wire [1:0] {name}_x = {value};",
+            f"reg [1:0] {name}_x; always @(posedge clk) {name}_x <= {value};",
+        )
+        test = self.pick("{}", "!{}", "{} == 0", "{} < 2", "a[7] && !{}", "~{} & a[1:0]")
+        branch = self.pick(
+            f"if ({test.format(f'{name}_x')}) {name} = a; else {name} = b;",
+            f"{self.pick('case', 'casez', 'casex')} ({name}_x) 1: {name} = a; 0: {name} = ~a;"
+            f" default: {name} = b; endcase",
+        )
+        return name, bounds, f"{source} always @* {branch}"
+
+    def two_state(self):
+        name, bounds = self.declare("bit")
+        step = f"{name} <= {self.pick('', 'rst ? 0 : ')}{name} + a;"
+        return name, bounds, f"always @(posedge clk) {step}"
+
     def register(self):
         name, bounds = self.declare("reg")
         events = self.pick("posedge clk", "negedge clk", "posedge clk or posedge rst")
@@ -117,7 +151,7 @@ class Generator:
     def memory(self):
         name, bounds = self.declare("wire")
         first, words = self.pick(0, 0, 1, 4), self.pick(2, 3, 4)
-        address = self.pick("a[1:0]", "a[2:0]", "b[3:0]", "$signed(a[2:0])")
+        address = self.pick("a[1:0]", "a[2:0]", "b[3:0]", "$signed(a[2:0])", "$signed(a[2:0]) + 1")
         part = self.pick("", "", "[2:1]", "[b[7]]")
         clear = " ".join(f"{name}_m[{first + word}] <= {word};" for word in range(words))
         read = f"{name}_m[{first} + b[2:1] % {words}]"
@@ -146,7 +180,12 @@ class Generator:
             + [self.logic, self.register] * 2
             + [self.product, self.bus, self.memory]
         )
-        for make in self.random.choices(kinds, k=4):
+        makers = self.random.choices(kinds, k=4)
+        # Each of these may keep a proof from passing, which would hide other faults.
+        if self.random.random() < 0.3:
+            two_state = [self.two_state] * self.is_systemverilog
+            makers[-1] = self.pick(self.unordered, self.call, *[self.decided_by_x] * 2, *two_state)
+        for make in makers:
             name, bounds, text = make()
             self.lines.append(text)
             self.signals[name] = bounds

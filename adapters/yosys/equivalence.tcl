@@ -17,8 +17,7 @@ proc equivalence::write_flat_json {side} {
 proc equivalence::elaborate {side path} {
     yosys design -reset
     yosys design -reset-vlog
-    yosys read_verilog -nodpi [sources::literal_path \
-        [lindex [sources::readable [list files [list $path] includes {}] [pwd]] 0]]
+    yosys read_verilog -nodpi [sources::literal_path [sources::readable_file $path [pwd]]]
     yosys read_liberty -lib -overwrite [library::write]
     yosys hierarchy -top $::design::top
     yosys proc
@@ -52,26 +51,13 @@ proc equivalence::compare {call settings seconds} {
     compare $call [dict merge [dict remove $settings $side] $elaborated] $seconds
 }
 
-# Both sides are built on one reading of the RTL. This says where a simulator's differs from it.
-proc equivalence::doubt {} {
-    foreach gap [concat [dict get $::lower::result tied] $::lower::gaps] {
-        return $gap
-    }
-    yosys design -load lowered
-    if {[llength [set registers [lower::only_initialized]]]} {
-        return "[llength $registers] registers, such as [join [lrange $registers 0 2] {, }], have an\
-                initial value and no reset, and silicon will not start with it; reset them, or put\
-                the value under `ifndef SYNTHESIS"
-    }
-}
-
 proc equivalence::with_rtl {call netlist} {
     set lowered [lower::load [hacoo::value $::lower::result asked]]
     set result [compare $call [list netlist $netlist {*}[write_flat_json reference]] \
                     [dict get $call timeout_sec]]
     if {[llength [set ports [dict get $lowered floating]]]} {
         set doubt "the prover has no model of the z that a register may pass to [lindex $ports 0]"
-    } elseif {[dict get $result verdict] ne "pass" || [set doubt [doubt]] eq ""} {
+    } elseif {[dict get $result verdict] ne "pass" || [set doubt [lower::doubt]] eq ""} {
         return $result
     }
     dict remove [dict replace $result verdict unknown reason $doubt] counterexample

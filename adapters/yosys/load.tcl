@@ -37,6 +37,7 @@ proc api_load_design {call} {
         hierarchy::note [dict get $elaborated rtlil]
         lower::forget [dict get $elaborated has_z] [dict get $elaborated gaps]
     }
+    unknowns::note $sources
     yosys design -save rtl
     set design::top $top
     set design::files [dict get $sources files]

@@ -172,3 +172,18 @@ proc lower::only_initialized {} {
     }
     lmap name $initialized {expr {[info exists has_reset($name)] ? [continue] : $name}}
 }
+
+# Both sides of a proof are built on one reading of the RTL. This says where a simulator's differs
+# from it, and changes the design.
+proc lower::doubt {} {
+    foreach gap [concat [dict get $::lower::result tied] $::lower::gaps] {
+        return $gap
+    }
+    yosys design -load lowered
+    if {[llength [set registers [lower::only_initialized]]]} {
+        return "[llength $registers] registers, such as [join [lrange $registers 0 2] {, }], have an\
+                initial value and no reset, and silicon will not start with it; reset them, or put\
+                the value under `ifndef SYNTHESIS"
+    }
+    unknowns::doubt
+}

@@ -14,6 +14,7 @@ hacoo::include hierarchy.tcl
 hacoo::include load.tcl
 hacoo::include faults.tcl
 hacoo::include lower.tcl
+hacoo::include unknowns.tcl
 hacoo::include names.tcl
 hacoo::include synthesis.tcl
 hacoo::include equivalence.tcl

@@ -16,3 +16,9 @@
  *   floating  by module, the ports that got a `$__three_state` cell (pins A, E and Y), each with
  *             its direction; and as "stored", those that show a z which a register has read */
 json_t *rtl_prepare(json_t *design);
+
+/* Gives the places of the `if` and `case` statements that an x may decide, in a flat module without
+ * memories. If there are any, the module is left with one output, which is 1 when a simulator gives
+ * some output 0 or 1 and the netlist does not. Its registers start in reset. The comparators of
+ * `case` items must have the attribute `is_case_item`. `has_x` says that the RTL writes an x. */
+json_t *rtl_compare_with_simulator(json_t *design, const char *top, bool has_x);

@@ -78,6 +78,7 @@ static const struct {
     {"timer", "FOLDER LIBERTY...", command_timer},
     {"trace-scan", "LIBERTY...", command_trace_scan},
     {"unfit", "LIBERTY...", command_unfit},
+    {"unknowns", "FILE TOP [has-x]", command_unknowns},
     {"verilog-tree", "LOG RTLIL", command_verilog_tree},
     {"yosys", "FOLDER LIBERTY...", command_yosys},
 };

@@ -36,5 +36,6 @@ json_t *command_test_bench(const struct request *request, struct error *err);
 json_t *command_timer(const struct request *request, struct error *err);
 json_t *command_trace_scan(const struct request *request, struct error *err);
 json_t *command_slang_tree(const struct request *request, struct error *err);
+json_t *command_unknowns(const struct request *request, struct error *err);
 json_t *command_verilog_tree(const struct request *request, struct error *err);
 json_t *command_yosys(const struct request *request, struct error *err);

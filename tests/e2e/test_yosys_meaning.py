@@ -284,3 +284,29 @@ def test_what_only_slang_reads_is_checked_too(yosys, tmp_path, body, reason):
         assert "reads only part of SystemVerilog" in error.message
     else:
         assert proof["verdict"] == "unknown" and reason in proof["reason"]
+
+
+MAYBE_X = "wire [1:0] w = a[0] ? b : 2'bx; reg [3:0] r; assign y = r;\n"
+
+
+@pytest.mark.parametrize(
+    "body, differs",
+    [
+        (f"{MAYBE_X}always @* if (!w) r = 1; else r = 2;", True),
+        (f"{MAYBE_X}always @* case (w) 0: r = 1; 1: r = 2; 2: r = 3; 3: r = 4; default: r = 5;"
+         " endcase", True),
+        (f"{MAYBE_X}reg [1:0] s; always @(posedge clk) begin s <= w; if (s < 1) r <= 1;"
+         " else r <= a; end", True),
+        ("reg [3:0] r; assign y = r;\nalways @* if (~b[a[2:0]]) r = 1; else r = 2;", True),
+        (f"{MAYBE_X}always @* if (w) r = 1; else r = 2;", False),
+        (f"{MAYBE_X}always @* if (a[0] && !w) r = 1; else r = 2;", False),
+        ("reg [1:0] s; assign y = s; always @(posedge clk) if (rst) s <= 1;"
+         " else case (s) 1: s <= 2; 2: s <= a[0] ? 1 : 2; default: s <= 2'bx; endcase", False),
+    ],
+)  # fmt: skip
+def test_an_x_that_sends_a_simulator_another_way_is_not_proven(yosys, tmp_path, body, differs):
+    proof = prove(yosys, tmp_path, module(body))
+    yosys("api_write_netlist", path="netlist.v")
+    assert bool(differences(tmp_path / "t.sv", tmp_path / "netlist.v")) == differs
+    assert proof["verdict"] == ("unknown" if differs else "pass")
+    assert ("an x decides" in proof["reason"]) == differs

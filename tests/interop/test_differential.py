@@ -29,7 +29,7 @@ def test_a_netlist_that_differs_from_its_rtl_does_not_pass(shared_server, tmp_pa
     yosys = spawn(shared_server.owner, "yosys", tmp_path)
     outcomes = {}
     for seed in SEEDS[ending == ".sv" :: 2]:
-        (tmp_path / f"{seed}{ending}").write_text(Generator(seed).module())
+        (tmp_path / f"{seed}{ending}").write_text(Generator(seed, ending == ".sv").module())
         outcomes[seed] = outcome(yosys, tmp_path, f"{seed}{ending}")
     others = {seed: word for seed, word in outcomes.items() if word != "same"}
     print(f"{len(outcomes) - len(others)} the same; {others}")
