@@ -22,6 +22,7 @@ methods:
     returns:
       kind: {type: string}
       verdict: {type: string, enum: [pass, fail, unknown]}
+      not_covered: {type: array, items: {type: string}}
       clean: {type: boolean}
       total_errors: {type: integer}
       top: {type: string}

@@ -122,12 +122,14 @@ def api_run_lvs(call: Json) -> Json:
         shutil.copyfile(folder / "lvs.rpt", call["report"])
         result = serve.report(str(folder / "lvs.rpt"), tool="netgen")
     serve.artifact("report", call["report"])
-    serve.text(f"{top}: {result['reason']}")
+    not_covered = "the contents of the PDK's cells, which are compared by their pins"
+    serve.text(f"{top}: {result['reason']}; not covered: {not_covered}")
     return {
         **{key: os.path.abspath(call[key]) for key in ("layout", "source", "report")},
         "kind": "lvs",
         "top": top,
         "verdict": result["verdict"],
+        "not_covered": [not_covered],
         "clean": result["verdict"] == "pass",
         "total_errors": result["violations_total"],
         "elapsed_s": round(time.monotonic() - began, 3),

@@ -5,8 +5,8 @@
 namespace eval unknowns {
     # Whether the sources write an x. Yosys writes its own, for what cannot happen.
     variable has_x 0
-    # Random runs, and then all runs of a few cycles. Neither limit depends on the machine.
-    variable search "sim -F 200 -W 8; print_status; bmc3 -F 10 -C 2000; print_status"
+    # Random runs, and then a solver for a few cycles. Neither limit depends on the machine.
+    variable search "sim -F 200 -W 8; print_status; bmc3 -F 10 -C 200; print_status"
 }
 
 proc unknowns::note {sources} {
@@ -23,6 +23,10 @@ proc unknowns::build {} {
     yosys hierarchy -top $::design::top
     yosys proc -noopt
     lower::flatten {}
+    design::replace_cells {{t:$__three_state}} {
+        module \$__three_state (input A, E, output Y); assign Y = A & E; endmodule
+    }
+    yosys deminout
     yosys opt_clean
     yosys setattr -set is_case_item 1 {c:*$procmux$*_CMP*} {c:*$procmux$*_ANY*}
     yosys memory_collect
@@ -62,7 +66,13 @@ proc unknowns::doubt {} {
     hacoo::with_scratch folder {
         cd $folder
         set suspects [build]
-        if {![llength $suspects] || ![finds_difference]} {
+        if {![llength $suspects]} {
+            return
+        }
+        if {[catch {frontend::quietly printed unknowns::finds_difference} differs]} {
+            return "an x may decide an `if` or a `case`, and the search for that failed: $differs"
+        }
+        if {!$differs} {
             return
         }
     }

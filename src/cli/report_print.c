@@ -89,6 +89,8 @@ void report_print(const json_t *result)
                json_get_text(result, "status"));
     print_line("Verdict: %s (%s)", json_get_text(result, "verdict"),
                json_get_text_or(result, "reason", ""));
+    JSON_EACH(item, json_get(result, "not_covered"))
+        print_line("Not covered: %s", json_string_value(item));
     if (strstr(json_get_text_or(result, "reason", ""), "may be cut off"))
         puts("If you know that the file is whole, give --complete.");
     print_metrics(result);

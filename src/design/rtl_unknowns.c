@@ -280,12 +280,11 @@ static bool makes_x(const json_t *cell)
     return rtl_type_in(cell, "$div $mod ");
 }
 
-/* Yosys fills with x what lies past the end of an array. */
+/* Outside its statements, Yosys writes x only for what lies past the end of a vector. */
 static bool reads_past_end(const json_t *cells)
 {
     JSON_EACH_PAIR(name, cell, cells) {
-        bool selects = rtl_type_in(cell, "$bmux ") || strstr(name, "$rdmux");
-        JSON_EACH_PAIR(pin, bits, selects ? json_get(cell, "connections") : NULL)
+        JSON_EACH_PAIR(pin, bits, is_branch(name, cell) ? NULL : json_get(cell, "connections"))
             JSON_EACH(bit, bits)
                 if (rtl_is_constant(bit, "x"))
                     return true;

@@ -190,6 +190,12 @@ json_t *report_merge(const json_t *parts, size_t limit)
         "reason", reason, "checks", checks, "metrics", merge_metrics(parts, checks));
     json_copy_members(result, first_with(parts, "time_unit_assumed", "ns"), "time_unit_assumed",
                       NULL);
+    AUTO_JSON json_t *not_covered = json_array();
+    JSON_EACH(part, parts)
+        JSON_EACH(item, json_get(part, "not_covered"))
+            if (!json_has_text(not_covered, json_string_value(item)))
+                json_array_append(not_covered, item);
+    result_put_not_covered(result, not_covered);
     json_put(result, "violations", result_interleave(lists, 0, limit));
     result_put_total(result, checks);
     json_put(result, "next_offset",

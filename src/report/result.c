@@ -1,6 +1,7 @@
 /* Judges a finished reading and writes its ToolResult. This is the only place that says "pass". */
 #include "report/result.h"
 
+#include "base/str.h"
 #include "report/reading.h"
 
 json_t *result_interleave(const json_t *arrays, size_t offset, size_t limit)
@@ -148,6 +149,32 @@ json_t *result_reason(enum verdict verdict, const json_t *checks, const char *do
     return verdict == VERDICT_FAIL ? describe_failures(checks) : describe_pass(checks);
 }
 
+/* What no reader could learn from this text. A pass says nothing of these. */
+static json_t *list_not_covered(const struct reading *reading)
+{
+    json_t *list = json_array();
+    if (reading->last_result_line && !reading->options.complete)
+        json_array_append_new(
+            list, json_format("any result that followed line %zu, as this format has no end mark",
+                              reading->last_result_line));
+    if (reading->is_log)
+        json_array_append_new(list,
+                              json_string("any change to the design that the log does not show"));
+    if (reading->checks[CHECK_LVS].seen)
+        json_array_append_new(
+            list,
+            json_string(
+                "the contents of black boxes, such as cells that are empty in both circuits"));
+    return list;
+}
+
+void result_put_not_covered(json_t *result, json_t *list)
+{
+    if (json_array_size(list) &&
+        str_eq(json_get_text(result, "verdict"), verdict_name(VERDICT_PASS)))
+        json_object_set(result, "not_covered", list);
+}
+
 static void count_violations(struct reading *reading)
 {
     static const char *const metrics[CHECK_COUNT] = {
@@ -230,6 +257,8 @@ json_t *reading_result(struct reading *reading)
                   json_from_text(kind ? kind : "unknown"), "status", status, "verdict",
                   verdict_name(verdict), "reason", result_reason(verdict, checks, reason), "checks",
                   checks, "metrics", reading->metrics);
+    AUTO_JSON json_t *not_covered = list_not_covered(reading);
+    result_put_not_covered(result, not_covered);
     if (reading->time_unit_assumed)
         json_put_text(result, "time_unit_assumed", "ns");
     if (json_object_size(reading->timing.capture_edges))

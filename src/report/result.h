@@ -13,3 +13,5 @@ void result_put_groups(json_t *result, json_t *groups, size_t limit);
 json_t *result_reason(enum verdict verdict, const json_t *checks, const char *doubt);
 /* Sets `violations_total` and `capped` from `checks`. */
 void result_put_total(json_t *result, const json_t *checks);
+/* Sets `not_covered`, if the result is a pass and the list has anything. */
+void result_put_not_covered(json_t *result, json_t *list);

@@ -166,6 +166,25 @@ class TestFormal:
             "FormalProofChecker", properties="unity_test/p.sv", properties_top="p", **design
         )
         assert "for all time: 1. Assumed: unity_test/p.sv:2." in result.passed().message
+        assert "assumed away. " in result.passed().message
+
+    def test_a_pass_tells_of_a_failing_case_that_is_assumed_away(self, tmp_path):
+        workspace = Example(tmp_path)
+        workspace.write(
+            "adder/next.v",
+            "module next (input [3:0] a, output [3:0] y); assign y = a == 9 ? 0 : a + 1; endmodule",
+        )
+        workspace.write(
+            "unity_test/p.sv",
+            "module p (input [3:0] a); wire [3:0] y; next dut (.*);"
+            "always @* begin assume (a != 9); assert (y == a + 4'd1); end endmodule",
+        )
+        design = {"rtl": "adder/next.v", "top": "next", "depth": 2, "mutants": 1, "min_score": 0}
+        result = workspace.check(
+            "FormalProofChecker", properties="unity_test/p.sv", properties_top="p", **design
+        )
+        message = result.passed().message
+        assert "an assertion is false" in message and "share with the design" in message
 
     @pytest.mark.parametrize(
         "statements, complaint",

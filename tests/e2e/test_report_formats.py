@@ -128,6 +128,14 @@ CLEAN = [
 def test_a_pass_names_the_checks_that_it_covers(check, text):
     result = report_text(text)
     assert (result["verdict"], result["reason"]) == ("pass", f"clean: {check}")
+    assert ("log does not show" in str(result.get("not_covered"))) == (result["kind"] == "log")
+
+
+def test_a_pass_without_an_end_mark_says_where_it_ends():
+    path = "Startpoint: a\nEndpoint: b\nPath Group: clk\nPath Type: max\n\n  0.50   slack (MET)\n"
+    result = report_text(path)
+    assert result["verdict"] == "pass" and "followed line" in result["not_covered"][0]
+    assert "not_covered" not in report_text(path, "--complete")
 
 
 @pytest.mark.parametrize(

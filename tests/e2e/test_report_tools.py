@@ -173,3 +173,7 @@ def test_netgen_does_not_match_an_empty_cell(tmp_path, options):
     assert compare("layout", "source") == ("fail", "unknown")
     assert "pass" not in compare("source", "layout")
     assert compare("layout", "abstracts")[1] == "pass"
+    assert "empty in both circuits" in report(tmp_path / "out")["not_covered"][0]
+    (tmp_path / "void.spice").write_text("* x\n.subckt t a y vdd gnd\n.ends\n")
+    shutil.copy(tmp_path / "void.spice", tmp_path / "void2.spice")
+    assert "pass" not in compare("void", "void2")

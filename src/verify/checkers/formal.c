@@ -163,6 +163,13 @@ static bool check_strength(struct proof *proof, struct error *err)
            mutants_prove_equivalent(&mutants, err) && mutants_score(&mutants, "properties", err);
 }
 
+/* Whether a case that the assumptions leave out would break an assertion. */
+static bool rests_on_assumptions(const struct proof *proof, bool *rests, struct error *err)
+{
+    struct proof_changes unassumed = {.flat = "delete t:$assume"};
+    return !json_array_size(proof->assumptions) || proof_refute(proof, unassumed, 0, rests, err);
+}
+
 static bool run(struct check *check, struct error *err)
 {
     AUTO_BENCH(bench);
@@ -179,13 +186,21 @@ static bool run(struct check *check, struct error *err)
         !proof_prove(&proof, err) || !check_strength(&proof, err))
         return false;
     const struct proof *widest = inner.is_whole ? &inner : &proof;
+    bool rests = false;
+    if (!rests_on_assumptions(widest, &rests, err))
+        return false;
+    json_put(check->metrics, "fails_without_assumptions", json_boolean(rests));
     AUTO_FREE char *extent = json_get_flag(check->args, "bounded")
                                  ? xasprintf("for the first %lld steps only", proof_depth(&proof))
                                  : xstrdup("for all time");
     AUTO_FREE char *assumed = check_some(widest->assumptions, MOST_NAMED);
     AUTO_FREE char *unproven = places_of(left_out, true);
-    return check_pass(check, "Assertions proven %s: %zu. Assumed: %s%s%s. %s", extent,
+    return check_pass(check, "Assertions proven %s: %zu. Assumed: %s%s%s%s. %s", extent,
                       json_array_size(widest->assertions), *assumed ? assumed : "nothing",
+                      rests ? ". Not covered: the inputs that are assumed away, for some of which "
+                              "an assertion is false"
+                      : *assumed ? ". Not covered: the inputs that are assumed away"
+                                 : "",
                       *unproven ? ". Left out of the design's own: " : "", unproven,
                       json_get_text(check->result, "message"));
 }

@@ -217,7 +217,10 @@ bool mutants_score(const struct mutants *mutants, const char *judges, struct err
         "Left out as proven equivalent: %lld.",
         judges, killed, counted, score, least, count[MUTANT_EQUIVALENT]);
     if (score >= least)
-        return check_pass(check, "%s%s%s", summary, *listed ? " These survived:" : "", listed);
+        return check_pass(check,
+                          "%s Not covered: a mistake that the %s share with the design, as neither "
+                          "is compared with the specification.%s%s",
+                          summary, judges, *listed ? " These survived:" : "", listed);
     return REFUSE(check, "%s Strengthen the %s until they fail on these, which survived:%s",
                   summary, judges, listed);
 }
