@@ -63,8 +63,8 @@ proc faults::optional_driver {fault} {
     }
 }
 
-# Fails if a fault reaches the hardware, and otherwise takes the marks away. The exception is the net
-# of an optional feature that is switched off, which widely used cores leave open. It gives a
+# Fails if a fault reaches the hardware, and otherwise takes the marks away. The exception is the
+# net of an optional feature that is switched off, which widely used cores leave open. It gives a
 # sentence for each of those, and nothing passes with one.
 proc faults::settle {faults} {
     set marks [certain $faults]

@@ -32,7 +32,7 @@ proc lower::flatten {kept} {
 # that takes a buffer for each bit.
 proc lower::prepare {kept directed} {
     yosys design -load rtl
-    # A testbench can set only the variable itself, which is soon one of many names for the register.
+    # A testbench can set only the variable itself, which is soon one of the register's many names.
     yosys setattr -set hacoo_variable 1 {t:$*dff*} {t:$*dlatch*} %u {%co:+[Q]} w:* %i
     if {$directed} {
         yosys insbuf
@@ -181,9 +181,9 @@ proc lower::doubt {} {
     }
     yosys design -load lowered
     if {[llength [set registers [lower::only_initialized]]]} {
-        return "[llength $registers] registers, such as [join [lrange $registers 0 2] {, }], have an\
-                initial value and no reset, and silicon will not start with it; reset them, or put\
-                the value under `ifndef SYNTHESIS"
+        return "[llength $registers] registers, such as [join [lrange $registers 0 2] {, }], have\
+                an initial value or a two-state type, and no reset, and silicon will not start with\
+                that value; reset them, or put the value under `ifndef SYNTHESIS"
     }
     unknowns::doubt
 }

@@ -176,4 +176,5 @@ def test_netgen_does_not_match_an_empty_cell(tmp_path, options):
     assert "empty in both circuits" in report(tmp_path / "out")["not_covered"][0]
     (tmp_path / "void.spice").write_text("* x\n.subckt t a y vdd gnd\n.ends\n")
     shutil.copy(tmp_path / "void.spice", tmp_path / "void2.spice")
+    (tmp_path / "out").write_text("")
     assert "pass" not in compare("void", "void2")
