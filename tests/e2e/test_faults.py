@@ -13,10 +13,11 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from bridging import start, with_shell
-from harness import alive, descendants, until
+from harness import descendants, until
 from harness.ledger import WAYS
 
 ROUNDS = int(os.environ.get("HACOO_FAULT_ROUNDS", 40))
@@ -158,9 +159,17 @@ class Writer:
         assert len(self.notes) == len(set(self.notes)) and set(self.noted) <= set(self.notes)
 
 
+def identity(pid):
+    """With its time of birth, since a long run sees every id used again. None once it has ended."""
+    with suppress(OSError):
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return None if fields[0] in "ZX" else (pid, fields[19])
+
+
 def strike(server, is_up, writers, rng, seen):
     keepers = server.keepers()
-    seen.update(keepers, *map(descendants, keepers))
+    for keeper in keepers:
+        seen.update(filter(None, map(identity, [keeper, *descendants(keeper)])))
     victims = rng.choice(VICTIMS)
     tools = [record["pid"] for record in server.owner("api_list_instances") if record["pid"]]
     if "server" in victims:
@@ -215,7 +224,7 @@ def test_no_answered_write_is_lost_or_repeated(ledger_server, tmp_path):
     assert server.owner("api_audit_verify")["ok"]
     server.connections += [writer.rpc for writer in writers]
     server.close()
-    until(lambda: not any(map(alive, seen)))
+    until(lambda: not any(identity(pid) == (pid, birth) for pid, birth in seen))
 
 
 def test_a_repeat_is_not_answered_from_a_record_that_the_disk_refused(server, tcl):
