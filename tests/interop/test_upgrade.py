@@ -209,6 +209,8 @@ def test_an_instance_whose_tool_dies_while_idle_is_ready_again(site):
 def test_an_old_tool_refuses_an_argument_that_it_would_ignore(site):
     refusal = site.loaded.refusal("api_run_synthesis", dont_use=["NAND*"])
     assert refusal.code == "VERSION_UNSUPPORTED" and "dont_use" in refusal.message
+    refusal = site.mapped.refusal("api_check_equivalence", top="other")
+    assert refusal.code == "VERSION_UNSUPPORTED" and "`top`" in refusal.message
 
 
 def test_a_loaded_design_answers_and_is_replayed(site):
