@@ -141,7 +141,7 @@ static json_t *copy_cell(struct pass *pass, const json_t *cell)
     return copy;
 }
 
-static json_t *connect(json_t *cell, const char *pin, json_t *bits)
+static json_t *set_pin(json_t *cell, const char *pin, json_t *bits)
 {
     json_object_set(json_get(cell, "connections"), pin, bits);
     return bits;
@@ -151,14 +151,14 @@ static json_t *connect(json_t *cell, const char *pin, json_t *bits)
 static json_t *carry(struct pass *pass, const json_t *cell, json_t *a, json_t *b, json_t *select)
 {
     json_t *copy = copy_cell(pass, cell);
-    connect(copy, "A", a);
+    set_pin(copy, "A", a);
     if (b)
-        connect(copy, "B", b);
+        set_pin(copy, "B", b);
     if (select)
-        connect(copy, "S", select);
+        set_pin(copy, "S", select);
     if (rtl_type_in(cell, "$shiftx "))
         json_put_text(copy, "type", "$shift");
-    return connect(copy, "Y", new_nets(pass, json_array_size(rtl_pin(cell, "Y"))));
+    return set_pin(copy, "Y", new_nets(pass, json_array_size(rtl_pin(cell, "Y"))));
 }
 
 /* Of an operator's result. */
@@ -221,7 +221,7 @@ static void drive(struct pass *pass, const json_t *output, enum rail rail, json_
 static void build_decision(struct pass *pass, const json_t *cell)
 {
     json_t *y = rtl_pin(cell, "Y"), *copy = copy_cell(pass, cell);
-    json_t *bits = connect(copy, "Y", new_nets(pass, json_array_size(y)));
+    json_t *bits = set_pin(copy, "Y", new_nets(pass, json_array_size(y)));
     struct value a = value_at(pass, cell, "A", 0), b = value_at(pass, cell, "B", 0);
     json_t *unknown = resize(pass, NULL, json_array_size(y), false), *is_lost;
     if (rtl_pin(cell, "S")) {
@@ -230,7 +230,7 @@ static void build_decision(struct pass *pass, const json_t *cell)
             rtl_net_of(&pass->module, json_array_get(rtl_pin(cell, "S"), 0));
         bool is_case = rtl_type_in(cell, "$pmux ") ||
                        (net && json_get(json_get(net->driver, "attributes"), "is_case_item"));
-        unknown = carry(pass, cell, a.unknown, b.unknown, connect(copy, "S", surely(pass, select)));
+        unknown = carry(pass, cell, a.unknown, b.unknown, set_pin(copy, "S", surely(pass, select)));
         is_lost = is_case ? any(pass, select.unknown) : resize(pass, NULL, 1, false);
     } else {
         is_lost = OR(any(pass, a.unknown), any(pass, b.unknown));
@@ -245,7 +245,7 @@ static void build_register(struct pass *pass, const json_t *cell)
     json_t *copy = copy_cell(pass, cell), *parameters = json_get(copy, "parameters");
     for (const char *const *pin = (const char *const[]){"D", "Q", "AD", NULL}; *pin; pin++)
         if (rtl_pin(cell, *pin))
-            connect(copy, *pin, on_rail(pass, rtl_pin(cell, *pin), UNKNOWN));
+            set_pin(copy, *pin, on_rail(pass, rtl_pin(cell, *pin), UNKNOWN));
     AUTO_FREE char *reset = xstrdup(json_get_text_or(parameters, "ARST_VALUE", ""));
     for (char *digit = reset; *digit; digit++)
         *digit = *digit == 'x' ? '1' : '0';
