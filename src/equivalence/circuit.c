@@ -35,7 +35,7 @@ lit circuit_net(struct circuit *circuit)
     return net;
 }
 
-static lit add_floating(struct circuit *circuit)
+lit circuit_floating(struct circuit *circuit)
 {
     lit variable = aig_variable(circuit->aig);
     VECTOR_ADD(circuit->floating, variable);
@@ -44,7 +44,7 @@ static lit add_floating(struct circuit *circuit)
 
 lit circuit_undefined(struct circuit *circuit)
 {
-    return circuit->dont_care ?: add_floating(circuit);
+    return circuit->dont_care ?: circuit_floating(circuit);
 }
 
 void circuit_drive(struct circuit *circuit, lit net, lit value, lit enable)
@@ -131,7 +131,7 @@ static lit resolve(struct circuit *circuit, const struct drive *drive, lit *valu
         return *value = drive->steady;
     if (!drive->has_switch && !drive->has_outside && circuit->dont_care)
         return *value = circuit->dont_care;
-    lit any = add_floating(circuit), active = aig_or(aig, drive->high, drive->low);
+    lit any = circuit_floating(circuit), active = aig_or(aig, drive->high, drive->low);
     lit level = aig_and(aig, drive->high, aig_or(aig, lit_not(drive->low), any));
     if (drive->has_outside)
         return *value = aig_mux(aig, active, level, drive->outside);

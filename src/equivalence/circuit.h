@@ -71,6 +71,8 @@ struct circuit {
 lit circuit_net(struct circuit *circuit);
 /* What an x stands for. */
 lit circuit_undefined(struct circuit *circuit);
+/* A new variable that may take any value at any time. */
+lit circuit_floating(struct circuit *circuit);
 void circuit_drive(struct circuit *circuit, lit net, lit value, lit enable);
 /* Gives the register's state. */
 lit circuit_add_reg(struct circuit *circuit, struct reg reg);

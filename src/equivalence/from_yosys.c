@@ -170,6 +170,10 @@ static bool add_internal_cell(struct scope *scope, const json_t *cell, const cha
     } else if (str_starts(type, "$_DFF_")) {
         lit state = add_plain_flip_flop(scope, cell, type + strlen("$_DFF_"));
         drive(scope, json_array_get(states, 0), state, LIT_TRUE);
+    } else if (rtl_type_in(cell, "$ff ") && json_get(json_get(cell, "attributes"), "full_case")) {
+        /* What a `case` keeps when no item matches. Its claim holds if no value there matters. */
+        JSON_EACH(bit, states)
+            drive(scope, bit, circuit_floating(scope->circuit), LIT_TRUE);
     } else if (only_holds(cell) ||
                rtl_type_in(cell, "$dff $dffe $adff $adffe $sdff $sdffe $sdffce $aldff $aldffe "
                                  "$dffsr $dffsre $dlatch $adlatch $dlatchsr $sr ")) {
