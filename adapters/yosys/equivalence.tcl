@@ -27,6 +27,23 @@ proc equivalence::elaborate {side path} {
     write_flat_json $side
 }
 
+# What a `unique case` keeps when no item matches may be any value, which can prove the claim but
+# gives no counterexample. Ones give one, as synthesis has put zeros there.
+proc equivalence::with_missing_items {result call settings seconds} {
+    set kept {a:full_case {t:$ff} %i}
+    if {[dict get $result verdict] ne "unknown" || [hacoo::value $result timed_out 0] ||
+        ![dict exists $settings reference_json] || ![llength [design::names {*}$kept]]} {
+        return $result
+    }
+    design::replace_cells $kept {
+        module \$ff #(parameter WIDTH = 1) (input [WIDTH-1:0] D, output [WIDTH-1:0] Q);
+        assign Q = {WIDTH{1'b1}};
+        endmodule
+    }
+    set with_ones [compare $call [dict merge $settings [write_flat_json reference]] $seconds]
+    expr {[dict get $with_ones verdict] eq "fail" ? $with_ones : $result}
+}
+
 # `settings` are those of the command, in src/design_cli/equivalence.c.
 proc equivalence::compare {call settings seconds} {
     set words [dict values [dict map {name value} $settings {string cat $name = $value}]]
@@ -44,7 +61,7 @@ proc equivalence::compare {call settings seconds} {
         hacoo::refuse $message BACKEND_ERROR
     }
     if {![dict exists $result unreadable]} {
-        return $result
+        return [with_missing_items $result $call $settings $seconds]
     }
     set side [dict get $result unreadable]
     set elaborated [elaborate $side [dict get $settings $side]]
