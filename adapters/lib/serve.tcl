@@ -25,6 +25,17 @@ proc ::hacoo::progress {text} {
     Send progress $text
 }
 
+# Keeps text with the call's step, for a call that would not come out the same again. In a replay
+# `memo` gives it back; otherwise that is "".
+proc ::hacoo::set_memo {text} {
+    dict set ::hacoo::extras memo $text
+    return
+}
+
+proc ::hacoo::memo {} {
+    return $::hacoo::memo
+}
+
 proc ::hacoo::reads {path} {
     dict lappend ::hacoo::extras reads [absolute $path]
     return
@@ -295,6 +306,7 @@ proc ::hacoo::Run {hex} {
     if {[dict exists $request enter]} {
         Enter_workdir
     }
+    variable memo [value $request memo]
     Prepare_files $request
     set method [dict get $request method]
     if {[namespace which ::$method] eq ""} {

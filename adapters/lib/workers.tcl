@@ -2,7 +2,7 @@
 # 8.6.
 
 # Forks, runs the command there, and returns the channel on which its outcome will arrive.
-proc ::hacoo::Start_worker {command} {
+proc ::hacoo::start_worker {command} {
     lassign [chan pipe] from_worker to_parent
     foreach end [list $from_worker $to_parent] {
         chan configure $end -encoding utf-8 -translation lf
@@ -23,7 +23,8 @@ proc ::hacoo::Start_worker {command} {
     return $from_worker
 }
 
-proc ::hacoo::Finish_worker {channel} {
+# Waits for that outcome, and gives the command's result or its error.
+proc ::hacoo::finish_worker {channel} {
     set outcome [chan read $channel]
     chan close $channel
     if {$outcome eq ""} {
@@ -37,7 +38,7 @@ proc ::hacoo::Finish_worker {channel} {
 
 # Runs a command in a fork, and gives its result or its error.
 proc ::hacoo::in_worker {args} {
-    Finish_worker [Start_worker $args]
+    finish_worker [start_worker $args]
 }
 
 # Runs each command in a fork of its own, as many at once as there are cores. Gives their results in
@@ -49,11 +50,11 @@ proc ::hacoo::in_workers {commands} {
     while {[llength $commands] || [llength $running]} {
         if {[llength $commands] && [llength $running] < $cores} {
             set commands [lassign $commands command]
-            lappend running [Start_worker $command]
+            lappend running [start_worker $command]
             continue
         }
         set running [lassign $running oldest]
-        lappend results [expr {[catch {Finish_worker $oldest} result] ? "" : $result}]
+        lappend results [expr {[catch {finish_worker $oldest} result] ? "" : $result}]
     }
     return $results
 }

@@ -27,7 +27,7 @@ methods:
     summary: Read and link a gate-level netlist, dropping any earlier design and its constraints
     effect: state
     replaces: [api_load_design, api_read_sdc, api_set_clock, api_propagate_clocks, api_read_spef,
-               api_read_sdf, api_read_activity, api_size_cell, api_insert_buffer]
+               api_read_sdf, api_read_activity, api_size_cell, api_insert_buffer, api_optimize]
     long: true
     params:
       path: {type: string, file: read}
@@ -324,6 +324,28 @@ methods:
       instance: {type: string}
       cell: {type: string}
       loads: {type: integer}
+  api_optimize:
+    summary: Buffer, resize and remap until timing and design rules are met, with the least area
+    details: It works on setup, hold and design rules in all corners and modes, heeds set_dont_touch and set_dont_use, and leaves clock nets alone. The timer measures the result, and a worse one is undone. With parasitics loaded it only resizes.
+    effect: state
+    long: true
+    params:
+      max_sec: {type: number, minimum: 0, maximum: 1000000, description: "When to stop searching and take the best so far. Measuring that result comes on top"}
+    returns:
+      before: &figures
+        type: object
+        properties:
+          wns: {type: number}
+          tns: {type: number}
+          hold_wns: {type: number}
+          area: {type: number, description: "In the library's unit"}
+          design_rule_violations: {type: integer, description: "Of transition, capacitance and fanout"}
+      after: *figures
+      changes: {type: integer, description: "Instances that were added, removed, resized or rewired"}
+      counts: {type: object, additionalProperties: {type: integer}, description: The changes by kind}
+      timed_out: {type: boolean}
+      rolled_back: {type: boolean, description: "What the search found measured worse, so nothing changed"}
+      resize_only: {type: boolean, description: Parasitics are loaded}
   api_suggest_eco:
     summary: Try resizings and buffers on the worst paths, and return those measured to help
     details: The design is not changed. Each suggestion helps alone; the plan's calls were timed together, in order. A label and its calls make a candidate for api_try.

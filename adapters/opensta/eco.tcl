@@ -9,16 +9,38 @@ namespace eval eco {
     variable restrictions {}
 }
 
-# The last pattern that matches one of the names decides. Brackets in it are a bus index.
-proc eco::is_restricted {command args} {
-    set restricted 0
-    dict for {pattern value} [hacoo::value $::eco::restrictions $command] {
-        set glob [string map {\\ \\\\ [ \\[ ] \\]} $pattern]
-        if {[lsearch -glob $args $glob] >= 0 || [lsearch -glob $args $glob/*] >= 0} {
-            set restricted $value
+# The restrictions of one command, ready for `is_restricted`. A file may name every net, so plain
+# names are looked up and only patterns are matched. Brackets in those are a bus index.
+proc eco::rules_of {command} {
+    lassign {} plain patterns
+    set order 0
+    dict for {name value} [hacoo::value $::eco::restrictions $command] {
+        if {[regexp {[*?]} $name]} {
+            lappend patterns [string map {\\ \\\\ [ \\[ ] \\]} $name] [list [incr order] $value]
+        } else {
+            dict set plain $name [list [incr order] $value]
         }
     }
-    return $restricted
+    list $plain $patterns
+}
+
+# The last rule that matches one of the names, or a module that it is in, decides.
+proc eco::is_restricted {rules args} {
+    lassign $rules plain patterns
+    set matches {{0 0}}
+    foreach name $args {
+        foreach {glob rule} $patterns {
+            if {[string match $glob $name] || [string match $glob/* $name]} {
+                lappend matches $rule
+            }
+        }
+        for {} {$name ne ""} {set name [string range $name 0 [string last / $name]-1]} {
+            if {[dict exists $plain $name]} {
+                lappend matches [dict get $plain $name]
+            }
+        }
+    }
+    lindex [lsort -integer -index 0 $matches] end 1
 }
 
 proc eco::cell_names {cell} {
@@ -34,11 +56,12 @@ proc eco::find_cell {name} {
 proc eco::cells_where {condition} {
     upvar 1 other other
     set names {}
+    set rules [rules_of set_dont_use]
     foreach library [design::items [sta::liberty_library_iterator]] {
         foreach other [libraries::cells $library] {
             if {[uplevel 1 [list expr $condition]] &&
                 ![dict exists $::libraries::unfit [libraries::cell_name $other]] &&
-                ![is_restricted set_dont_use {*}[cell_names $other]] &&
+                ![is_restricted $rules {*}[cell_names $other]] &&
                 ![llength [libraries::corners_without [libraries::cell_name $other]]]} {
                 lappend names [libraries::cell_name $other]
             }
@@ -64,10 +87,10 @@ proc eco::require_computed_delays {} {
     }
 }
 
-# A net or a pin as a script for a plain tool names it. Some versions find the names of a flattened
+# A net, an instance or a pin as a script for a plain tool names it. Some versions find the names of a flattened
 # netlist only by a query.
 proc eco::word {query name} {
-    set plain [dict get {get_nets {^[^/]*$} get_pins {^[^/]*/[^/]*$}} $query]
+    set plain [dict get {get_nets {^[^/]*$} get_cells {^[^/]*$} get_pins {^[^/]*/[^/]*$}} $query]
     expr {[regexp $plain $name] ? [list $name] : "\[$query [list $name]\]"}
 }
 
@@ -116,14 +139,19 @@ proc eco::pins_to_buffer {call pin net} {
     }
 }
 
-# A name that neither an instance nor a net in the module has.
-proc eco::fresh_name {prefix} {
-    set number [llength $::eco::changes]
-    while {[names::tool_find_instance ${prefix}eco_buffer$number] ne "NULL" ||
-           [names::tool_find_net ${prefix}eco_buffer${number}_out] ne "NULL"} {
+# A name that neither an instance nor a net in the module has, also with _out after it. Its number
+# is the first such from the variable `counter` on, which is left at the next.
+proc eco::fresh_name {prefix stem counter} {
+    upvar 1 $counter number
+    while 1 {
+        set name $stem$number
         incr number
+        if {[names::tool_find_instance $prefix$name] eq "NULL" &&
+            [names::tool_find_net $prefix$name] eq "NULL" &&
+            [names::tool_find_net $prefix${name}_out] eq "NULL"} {
+            return $name
+        }
     }
-    return eco_buffer$number
 }
 
 proc eco::add_buffer {cell net loads} {
@@ -132,7 +160,8 @@ proc eco::add_buffer {cell net loads} {
     if {$parent ne [sta::top_instance]} {
         set prefix [names::of_instance $parent]/
     }
-    set name [fresh_name $prefix]
+    set number [llength $::eco::changes]
+    set name [fresh_name $prefix eco_buffer number]
     set net_name [names::of_net $net]
     set buffer [sta::make_instance_cmd $name $cell $parent]
     set output [sta::make_net_cmd ${name}_out $parent]

@@ -8,7 +8,9 @@ namespace eval libraries {
     variable kits {}
     # By corner and then by cell, what hacoo-design says of its limits and its arcs.
     variable cells {}
-    # The cells that ordinary logic may not use, as keys.
+    # By corner, its libraries as they were read, for the optimizer.
+    variable copies {}
+    # The cells that ordinary logic may not use, each with the reason.
     variable unfit {}
 }
 
@@ -69,10 +71,11 @@ proc libraries::read {corner path} {
 
 # The tool would take a table that lacks its values as zeros, so this also checks the file.
 proc libraries::survey {path} {
-    if {![dict size [set cells [hacoo::design_data limits $path]]]} {
+    set found [hacoo::design_data limits [hacoo::state_folder] $path]
+    if {![dict size [dict get $found cells]]} {
         hacoo::refuse "$path defines no cell"
     }
-    return $cells
+    return $found
 }
 
 proc libraries::find_unfit {} {
@@ -152,8 +155,13 @@ proc api_read_liberty {call} {
     set found [libraries::named_by $call]
     set named [design::without [dict keys $found] *]
     set cells $libraries::cells
+    set copies $libraries::copies
     dict for {corner paths} $found {
-        set surveys [lmap path $paths {libraries::survey $path}]
+        set surveys [lmap path $paths {
+            set survey [libraries::survey $path]
+            dict lappend copies $corner [dict get $survey copy]
+            dict get $survey cells
+        }]
         dict set cells $corner [dict merge {*}$surveys [hacoo::value $cells $corner]]
     }
     # The first library sets the units of SDC files, so a macro's waits until a corner has its own.
@@ -163,6 +171,7 @@ proc api_read_liberty {call} {
     }
     libraries::add_corners $named
     set libraries::cells $cells
+    set libraries::copies $copies
     design::netlist_changed
     dict for {corner paths} $found {
         foreach path $paths {

@@ -26,6 +26,10 @@ hacoo::include signoff.tcl
 hacoo::include describe.tcl
 hacoo::include power.tcl
 hacoo::include eco.tcl
+hacoo::include problem.tcl
+hacoo::include boundary.tcl
+hacoo::include edits.tcl
+hacoo::include optimize.tcl
 hacoo::include suggest.tcl
 hacoo::include netlist.tcl
 

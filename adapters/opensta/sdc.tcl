@@ -80,7 +80,7 @@ proc sdc::command {name args} {
         return
     }
     if {$name in $::sdc::unheeded} {
-        warn_once "$name is ignored, also by api_suggest_eco"
+        warn_once "$name is ignored, also by api_optimize"
         return
     }
     if {[could_run [set filter [constraints::option $args -filter]]]} {

@@ -19,7 +19,7 @@ proc suggest::label {change} {
 }
 
 proc suggest::is_untouchable {args} {
-    eco::is_restricted set_dont_touch [design::top] {*}$args
+    eco::is_restricted [eco::rules_of set_dont_touch] [design::top] {*}$args
 }
 
 # The changes worth trying along one path. A buffer can take a driver's other loads off a slow path,

@@ -126,6 +126,16 @@ proc timer::edge {point} {
     dict get {^ rise v fall} [$point edge]
 }
 
+# The name of a path's corner, and what its tag says from the clock on.
+proc timer::split_tag {tag} {
+    if {$::timer::has_scenes} {
+        return [lrange [regexp -inline {^ *\d+ (\S+) \S+ (.*)$} $tag] 1 end]
+    }
+    # The corners come in alphabetical order, each with an early and a late number.
+    regexp {^[^/]*/(\d+) (.*)$} $tag -> number rest
+    list [lindex [lsort $::libraries::corners] [expr {$number / 2}]] $rest
+}
+
 # A vertex's transition time at a corner, in seconds.
 proc timer::slew {vertex edge type corner} {
     if {$::timer::has_scenes} {
@@ -149,6 +159,9 @@ proc timer::net_load {quantity net corner} {
     set load sta::Net_$quantity
     expr {max([$load $net rise $corner max], [$load $net fall $corner max])}
 }
+
+# The class whose functions take a path.
+set timer::path [expr {$timer::is_2019 ? "::sta::PathRef" : "::sta::Path"}]
 
 proc timer::arcs {edge} {
     expr {$::timer::is_2019 ? [design::items [$edge timing_arc_iterator]] : [$edge timing_arcs]}

@@ -42,6 +42,15 @@ struct clock_check {
     struct clock_check *next;
 };
 
+/* How long a pin must be steady before or after an edge of another. In its tables, `slews` are
+ * the pin's own and `loads` are the other pin's slews. */
+struct steady_check {
+    const char *from;
+    bool is_hold; /* hold or removal; else setup or recovery */
+    struct table time[EDGE_COUNT];
+    struct steady_check *next;
+};
+
 /* A bundle's members are pins of their own. A bus is one pin. */
 struct pin {
     const char *name;
@@ -52,6 +61,7 @@ struct pin {
     double max_capacitance, max_transition, max_fanout; /* 0 for no limit */
     double fanout_load;
     struct clock_check *clock_checks;
+    struct steady_check *steady_checks;
     const struct logic *function, *three_state;
     struct arc *arcs;
     const struct liberty *group;

@@ -9,6 +9,8 @@
 
 #define MAX_AXES 3
 
+static const char *const constraint_tables[] = {"rise_constraint", "fall_constraint"};
+
 struct numbers {
     double *values;
     unsigned count;
@@ -58,7 +60,8 @@ static bool read_numbers(const struct library_reader *reader, const struct liber
 /* Sets the table's axes, and how far apart neighbours on each are among the `size` values. Of an
  * axis that is neither slew nor load, the first point is used. */
 static bool read_axes(const struct library_reader *reader, const struct liberty *group,
-                      struct table *table, size_t *slew_step, size_t *load_step, size_t *size)
+                      bool by_two_slews, struct table *table, size_t *slew_step, size_t *load_step,
+                      size_t *size)
 {
     static const char *const variables[] = {"variable_1", "variable_2", "variable_3"};
     static const char *const indexes[] = {"index_1", "index_2", "index_3"};
@@ -79,7 +82,7 @@ static bool read_axes(const struct library_reader *reader, const struct liberty 
         if (!read_numbers(reader, index, is_load ? reader->header->pf : reader->header->ns,
                           &points))
             return false;
-        if (is_load) {
+        if (by_two_slews ? str_eq(variable, "related_pin_transition") : is_load) {
             table->loads = points.values;
             table->load_count = points.count;
             *load_step = *size;
@@ -96,7 +99,7 @@ static bool read_axes(const struct library_reader *reader, const struct liberty 
 }
 
 static bool read_table(const struct library_reader *reader, const struct liberty *timing,
-                       const char *name, struct table *table)
+                       const char *name, bool by_two_slews, struct table *table)
 {
     static const double origin = 0;
     const struct liberty *group = liberty_next(timing->children, name);
@@ -108,7 +111,7 @@ static bool read_table(const struct library_reader *reader, const struct liberty
     *table = (struct table){1, 1, &origin, &origin};
     size_t slew_step = 0, load_step = 0, size = 1;
     struct numbers all;
-    if (!read_axes(reader, group, table, &slew_step, &load_step, &size) ||
+    if (!read_axes(reader, group, by_two_slews, table, &slew_step, &load_step, &size) ||
         !read_numbers(reader, list, reader->header->ns, &all))
         return false;
     if (all.count != size)
@@ -135,8 +138,8 @@ bool reader_add_arcs(const struct library_reader *reader, const struct liberty *
                           liberty_text(timing, "timing_type")};
         bool is_delay = false;
         for (int edge = 0; edge < EDGE_COUNT; edge++) {
-            if (!read_table(reader, timing, delays[edge], &arc.delay[edge]) ||
-                !read_table(reader, timing, transitions[edge], &arc.transition[edge]))
+            if (!read_table(reader, timing, delays[edge], false, &arc.delay[edge]) ||
+                !read_table(reader, timing, transitions[edge], false, &arc.transition[edge]))
                 return false;
             is_delay = is_delay || arc.delay[edge].values || arc.transition[edge].values;
         }
@@ -162,7 +165,6 @@ bool reader_add_clock_checks(const struct library_reader *reader, const struct l
     static const double origin = 0;
     static const char *const names[] = {"min_pulse_width_high", "min_pulse_width_low",
                                         "min_period"};
-    static const char *const tables[] = {"rise_constraint", "fall_constraint"};
     for (size_t i = 0; i < COUNT(names); i++) {
         if (!liberty_find(group, names[i]))
             continue;
@@ -178,11 +180,30 @@ bool reader_add_clock_checks(const struct library_reader *reader, const struct l
             continue;
         for (int edge = 0; edge < EDGE_COUNT; edge++) {
             struct table time = {0};
-            if (!read_table(reader, timing, tables[edge], &time))
+            if (!read_table(reader, timing, constraint_tables[edge], false, &time))
                 return false;
             if (time.values)
                 add_clock_check(reader, pin, is_period ? "min_period" : names[edge], time);
         }
+    }
+    return true;
+}
+
+bool reader_add_steady_checks(const struct library_reader *reader, const struct liberty *group,
+                              struct pin *pin)
+{
+    LIBERTY_EACH(timing, group, "timing") {
+        const char *type = liberty_text(timing, "timing_type") ?: "";
+        bool is_hold = str_starts(type, "hold_") || str_starts(type, "removal_");
+        if (!is_hold && !str_starts(type, "setup_") && !str_starts(type, "recovery_"))
+            continue;
+        struct steady_check *check = ARENA_NEW(reader->arena, struct steady_check, 1);
+        *check = (struct steady_check){liberty_text(timing, "related_pin") ?: "", is_hold,
+                                       .next = pin->steady_checks};
+        pin->steady_checks = check;
+        for (int edge = 0; edge < EDGE_COUNT; edge++)
+            if (!read_table(reader, timing, constraint_tables[edge], true, &check->time[edge]))
+                return false;
     }
     return true;
 }

@@ -95,7 +95,8 @@ static bool describe(const struct library_reader *reader, const struct liberty *
            reader_logic(reader, group, "state_function", &pin->function) &&
            reader_logic(reader, group, "function", &pin->function) &&
            reader_logic(reader, group, "three_state", &pin->three_state) &&
-           reader_add_arcs(reader, group, pin) && reader_add_clock_checks(reader, group, pin);
+           reader_add_arcs(reader, group, pin) && reader_add_clock_checks(reader, group, pin) &&
+           reader_add_steady_checks(reader, group, pin);
 }
 
 /* A pin may be described in more than one group. */

@@ -104,6 +104,9 @@ static bool is_used(const struct liberty *group)
                                         "cell_fall",
                                         "rise_transition",
                                         "fall_transition",
+                                        "rise_constraint",
+                                        "fall_constraint",
+                                        "wire_load",
                                         "lu_table_template"};
     for (size_t i = 0; i < COUNT(names); i++)
         if (str_eq(group->name, names[i]))

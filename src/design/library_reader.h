@@ -30,6 +30,9 @@ bool reader_add_arcs(const struct library_reader *reader, const struct liberty *
 /* Adds the limits on pulse width and period, be they attributes or `timing` groups. */
 bool reader_add_clock_checks(const struct library_reader *reader, const struct liberty *group,
                              struct pin *pin);
+/* Adds the setup, hold, recovery and removal times. */
+bool reader_add_steady_checks(const struct library_reader *reader, const struct liberty *group,
+                              struct pin *pin);
 bool reader_add_pins(const struct library_reader *reader, struct cell *cell);
 /* Adds the storage of a cell that has its pins, and settles `has_model`. */
 bool reader_add_storage(const struct library_reader *reader, struct cell *cell);

@@ -1,7 +1,9 @@
 /* For the timer's adapter: each cell's design rules, in seconds and farads, and a list of its arcs
- * by which to compare it with the same cell of another corner. */
+ * by which to compare it with the same cell of another corner. A copy of the libraries' timing is
+ * left in a folder, where the optimizer finds it even when the files have changed. */
 #include "base/str.h"
 #include "design_cli/program.h"
+#include "design_cli/store.h"
 
 static void put_limit(json_t *limits, const char *name, double limit)
 {
@@ -74,10 +76,14 @@ json_t *command_limits(const struct request *request, struct error *err)
 {
     AUTO_LIBRARY(library);
     library.any_corner = true;
-    if (!request_read_library(request, 0, &library, err))
+    if (!request_read_library(request, 1, &library, err))
         return NULL;
     json_t *cells = json_object();
     LIBRARY_EACH(cell, &library)
         json_put(cells, cell->name, describe_cell(cell));
-    return cells;
+    AUTO_JSON json_t *result = json_make("{so}", "cells", cells);
+    AUTO_BUF(text);
+    library_write(&text, &library);
+    const char *folder = json_string_value(json_array_get(request->words, 0));
+    return store_library(result, folder, "copy", &text, err) ? TAKE(result) : NULL;
 }

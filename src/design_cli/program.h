@@ -29,6 +29,7 @@ json_t *command_insert_scan(const struct request *request, struct error *err);
 json_t *command_equivalence(const struct request *request, struct error *err);
 json_t *command_kit(const struct request *request, struct error *err);
 json_t *command_limits(const struct request *request, struct error *err);
+json_t *command_optimize(const struct request *request, struct error *err);
 json_t *command_patterns(const struct request *request, struct error *err);
 json_t *command_rtl(const struct request *request, struct error *err);
 json_t *command_spef(const struct request *request, struct error *err);

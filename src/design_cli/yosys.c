@@ -1,28 +1,10 @@
 /* Writes the libraries that the Yosys adapter needs, and tells it about the cells. */
-#include "base/fs.h"
 #include "design/yosys_library.h"
 #include "design_cli/program.h"
-
-#include <unistd.h>
-#include <zlib.h>
+#include "design_cli/store.h"
 
 static const char *const role_names[ROLE_COUNT] = {"registers", "latches", "three_state", "tie1",
                                                    "tie0",      "buffer",  "inverter"};
-
-/* Forks and replays of a tool share the folder, so a file is named by its content and appears in
- * one step. It empties `text`. */
-static bool store(json_t *result, const char *folder, const char *kind, struct buf *text,
-                  struct error *err)
-{
-    const Bytef *bytes = (const Bytef *)text->data;
-    AUTO_FREE char *path =
-        xasprintf("%s/%s-%08lx%08lx.lib", folder, kind, crc32_z(0, bytes, text->length),
-                  adler32_z(1, bytes, text->length));
-    json_put_text(result, kind, path);
-    bool stored = fs_exists(path) || fs_replace(path, bytes, text->length, 0644, err);
-    buf_truncate(text, 0);
-    return stored;
-}
 
 /* In the order that the adapter's commands take them. */
 static json_t *pins_for(const struct cell *cell, enum role role)
@@ -80,14 +62,14 @@ json_t *command_yosys(const struct request *request, struct error *err)
     add_cells(result, &rules);
     AUTO_BUF(text);
     library_write(&text, &library);
-    if (!store(result, folder, "copy", &text, err))
+    if (!store_library(result, folder, "copy", &text, err))
         return NULL;
     yosys_write_ports(&text, &library);
-    if (!store(result, folder, "ports", &text, err))
+    if (!store_library(result, folder, "ports", &text, err))
         return NULL;
     yosys_write_models(&text, &library);
-    if (!store(result, folder, "models", &text, err))
+    if (!store_library(result, folder, "models", &text, err))
         return NULL;
     yosys_write_mapping(&text, &rules);
-    return store(result, folder, "mapping", &text, err) ? TAKE(result) : NULL;
+    return store_library(result, folder, "mapping", &text, err) ? TAKE(result) : NULL;
 }

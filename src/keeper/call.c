@@ -43,7 +43,7 @@ static json_t *make_request(const json_t *method, const json_t *call)
 {
     json_t *request =
         json_make("{s[] s[] so}", "reads", "writes", "arguments", with_defaults(method, call));
-    json_copy_members(request, call, "method", NULL);
+    json_copy_members(request, call, "method", "memo", NULL);
     JSON_EACH_PAIR(key, value, json_get(request, "arguments"))
         gather_paths(json_get(json_get(method, "params"), key), value, NULL, request);
     return request;
@@ -124,7 +124,7 @@ static void fill_answer(json_t *answer, const json_t *call, const json_t *return
         if (!json_get(artifact, "content_tail"))
             json_put_text(artifact, "content_tail", "");
     json_put(answer, "data", data);
-    json_copy_members(answer, reply, "text", "artifacts", NULL);
+    json_copy_members(answer, reply, "text", "artifacts", "memo", NULL);
 }
 
 enum outcome call_run(const json_t *spec, struct tool *tool, const json_t *call,

@@ -32,6 +32,7 @@ static void add_step(struct session *session, const struct op *op, bool failed,
     json_copy_members(step, call_method(session->spec, op->request), "revision", NULL);
     if (json_get(step, "revision"))
         json_object_set(step, "version", json_get(json_get(session->spec, "version"), "raw"));
+    json_copy_members(step, result, "memo", NULL);
     json_put_text(step, "id", op->id);
     json_copy_members(step, op->request, "method", "arguments", NULL);
     history_add_step(session->history, step);
@@ -148,6 +149,7 @@ bool op_call(struct session *session, const struct op *op, json_t *result, struc
     }
     if (op->list_files)
         list_files(session, result);
+    json_object_del(result, "memo");
     json_object_del(result, "reads");
     json_object_del(result, "writes");
     json_object_del(result, "searched");

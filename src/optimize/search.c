@@ -1,0 +1,310 @@
+/* Each round times the graph, moves the endpoints' multipliers towards what their slack asks for,
+ * and sweeps over the nets with every move. Tau starts large, so that all long paths count and the
+ * graph changes freely, and ends so small that only true slack does. */
+#include "optimize/search.h"
+
+#include "base/clock.h"
+#include "optimize/hold.h"
+
+#define P(name, usual) (getenv(name) ? (float)atof(getenv(name)) : (usual))
+/* Where timing cannot be met, 1% of the longest path is worth this many percent of the area. */
+#define SPEED_PRICE P("PRICE", 4)
+/* Closing the last of the gap is worth this share of the area. */
+#define CLOSURE_PRICE P("CLOSE", 0.1F)
+#define MAX_SPLITS 6
+#define MAX_HOLD_PASSES 200
+
+struct search {
+    struct timing *timing;
+    const struct search_options *options;
+    struct moves moves;
+    float gate_delay, path_delay;
+    struct score first, best_score;
+    struct graph best;
+    bool is_cut_short;
+};
+
+/* A run of rounds, over which tau falls from `first_tau` to `last_tau`, in gate delays. */
+struct phase {
+    const char *name;
+    int rounds;
+    float first_tau, last_tau;
+};
+
+float search_gate_delay(const struct timing *timing, const struct models *models)
+{
+    const struct model_list *cells =
+        models->inverters.count ? &models->inverters : &models->buffers;
+    float slowest = 0;
+    for (int i = 0; cells->count && i < timing->late_count; i++) {
+        const struct model_timing *tables = tables_of(&timing->scenarios[i], cells->items[0]);
+        float load = 4 * tables->pins->capacitance[EDGE_RISE], sum = 0;
+        EACH_ARC_TO(arc, tables, 1)
+            sum += grid_read(&arc->grid, grid_read(&arc->grid, 0, load).at.slew, load).at.delay;
+        slowest = larger(slowest, sum / 2);
+    }
+    return slowest > 1e-5F ? slowest : 0.05F;
+}
+
+/* From the earliest start to the latest arrival. */
+static float longest_path(const struct search *search)
+{
+    const struct timing *timing = search->timing;
+    float longest = 8 * search->gate_delay, worst = -NEVER;
+    for (int i = 0; i < timing->late_count; i++) {
+        const struct scenario *scenario = &timing->scenarios[i];
+        float earliest = -NEVER;
+        for (int start = 0; start < timing->start_count; start++)
+            if (is_time(scenario->starts[start].time[EDGE_RISE]))
+                earliest = smaller(earliest, scenario->starts[start].time[EDGE_RISE]);
+        for (int end = 0; end < timing->end_count; end++) {
+            float slack = score_slack(timing, scenario, end);
+            const float *latest =
+                scenario->nets[timing->graph->pins[timing->end_pins[end]].net].latest;
+            if (slack < worst) {
+                worst = slack;
+                longest = larger(8 * search->gate_delay, larger(latest[0], latest[1]) - earliest);
+            }
+        }
+    }
+    return longest;
+}
+
+static bool is_out_of_time(struct search *search)
+{
+    search->is_cut_short |= clock_steady() >= search->options->deadline;
+    return search->is_cut_short;
+}
+
+/* Lower is better. Any violation at all outweighs what closing it may cost. */
+static double merit(const struct search *search, const struct score *score)
+{
+    double late = -smaller(0, score->wns), early = -smaller(0, score->hold_wns);
+    double mean = -(score->tns + score->hold_tns) / (float)search->timing->end_count;
+    return log(score->area + search->moves.unit_area) +
+           SPEED_PRICE * log1p((late + early + mean / 2) / search->path_delay) +
+           CLOSURE_PRICE * ((late > 0) + (early > 0) + (score->rule_violations > 0)) +
+           log1p(score->rule_excess);
+}
+
+/* Times the graph, and keeps it if it is the best so far. */
+static struct score judge(struct search *search)
+{
+    timing_forward(search->timing);
+    struct score score = score_find(search->timing), first = search->first;
+    if (search->timing->active_count < search->timing->scenario_count)
+        first.hold_wns = NEVER;
+    if (score_is_no_worse(&score, &first) &&
+        merit(search, &score) < merit(search, &search->best_score)) {
+        search->best_score = score;
+        graph_copy(&search->best, search->timing->graph);
+    }
+    return score;
+}
+
+static float aim_of(const struct search *search)
+{
+    return search->options->margin + P("AIM", 0.3F) * search->timing->tau;
+}
+
+static void update_weights(struct search *search, const struct score *score)
+{
+    struct timing *timing = search->timing;
+    float tau = timing->tau, aim = aim_of(search);
+    float least = P("LEAST", 0.3F) * search->moves.unit_area / tau;
+    float most =
+        (float)score->area * larger(SPEED_PRICE / search->path_delay,
+                                    CLOSURE_PRICE / larger(-score->wns, search->gate_delay / 4));
+    /* A violation is worth something even where another is worse. */
+    float least_violating = P("TNS", 0.3F) * most / (float)timing->end_count;
+    float scale = larger(P("SCALE", 1) * tau, -score->wns / P("STEP", 1.0F));
+    for (int early = 0; early < 2; early++) {
+        float total = 0;
+        EACH_SCENARIO(scenario, timing)
+            for (int i = 0; scenario->is_early == early && i < timing->end_count; i++) {
+                float late = aim - score_slack(timing, scenario, i),
+                      *weight = &scenario->ends[i].weight;
+                float step =
+                    smaller(P("UP", 1.0F),
+                            larger(-P("DOWN", 0.7F),
+                                   late / (late > 0 && !early ? scale : P("SCALE", 1) * tau)));
+                *weight = larger(least, *weight * expf(step));
+                total += late > 0 ? *weight : 0;
+            }
+        EACH_SCENARIO(scenario, timing)
+            for (int i = 0; scenario->is_early == early && total > most && i < timing->end_count;
+                 i++) {
+                float *weight = &scenario->ends[i].weight;
+                *weight = larger(smaller(*weight, least_violating), *weight * most / total);
+            }
+    }
+}
+
+/* Sets each endpoint's multiplier to its weight, or less by as much as it has slack. The soft
+ * maximum runs ahead of the true one by the number of paths, which the bias also takes out. */
+static void update_biases(struct search *search)
+{
+    struct timing *timing = search->timing;
+    float tau = timing->tau, aim = aim_of(search);
+    EACH_SCENARIO(scenario, timing)
+        for (int i = 0; i < timing->end_count; i++) {
+            struct end *end = &scenario->ends[i];
+            struct lateness late[] = {timing_lateness(timing, scenario, i, EDGE_RISE),
+                                      timing_lateness(timing, scenario, i, EDGE_FALL)};
+            float past =
+                larger(0, larger(late[0].worst, late[1].worst) + aim - P("CLIP", 0.5F) * tau);
+            EACH_EDGE(edge)
+                end->bias[edge] =
+                    is_time(late[edge].soft)
+                        ? late[edge].worst - late[edge].soft + aim - past + tau * logf(end->weight)
+                        : 0;
+        }
+}
+
+static int improve_net(struct moves *moves, int net)
+{
+    const struct graph *graph = moves->trial.timing->graph;
+    timing_update_signal(moves->trial.timing, net);
+    int changes = move_merge(moves, net);
+    changes += move_resize(moves, net);
+    int first_new = graph->net_count;
+    for (int i = 0; i < MAX_SPLITS && move_split(moves, net); i++)
+        changes += 1 + move_resize(moves, net);
+    for (int added = first_new; added < graph->net_count; added++)
+        timing_update_signal(moves->trial.timing, added);
+    return changes;
+}
+
+static int sweep(struct search *search)
+{
+    struct timing *timing = search->timing;
+    int changes = 0;
+    for (int i = 0; i < timing->order_count && (i % 256 || !is_out_of_time(search)); i++)
+        if (timing->graph->nets[timing->order[i]].first_pin != NONE)
+            changes += improve_net(&search->moves, timing->order[i]);
+    search->moves.round++;
+    return changes;
+}
+
+static void run_phase(struct search *search, const struct phase *phase)
+{
+    struct timing *timing = search->timing;
+    float gap = -search->best_score.wns;
+    for (int round = 0; round < phase->rounds && !is_out_of_time(search); round++) {
+        float done = (float)round / larger(1, (float)phase->rounds - 1);
+        timing->tau =
+            search->gate_delay * phase->first_tau * powf(phase->last_tau / phase->first_tau, done);
+        /* A sweep gains only a few times tau. */
+        if (round < phase->rounds / 3 && phase->first_tau >= 0.5F)
+            timing->tau = larger(timing->tau, gap * (1 - 3 * done) / P("GAP", 12));
+        struct score score = judge(search);
+        gap = -score.wns;
+        search->options->progress(phase->name, &score);
+        update_weights(search, &score);
+        update_biases(search);
+        timing_backward(timing);
+        int changes = sweep(search);
+        if (getenv("TRACE"))
+            fprintf(stderr,
+                    "%s %2d tau %.4f wns %.4f tns %.3f hold %.4f rules %d area %.1f changes %d\n",
+                    phase->name, round, timing->tau, score.wns, score.tns, score.hold_wns,
+                    score.rule_violations, score.area, changes);
+        if (!changes && score.wns > 20 * timing->tau && score.hold_wns > 20 * timing->tau)
+            break;
+    }
+    judge(search);
+}
+
+static void go_back_to_best(struct search *search)
+{
+    graph_copy(search->timing->graph, &search->best);
+    timing_forward(search->timing);
+}
+
+static void mend_hold(struct search *search)
+{
+    static const float sharings[] = {8, 3.5F, 1.7F, 0.9F, 0.2F};
+    int passes = 0;
+    for (size_t i = 0; i < COUNT(sharings); i++)
+        while (passes++ < MAX_HOLD_PASSES && !is_out_of_time(search) &&
+               hold_add_delays(&search->moves, search->gate_delay, sharings[i]))
+            continue;
+    struct score score = judge(search);
+    search->options->progress("hold", &score);
+}
+
+static void improve_setup(struct search *search)
+{
+    struct timing *timing = search->timing;
+    search->path_delay = longest_path(search);
+    float weight =
+        P("W0", 0.3F) * (float)search->first.area / search->path_delay / (float)timing->end_count;
+    for (int i = 0; i < timing->scenario_count; i++)
+        for (int end = 0; end < timing->end_count; end++)
+            timing->scenarios[i].ends[end].weight = weight;
+    if (!search->options->is_touch_up) {
+        run_phase(search, &(struct phase){"setup", P("N1", 6), P("T0", 1), P("T1", 0.5F)});
+        search->path_delay = longest_path(search);
+        run_phase(search,
+                  &(struct phase){"setup", P("N2", 18), P("T1", 0.5F) * 0.99F, P("T2", 0.08F)});
+    }
+    run_phase(search, &(struct phase){"area", P("N3", 6), P("T2", 0.08F), P("T3", 0.03F)});
+    go_back_to_best(search);
+}
+
+static bool can_rewire(const struct graph *graph)
+{
+    for (int net = 0; net < graph->net_count; net++)
+        if (!graph->nets[net].is_frozen)
+            return true;
+    return false;
+}
+
+/* Hold is left out at first, which halves the work and frees the hold buffers that are there. */
+static void improve_in_turn(struct search *search)
+{
+    struct timing *timing = search->timing;
+    struct graph original = {0};
+    graph_copy(&original, timing->graph);
+    timing->active_count = timing->late_count;
+    search->best_score.hold_wns = search->best_score.hold_tns = 0;
+    improve_setup(search);
+    timing->active_count = timing->scenario_count;
+    graph_copy(&search->best, &original);
+    graph_free(&original);
+    search->best_score = search->first;
+    if (judge(search).hold_wns >= search->options->margin)
+        return;
+    mend_hold(search);
+    run_phase(search, &(struct phase){"area", 4, 0.03F, 0.02F});
+    mend_hold(search);
+}
+
+bool search_run(struct timing *timing, const struct models *models,
+                const struct search_options *options)
+{
+    struct search search = {timing, options, moves_make(timing, models),
+                            search_gate_delay(timing, models)};
+    timing->tau = search.gate_delay;
+    timing->rule_cost = P("RULE", 100) * search.moves.unit_area;
+    timing->active_count = timing->scenario_count;
+    timing_forward(timing);
+    search.first = search.best_score = score_find(timing);
+    search.path_delay = longest_path(&search);
+    graph_copy(&search.best, timing->graph);
+    if (can_rewire(timing->graph) && !options->is_touch_up)
+        improve_in_turn(&search);
+    /* Where that could not keep hold, it is kept all along. */
+    bool has_gained = merit(&search, &search.best_score) < merit(&search, &search.first);
+    if (!can_rewire(timing->graph) || options->is_touch_up ||
+        (!has_gained && score_find(timing).hold_wns < smaller(0, search.first.hold_wns))) {
+        go_back_to_best(&search);
+        improve_setup(&search);
+        if (search.best_score.hold_wns < options->margin)
+            mend_hold(&search);
+    }
+    go_back_to_best(&search);
+    graph_free(&search.best);
+    moves_free(&search.moves);
+    return !search.is_cut_short;
+}
