@@ -38,7 +38,7 @@ methods:
     summary: Make the flip-flops scannable, stitch them into chains and simulate a flush test
     details: A register that cannot be scanned is a violation. A design without registers stays as it is.
     effect: state
-    revision: 2
+    revision: 3
     long: true
     params:
       <<: &ports

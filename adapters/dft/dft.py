@@ -46,6 +46,12 @@ class State:
             wrong = tester.play(chip, scan, cycles, self.models)
         except files.ToolFailed as failure:
             return [], [str(failure)]
+        if wrong and all(found["got"] in "xz" for found in wrong):
+            if path := tester.model_beyond_icarus(self.models):
+                return [], [
+                    f"Icarus cannot run the models of {path}, whose flip-flops take their inputs "
+                    "from the delayed signals of $setuphold; give functional models"
+                ]
         return [{"type": kind, **found} for found in wrong], []
 
 

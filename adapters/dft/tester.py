@@ -94,6 +94,12 @@ def _simulate(verilog: str, vectors: list[str], outputs: int, models: list[str])
     return re.findall(r"(?m)^response ([01xz]+)$", printed)
 
 
+def model_beyond_icarus(models: list[str]) -> str | None:
+    """Icarus leaves the last two arguments of a full $setuphold undriven."""
+    delays_signals = re.compile(rb"\$setuphold\s*\((?:[^,;]*,){7}\s*\w")
+    return next((path for path in models if delays_signals.search(Path(path).read_bytes())), None)
+
+
 def play(design: Design, scan: Json, cycles: list[Cycle], models: list[str]) -> list[Json]:
     """The first wrong value of each output."""
     inputs, outputs = scan["inputs"], scan["outputs"]

@@ -11,6 +11,9 @@ static const struct cover passing[] = {{1, {PRODUCTS({1, 0}), PRODUCTS({1, 1})},
 static const struct cover resetting[] = {
     [RESET_CLEAR] = {2, {PRODUCTS({1, 0}, {2, 2}), PRODUCTS({3, 1})}, {2, 1}},
     [RESET_PRESET] = {2, {PRODUCTS({3, 0}), PRODUCTS({1, 1}, {2, 2})}, {1, 2}}};
+/* What a scan cell takes, of its enable, its scan input and its data. */
+static const struct cover selecting = {
+    3, {PRODUCTS({3, 1}, {5, 0}, {6, 0}), PRODUCTS({3, 3}, {5, 4}, {6, 6})}, {3, 3}};
 
 struct maker {
     struct fault_model *model;
@@ -198,16 +201,31 @@ static void add_flop_outputs(const struct maker *maker, const struct flop *flop,
     }
 }
 
+static bool is_pin_known(const struct maker *maker, struct pin_literal literal)
+{
+    return is_known(maker->model, maker->netlist->pins[literal.pin].net);
+}
+
 /* A register on the pulse's second edge sees data that has already changed, so it has none. */
 static int add_capture(const struct maker *maker, const struct scan_flop *flop)
 {
     struct source clock = network_source(maker->network, maker->trace, flop->pins->clock);
     bool is_first = maker->scan->idle[flop->clock.net] == flop->clock.inverted &&
                     clock.net == flop->clock.net && clock.inverted == flop->clock.inverted;
-    if (!flop->is_scanned || !is_first ||
-        !is_known(maker->model, maker->netlist->pins[flop->pins->data.pin].net))
+    const struct flop *pins = flop->pins;
+    bool is_scan_cell = pins->enable.pin != NETLIST_NONE;
+    if (!flop->is_scanned || !is_first || !is_pin_known(maker, pins->data) ||
+        (is_scan_cell &&
+         !(is_pin_known(maker, pins->enable) && is_pin_known(maker, pins->scan_in))))
         return NETLIST_NONE;
-    return after_reset(maker, flop->pins, signal_of_pin(maker, flop->pins->data));
+    int taken = signal_of_pin(maker, pins->data);
+    if (is_scan_cell) {
+        int enable = signal_of_pin(maker, pins->enable);
+        int scan_in = signal_of_pin(maker, pins->scan_in);
+        taken = add_gate(maker->model,
+                         (struct gate){&selecting, NETLIST_NONE, {enable, scan_in, taken}});
+    }
+    return after_reset(maker, pins, taken);
 }
 
 static void observe(struct fault_model *model, int signal)

@@ -1,6 +1,6 @@
 #include "atpg/network.h"
 
-#include "design/cell_use.h"
+#include "atpg/scan_cell.h"
 
 bool instance_has_signals(const struct netlist *netlist, const struct netlist_instance *instance)
 {
@@ -113,38 +113,44 @@ static void order_gates(struct network *network)
         }
 }
 
-static struct pin_literal literal_of(const struct netlist *netlist,
-                                     const struct netlist_instance *instance,
-                                     const struct logic *logic)
+static struct pin_literal pin_of(const struct netlist *netlist, int instance,
+                                 struct literal literal)
 {
-    struct literal literal = logic_literal(logic);
-    const struct netlist_pin *pin = netlist_find_pin(netlist, instance, literal.name);
+    const struct netlist_pin *pin =
+        netlist_find_pin(netlist, &netlist->instances[instance], literal.name);
     return (struct pin_literal){pin ? (int)(pin - netlist->pins) : NETLIST_NONE, literal.inverted};
+}
+
+bool flop_of(struct flop *flop, const struct netlist *netlist, int instance)
+{
+    const struct cell *cell = netlist->instances[instance].cell;
+    const struct storage *bit = cell->storage;
+    struct wiring wiring;
+    struct scan_pins scan = {0};
+    if (!bit || !(cell_plays(cell, ROLE_REGISTER, &wiring) || scan_cell_pins(cell, &scan)))
+        return false;
+    *flop =
+        (struct flop){instance,
+                      pin_of(netlist, instance,
+                             scan.data ? (struct literal){scan.data} : logic_literal(bit->data)),
+                      pin_of(netlist, instance, logic_literal(bit->clock)),
+                      {pin_of(netlist, instance, logic_literal(bit->clear)),
+                       pin_of(netlist, instance, logic_literal(bit->preset))},
+                      {{NETLIST_NONE}, {NETLIST_NONE}},
+                      pin_of(netlist, instance, (struct literal){scan.enable}),
+                      pin_of(netlist, instance, (struct literal){scan.scan_in})};
+    INSTANCE_EACH_PIN(pin, netlist, &netlist->instances[instance])
+        if (pin->pin->direction == PIN_OUTPUT)
+            flop->outputs[flop->outputs[0].pin != NETLIST_NONE] = (struct pin_literal){
+                (int)(pin - netlist->pins), cell_shown_state(cell, pin->pin).inverted};
+    return true;
 }
 
 static void find_flops(struct network *network)
 {
-    const struct netlist *netlist = network->netlist;
-    network->flops = NETWORK_NEW(network, struct flop, netlist->instance_count);
-    for (int i = 0; i < netlist->instance_count; i++) {
-        const struct netlist_instance *instance = &netlist->instances[i];
-        const struct storage *bit = instance->cell->storage;
-        struct wiring wiring;
-        if (!bit || !cell_plays(instance->cell, ROLE_REGISTER, &wiring))
-            continue;
-        struct flop *flop = &network->flops[network->flop_count++];
-        *flop = (struct flop){
-            i,
-            literal_of(netlist, instance, bit->data),
-            literal_of(netlist, instance, bit->clock),
-            {literal_of(netlist, instance, bit->clear), literal_of(netlist, instance, bit->preset)},
-            {{NETLIST_NONE}, {NETLIST_NONE}}};
-        INSTANCE_EACH_PIN(pin, netlist, instance)
-            if (pin->pin->direction == PIN_OUTPUT)
-                flop->outputs[flop->outputs[0].pin != NETLIST_NONE] =
-                    (struct pin_literal){(int)(pin - netlist->pins),
-                                         cell_shown_state(instance->cell, pin->pin).inverted};
-    }
+    network->flops = NETWORK_NEW(network, struct flop, network->netlist->instance_count);
+    for (int i = 0; i < network->netlist->instance_count; i++)
+        network->flop_count += flop_of(&network->flops[network->flop_count], network->netlist, i);
 }
 
 static struct port_bit *list_ports(struct network *network, enum direction direction, int *count)

@@ -1,4 +1,4 @@
-/* A netlist as a logic network: gates in the order of their signals, and plain flip-flops. */
+/* A netlist as a logic network: gates in the order of their signals, and flip-flops. */
 #pragma once
 
 #include "atpg/cover.h"
@@ -31,7 +31,14 @@ enum reset {
 struct flop {
     int instance;
     struct pin_literal data, clock, resets[RESET_COUNT], outputs[2];
+    struct pin_literal enable, scan_in; /* of a scan cell, which shifts while `enable` is high */
 };
+
+/* The pin by which a chain enters the flop. */
+static inline struct pin_literal flop_shift_input(const struct flop *flop)
+{
+    return flop->scan_in.pin == NETLIST_NONE ? flop->data : flop->scan_in;
+}
 
 struct port_bit {
     const char *name;
@@ -60,6 +67,9 @@ struct network {
 
 void network_make(struct network *network, const struct netlist *netlist);
 void network_free(struct network *network);
+
+/* False unless the instance is a plain flip-flop or a scan cell. */
+bool flop_of(struct flop *flop, const struct netlist *netlist, int instance);
 
 /* Fill and taps have no signal, and count for nothing. */
 bool instance_has_signals(const struct netlist *netlist, const struct netlist_instance *instance);

@@ -86,6 +86,17 @@ static struct link *find_links(const struct scan *scan, const struct netlist_por
     return links;
 }
 
+/* What a flop takes while the chains shift. */
+static struct source shifted_in(const struct scan *scan, const struct flop *flop)
+{
+    if (flop->enable.pin != NETLIST_NONE) {
+        struct source enable = network_source(scan->network, scan->trace, flop->enable);
+        if (enable.net != NET_ZERO || !enable.inverted)
+            return (struct source){NETLIST_NONE};
+    }
+    return network_source(scan->network, scan->trace, flop_shift_input(flop));
+}
+
 static void trace_chain(const struct scan *scan, struct scan_chain *chain, const struct link *links)
 {
     struct source at = scan->trace[chain->out->net];
@@ -93,7 +104,7 @@ static void trace_chain(const struct scan *scan, struct scan_chain *chain, const
         struct scan_flop *flop = chain->flops[chain->length++] = links[at.net].flop;
         flop->is_scanned = true;
         flop->inverted = at.inverted != links[at.net].inverted;
-        at = network_source(scan->network, scan->trace, flop->pins->data);
+        at = shifted_in(scan, flop->pins);
         at.inverted ^= flop->inverted;
     }
     chain->in = chain->length && at.net != NETLIST_NONE ? links[at.net].scan_in : NULL;

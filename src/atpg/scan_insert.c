@@ -1,5 +1,7 @@
-/* Puts a multiplexer before each flip-flop, built from whatever gates the library has. */
+/* Makes each flip-flop one of the library's scan cells. Where the library has no such cell, it gets
+ * a multiplexer before it, built from whatever gates there are. */
 #include "atpg/scan.h"
+#include "atpg/scan_cell.h"
 #include "base/str.h"
 #include "design/array.h"
 
@@ -34,6 +36,11 @@ struct choice {
 
 struct builder {
     struct netlist *netlist;
+    const struct cell_rules *rules;
+    struct stand_in {
+        const struct cell *plain, *scan_cell;
+    } * stand_ins;
+    int stand_in_count;
     struct choice choices[FUNCTION_COUNT][2]; /* the second has the opposite output */
     const char *missing;                      /* the first function that could not be built */
 };
@@ -256,12 +263,48 @@ static struct plan plan_chains(const struct scan *scan, int wanted)
     return plan;
 }
 
-/* Gives the flop's output, for the next one to take. */
-static int stitch(struct builder *builder, const struct flop *flop, int enable, int previous)
+static const struct cell *scan_cell_of(struct builder *builder, const struct cell *plain)
+{
+    for (int i = 0; i < builder->stand_in_count; i++)
+        if (builder->stand_ins[i].plain == plain)
+            return builder->stand_ins[i].scan_cell;
+    const struct cell *found = scan_cell_for(builder->rules, plain);
+    APPEND(builder->stand_ins, builder->stand_in_count) = (struct stand_in){plain, found};
+    return found;
+}
+
+/* A design may use a scan cell's multiplexer for its own ends, and then keeps that use. */
+static void connect_scan_cell(struct builder *builder, const struct flop *flop, int enable,
+                              int previous)
 {
     struct netlist *netlist = builder->netlist;
-    int data = GATE(builder, MUX, enable, previous, netlist->pins[flop->data.pin].net);
-    netlist_connect(netlist, flop->data.pin, data);
+    int own = netlist->pins[flop->enable.pin].net;
+    if (own > NET_ZERO) {
+        previous = GATE(builder, MUX, enable, previous, netlist->pins[flop->scan_in.pin].net);
+        enable = GATE(builder, OR, enable, own);
+    }
+    netlist_connect(netlist, flop->enable.pin, enable);
+    netlist_connect(netlist, flop->scan_in.pin, previous);
+}
+
+/* Gives the flop's output, for the next one to take. */
+static int stitch(struct builder *builder, struct flop pins, int enable, int previous)
+{
+    struct netlist *netlist = builder->netlist;
+    struct flop *flop = &pins;
+    const struct cell *scan_cell =
+        flop->enable.pin == NETLIST_NONE
+            ? scan_cell_of(builder, netlist->instances[flop->instance].cell)
+            : NULL;
+    if (scan_cell) {
+        scan_cell_swap(netlist, flop->instance, scan_cell);
+        flop_of(flop, netlist, flop->instance);
+    }
+    if (flop->enable.pin != NETLIST_NONE)
+        connect_scan_cell(builder, flop, enable, previous);
+    else
+        netlist_connect(netlist, flop->data.pin,
+                        GATE(builder, MUX, enable, previous, netlist->pins[flop->data.pin].net));
     if (netlist->pins[flop->outputs[0].pin].net == NETLIST_NONE)
         netlist_connect(netlist, flop->outputs[0].pin, add_net(netlist));
     return netlist->pins[flop->outputs[0].pin].net;
@@ -278,7 +321,7 @@ static void stitch_all(struct builder *builder, const struct plan *plan,
         for (long k = 1, next = 0; k <= domain->chain_count; k++, chain++) {
             int net = scan_port_net(netlist, in, chain);
             while (next < k * domain->flop_count / domain->chain_count)
-                net = stitch(builder, domain->flops[next++], *enables++, net);
+                net = stitch(builder, *domain->flops[next++], *enables++, net);
             GATE_TO(scan_port_net(netlist, out, chain), builder, BUFFER, net);
         }
     }
@@ -292,7 +335,7 @@ bool scan_insert(struct netlist *netlist, const struct cell_rules *rules,
     struct scan scan = scan_survey(&network, network_trace(&network, NULL, 0));
     if (!scan.flop_count)
         return true;
-    struct builder builder = {netlist};
+    struct builder builder = {netlist, rules};
     choose_cells(&builder, rules);
     CLEANUP(plan_free) struct plan plan = plan_chains(&scan, chains);
     int enable = input_named(netlist, ports->enable, err);
@@ -302,6 +345,7 @@ bool scan_insert(struct netlist *netlist, const struct cell_rules *rules,
         return false;
     AUTO_FREE int *enables = fan_out(&builder, enable, scan.flop_count);
     stitch_all(&builder, &plan, ports, enables);
+    free(builder.stand_ins);
     return !builder.missing ||
            FAIL(err, E_ARGUMENT_ERROR, "the library has no %s", builder.missing);
 }

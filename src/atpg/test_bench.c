@@ -37,15 +37,16 @@ static void add_probes(struct netlist *netlist, const struct scan *scan, int sti
             bool inverted = chain->flops[i]->inverted;
             struct pin_literal q =
                 flop->outputs[netlist->pins[flop->outputs[0].pin].net == NETLIST_NONE];
+            struct pin_literal in = flop_shift_input(flop);
             int d = netlist_add_net(netlist, 0, "probed"), first = netlist->pin_count;
-            int nets[] = {load, netlist->wires[stimulus++].net, netlist->pins[flop->data.pin].net,
+            int nets[] = {load, netlist->wires[stimulus++].net, netlist->pins[in.pin].net,
                           d,    netlist->pins[q.pin].net,       netlist->wires[response++].net};
             netlist_add_instance(
                 netlist, 0, "probe",
-                probes[inverted ^ chain->inverted ^ flop->data.inverted][inverted ^ q.inverted]);
+                probes[inverted ^ chain->inverted ^ in.inverted][inverted ^ q.inverted]);
             for (int k = 0; k < (int)COUNT(nets); k++)
                 netlist_connect(netlist, first + k, nets[k]);
-            netlist_connect(netlist, flop->data.pin, d);
+            netlist_connect(netlist, in.pin, d);
         }
 }
 

@@ -1,5 +1,6 @@
 """Scan and patterns, checked by a testbench of its own that plays the pattern file."""
 
+import itertools
 import json
 import random
 import re
@@ -11,6 +12,22 @@ from open_tools import DESIGNS, LIBERTY, spawn, synthesize
 ADDER = """module adder (input clk, input rst_n, input [2:0] a, output reg [2:0] sum, output zero);
     always @(posedge clk or negedge rst_n) if (!rst_n) sum <= 2; else sum <= sum + a;
     assign zero = sum == a;
+endmodule
+"""
+SCAN_CELL = """library (scan) { cell (SDFFSR) { area : 200;
+    ff (IQ, IQN) { next_state : "(SE SI) + (!SE DI)"; clocked_on : "CK"; clear : "!RN";
+                   preset : "!SN"; clear_preset_var1 : L; }
+    pin (CK) { direction : input; } pin (DI) { direction : input; } pin (SE) { direction : input; }
+    pin (SI) { direction : input; } pin (RN) { direction : input; } pin (SN) { direction : input; }
+    pin (Q) { direction : output; function : "IQ"; } } }"""
+SCAN_MODEL = """module SDFFSR (input CK, DI, SE, SI, RN, SN, output Q);
+    DFFSR flop (.CLK(CK), .D(SE ? SI : DI), .R(RN), .S(SN), .Q(Q));
+endmodule
+"""
+DELAYED_MODEL = """module SDFFSR (input CK, DI, SE, SI, RN, SN, output reg Q);
+    reg notifier; wire delayed_CK, delayed_SI;
+    always @(posedge delayed_CK) Q <= delayed_SI;
+    specify $setuphold (posedge CK, SI, 0, 0, notifier, , , delayed_CK, delayed_SI); endspecify
 endmodule
 """
 
@@ -99,6 +116,37 @@ def test_the_coverage_is_what_the_patterns_show(load, tmp_path):
     # The tester may see more, since shifting shows faults too.
     for fault in random.Random(1).sample(sorted(set(faults) - missed), 25):
         assert fails_on_tester(tmp_path, with_fault(netlist, *fault)), fault
+
+
+def with_scan_cell(load, folder, model):
+    dft = load(ADDER, "adder")
+    (folder / "scan.lib").write_text(SCAN_CELL)
+    (folder / "cell.v").write_text(model)
+    dft("api_read_liberty", path="scan.lib", models=["cell.v"])
+    dft("api_load_design", path="netlist.v", top="adder")
+    return dft
+
+
+def test_a_librarys_scan_cell_takes_the_place_of_a_multiplexer(load, tmp_path):
+    dft = with_scan_cell(load, tmp_path, SCAN_MODEL)
+    scan = dft("api_insert_scan")
+    assert (scan["verdict"], scan["scanned_registers"]) == ("pass", 3)
+    dft("api_write_netlist", path="scan.v")
+    netlist = (tmp_path / "scan.v").read_text()
+    assert re.findall(r"\w*DFF\w*", netlist) == ["SDFFSR"] * 3
+    assert re.findall(r"(\w+) scan_g", netlist) == ["BUFX2"]
+    assert dft("api_run_atpg")["coverage"] == 100
+    patterns = json.loads((tmp_path / "patterns.json").read_text())
+    (tmp_path / "bench.v").write_text(bench_for(patterns) + "\n" + SCAN_MODEL)
+    assert not fails_on_tester(tmp_path, netlist)
+    for pin, value in itertools.product(["DI", "SE", "SI"], [0, 1]):
+        assert fails_on_tester(tmp_path, with_fault(netlist, "sum_reg[1]", pin, value))
+
+
+def test_a_model_that_icarus_cannot_run_is_no_fault_of_the_chain(load, tmp_path):
+    scan = with_scan_cell(load, tmp_path, DELAYED_MODEL)("api_insert_scan")
+    assert scan["verdict"] == "unknown" and "cell.v" in scan["reason"]
+    assert "$setuphold" in scan["reason"]
 
 
 def test_with_scan_off_the_design_is_unchanged(load, shared_server, tmp_path):

@@ -44,3 +44,4 @@ def test_a_kit_is_added_mapped_to_and_scanned(shared_server, tmp_path, name, cor
     types = re.findall(r"(?m)^  (\w+) \S+ +\(", (tmp_path / "scanned.v").read_text())
     assert {*pdk["cells"]["tie_high"], *pdk["cells"]["tie_low"]} < set(types)
     assert not [cell for cell in types if UNFIT.search(cell)]
+    assert sum(bool(re.search(r"(?i)(^|_)sdf", cell)) for cell in types) == 8
