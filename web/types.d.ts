@@ -55,6 +55,7 @@ interface Role {
   waived: number;
   reused: boolean;
   estimate?: boolean;
+  reason?: string;
 }
 interface RunSummary {
   run_id: string;

@@ -36,6 +36,9 @@ void flow_table_print(const json_t *table)
                       "tools",
                       json_format("%s%s", tools, json_get_flag(row, "reused") ? " (reused)" : ""),
                       "figures", figures_of(row)));
+        if (json_get_text(row, "reason"))
+            buf_printf(&notes, "%s does not cover %s\n", json_get_text(row, "role"),
+                       json_get_text(row, "reason"));
         JSON_EACH(waiver, json_get(row, "waivers"))
             buf_printf(&notes, "waiver %s of %s, %s%s%s: %s\n",
                        json_get_text(waiver, "approval_id"), json_get_text(waiver, "stage"),

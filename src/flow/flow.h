@@ -90,6 +90,11 @@ bool flow_check(json_t *template, const json_t *params, struct client *client, j
 /* False only when the parameters alone rule the stage out. */
 bool flow_may_run(const json_t *stage, const json_t *params);
 
+/* defaults.c: fills in each of `params` that has `default_if` and was not given, and adds
+ * `reasons`. Gives the values that it chose. `*where` is as for flow_check(). */
+json_t *flow_choose_defaults(const json_t *template, json_t *params, struct client *client,
+                             char **where, struct error *err);
+
 /* walk.c */
 struct outcome flow_walk(struct position at, const json_t *stages);
 /* The position within a stage, which has what the stage hands down. */

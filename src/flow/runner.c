@@ -97,14 +97,18 @@ static void run(struct flow *flow)
     AUTO_CLIENT struct client *client = flow_client(flow);
     AUTO_JSON json_t *enabled = json_array();
     AUTO_FREE char *where = NULL;
-    const json_t *params = json_get(flow->run_spec, "params");
-    bool is_sound =
-        flow_check(flow->template.root, params, client, enabled, flow->names, &where, &flow->err);
+    json_t *params = json_get(flow->run_spec, "params");
+    AUTO_JSON json_t *shown =
+        flow_choose_defaults(flow->template.root, params, client, &where, &flow->err);
+    json_object_update(flow->names, params);
+    json_object_update_missing(shown, json_get(flow->run_spec, "given_params"));
+    bool is_sound = shown && flow_check(flow->template.root, params, client, enabled, flow->names,
+                                        &where, &flow->err);
     if (where)
         yaml_locate(&flow->template, where, &flow->err);
     size_t demand = is_sound ? flow_demand(flow->template.root, params) : 0;
-    flow_tell(flow, json_make("{s{sO sI}}", "run", "enabled_agents", enabled, "instances_needed",
-                              (json_int_t)demand));
+    flow_tell(flow, json_make("{s{sO sO* sI}}", "run", "enabled_agents", enabled, "params", shown,
+                              "instances_needed", (json_int_t)demand));
     is_sound = is_sound && check_quota(flow, demand);
     if (is_sound)
         flow_open_slots(flow);

@@ -94,6 +94,9 @@ static void add_coverage(json_t *ending, const json_t *records)
             if (json_is_string(phrase) && !json_has_text(not_covered, json_string_value(phrase)))
                 json_array_append(not_covered, phrase);
     }
+    JSON_EACH_PAIR(role, figures, json_get(ending, "figures"))
+        if (json_get_text(figures, "reason"))
+            json_array_append(not_covered, json_get(figures, "reason"));
     json_put(ending, "covered", covered);
     json_put(ending, "not_covered", not_covered);
 }

@@ -41,7 +41,10 @@ static json_t *row_of(const json_t *manifest, const char *role, json_t *figures,
                             "not_run", "verdict", "tools", "figures", figures, "pictures",
                             "failed_stages", "violations", 0, "waived", 0, "waivers");
     json_put(row, "estimate", json_boolean(json_get_flag(figures, "estimate")));
+    if (json_get_text(figures, "reason"))
+        json_copy_members(row, figures, "reason", NULL);
     json_object_del(figures, "estimate");
+    json_object_del(figures, "reason");
     AUTO_JSON json_t *stages = NULL;
     JSON_EACH(record, json_get(manifest, "stages")) {
         const char *key = json_get_text(record, "key");

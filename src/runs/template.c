@@ -139,6 +139,9 @@ static bool fill_params(json_t *run_spec, const struct yaml *file, const struct 
         if (other && !json_get(params, other))
             json_put(schema, "required", json_true());
         json_object_del(schema, "required_without");
+        /* The runner chooses such a default. */
+        if (json_object_del(schema, "default_if") == 0)
+            json_object_del(schema, "default");
         if (!schema_check_schema(schema, path, &where, err))
             return yaml_locate(file, where, err);
         if (takes_only_lists(schema) && json_get_text(params, name))

@@ -64,6 +64,7 @@ export function timeline(run) {
     const summary = cells(h("b", {}, role.role), isAhead ? "waiting" : outcomeOf(role), calls, [
       found,
       role.estimate && h("b", {}, "estimate"),
+      role.reason && `not covered: ${role.reason}`,
       figures(role.figures),
     ]);
     return group(role.role, summary, calls);
