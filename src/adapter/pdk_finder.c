@@ -23,7 +23,8 @@ struct search {
 
 static bool is_named_as_library(const char *path)
 {
-    return fnmatch("?(*.)@(lib|liberty|lef|tlef)?(.gz)", basename(path), FNM_EXTMATCH) == 0;
+    return fnmatch("@(?(*.)@(lib|liberty|lef|tlef)?(.gz)|*rcx*.rules)", basename(path),
+                   FNM_EXTMATCH) == 0;
 }
 
 /* People complete a kit with links to libraries that lie elsewhere. No other link is followed: the
@@ -69,6 +70,25 @@ static bool mount_files(const struct search *search, json_t *mounts, json_t *pat
     return true;
 }
 
+/* The same for each member that is a path, at any depth. `env` holds only the text of variables. */
+static bool mount_members(const struct search *search, json_t *mounts, json_t *object,
+                          struct error *err)
+{
+    JSON_EACH_PAIR(key, member, object) {
+        AUTO_JSON json_t *paths =
+            json_is_array(member) ? json_incref(member) : json_make("[O]", member);
+        if (!str_eq(key, "env") && !mount_members(search, mounts, member, err))
+            return false;
+        if (!str_starts(json_string_value(json_array_get(paths, 0)) ?: "", "/"))
+            continue;
+        if (!mount_files(search, mounts, paths, err))
+            return false;
+        if (json_is_string(member))
+            json_string_set(member, json_string_value(json_array_get(paths, 0)));
+    }
+    return true;
+}
+
 static json_t *reader_words(const char *path, const json_t *options)
 {
     json_t *words = json_array();
@@ -103,7 +123,7 @@ bool pdk_find(json_t *pdk, const struct pdk_reader *reader, const char *path, co
         json_get(found, "sdc_env") ? json_make("[o]", json_from_text(path)) : json_array();
     json_put(pdk, "mounts", mounts);
     json_copy_members(pdk, found, "default_corner", "libraries", "corners_left_out", "lef",
-                      "supply", "cells", "sdc_env", NULL);
+                      "supply", "cells", "sdc_env", "physical", "decks", "verilog", NULL);
     AUTO_JSON json_t *corners = pdk_corners(pdk),
                      *checked = pdk_check_libraries(reader, pdk, corners, err);
     if (!checked)
@@ -115,5 +135,8 @@ bool pdk_find(json_t *pdk, const struct pdk_reader *reader, const char *path, co
         if (!mount_files(&search, mounts, paths, err))
             return false;
     return mount_files(&search, mounts, json_get(pdk, "lef"), err) &&
+           mount_files(&search, mounts, json_get(pdk, "verilog"), err) &&
+           mount_members(&search, mounts, json_get(pdk, "physical"), err) &&
+           mount_members(&search, mounts, json_get(pdk, "decks"), err) &&
            mount_files(&search, mounts, json_get(checked, "included"), err);
 }

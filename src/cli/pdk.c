@@ -32,6 +32,9 @@ static void print_added(const json_t *pdk)
         json_put(record, "corners_left_out", joined(json_get(pdk, "corners_left_out")));
     json_put(record, "lef", joined(json_get(pdk, "lef")));
     json_object_update(record, json_get(pdk, "supply"));
+    json_copy_members(record, json_get(pdk, "physical"), "site", NULL);
+    if (json_get(pdk, "decks"))
+        json_put(record, "decks", joined(json_get(pdk, "decks")));
     JSON_EACH_PAIR(kind, names, json_get(pdk, "cells"))
         json_put(record, kind,
                  json_array_size(names) > 4 ? json_format("%zu entries", json_array_size(names))

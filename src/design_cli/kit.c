@@ -139,6 +139,24 @@ static void add_cells(json_t *kit, const struct library *library)
     add_supply(kit, cell_smallest(&rules, ROLE_INVERTER) ?: library->cells);
 }
 
+/* The cells' Verilog is named like their LEF, and may have its primitives beside it. */
+static void add_models(json_t *kit, const char *folder)
+{
+    AUTO_JSON json_t *all = kit_files(folder, 1, (const char *const[]){".v", NULL});
+    AUTO_JSON json_t *models = json_array();
+    JSON_EACH(path, all) {
+        const char *name = basename(json_string_value(path));
+        AUTO_FREE char *lef_name = xasprintf("/%.*s.lef", (int)strcspn(name, "."), name);
+        bool is_model = str_eq(name, "primitives.v") || str_ends(name, "_udp.v");
+        JSON_EACH(lef, json_get(kit, "lef"))
+            is_model = is_model || str_ends(json_string_value(lef), lef_name);
+        if (is_model)
+            json_array_append(models, path);
+    }
+    if (json_array_size(models))
+        json_object_set(kit, "verilog", models);
+}
+
 json_t *command_kit(const struct request *request, struct error *err)
 {
     const char *path = json_string_value(json_array_get(request->words, 0));
@@ -162,8 +180,12 @@ json_t *command_kit(const struct request *request, struct error *err)
     if (is_ciel)
         allow_only_cells_of_roles(kit, &library);
     add_cells(kit, &library);
-    AUTO_JSON json_t *lef =
-        kit_files(json_get_text_or(kit, "cell_folder", path), PLAIN_DEPTH, KIT_LEF_ENDINGS);
+    AUTO_FREE char *folder = xstrdup(json_get_text_or(kit, "cell_folder", path));
+    AUTO_JSON json_t *lef = kit_files(folder, PLAIN_DEPTH, KIT_LEF_ENDINGS);
     json_object_del(kit, "cell_folder");
-    return kit_add_lef(kit, lef, &library, err) ? TAKE(kit) : NULL;
+    if (!kit_add_lef(kit, lef, &library, err))
+        return NULL;
+    if (json_get(kit, "physical"))
+        add_models(kit, folder);
+    return TAKE(kit);
 }

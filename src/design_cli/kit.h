@@ -18,6 +18,28 @@ bool kit_find_corners(json_t *kit, const json_t *paths, double voltage, struct e
 bool kit_add_lef(json_t *kit, const json_t *paths, const struct library *library,
                  struct error *err);
 
+/* A variable of a kit's own flow, and the key of the description that it gives, such as
+ * "physical.site". A file counts only if it exists. */
+struct fact {
+    const char *variable, *key;
+    enum fact_kind {
+        FACT_NAME,
+        FACT_NAMES,
+        FACT_NUMBER,
+        FACT_NUMBERS,
+        FACT_FILE,
+        FACT_FILES
+    } kind;
+};
+/* `variables` has each one's words, and relative paths start at `folder`. Of two facts with the
+ * same key, the first that the kit has counts. */
+void kit_add_facts(json_t *kit, const struct fact *facts, size_t count, const json_t *variables,
+                   const char *folder);
+/* Sets such a key unless it is set. It takes over `value`. */
+void kit_put(json_t *kit, const char *key, json_t *value);
+/* The facts in libs.tech/FLOW of a kit in ciel's layout, for one library of cells. */
+void kit_add_librelane(json_t *kit, const char *folder, const char *flow, const char *library);
+
 /* The files in a folder, and `depth` levels below it, whose names end in one of `endings`, gzipped
  * or not. The list of endings ends in NULL. */
 json_t *kit_files(const char *folder, int depth, const char *const *endings);

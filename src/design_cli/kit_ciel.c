@@ -78,6 +78,7 @@ bool kit_find_ciel(json_t *kit, const char *folder, const struct request *reques
         AUTO_FREE char *settings = xasprintf("%s/libs.tech/%s/%s", folder, flows[i], name);
         if (!add_exclusions(kit, settings, err))
             return false;
+        kit_add_librelane(kit, folder, flows[i], name);
     }
     double voltage = request->voltage ?: str_eq(name, usual) ? stated_voltage(folder) : 0;
     return kit_find_corners(kit, paths, voltage, err);

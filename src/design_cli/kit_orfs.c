@@ -18,11 +18,45 @@ static const char *const make_words[] = {
     "--silent",
     "--file=config.mk",
     "PLATFORM_DIR=" HERE,
-    "--eval=hacoo-names = LIB_MODEL TECH_LEF SC_LEF DONT_USE_CELLS FILL_CELLS TAP_CELL_NAME "
-    "TIE_CELL ENDCAP_CELL TIEHI_CELL_AND_PORT TIELO_CELL_AND_PORT PWR_NETS_VOLTAGES "
-    "GND_NETS_VOLTAGES $(sort $(filter %LIB_FILES,$(.VARIABLES)))",
+    "--eval=hacoo-names = PLATFORM PLATFORM_DIR $(sort $(foreach name,$(.VARIABLES),"
+    "$(if $(filter file override command,$(origin $(name))),$(filter-out hacoo-%,$(name)))))",
     "--eval=hacoo-print: ; $(foreach name,$(hacoo-names),$(info " MARK "$(name) $($(name))))",
     "hacoo-print"};
+
+static const struct fact facts[] = {
+    {"PLACE_SITE", "physical.site", FACT_NAME},
+    {"IO_PLACER_H", "physical.horizontal_pin_layer", FACT_NAME},
+    {"IO_PLACER_V", "physical.vertical_pin_layer", FACT_NAME},
+    {"MIN_ROUTING_LAYER", "physical.min_layer", FACT_NAME},
+    {"MAX_ROUTING_LAYER", "physical.max_layer", FACT_NAME},
+    {"MIN_CLK_ROUTING_LAYER", "physical.min_clock_layer", FACT_NAME},
+    {"PLACE_DENSITY", "physical.density", FACT_NUMBER},
+    {"CORE_MARGIN", "physical.core_margin_um", FACT_NUMBER},
+    {"MACRO_PLACE_HALO", "physical.macro_halo_um", FACT_NUMBER},
+    {"MATCH_CELL_FOOTPRINT", "physical.keep_footprints", FACT_NUMBER},
+    {"DISABLE_VIA_GEN", "physical.only_given_vias", FACT_NUMBER},
+    {"CTS_BUF_LIST", "physical.clock_buffers", FACT_NAMES},
+    {"FILL_CELLS", "physical.fill_cells", FACT_NAMES},
+    {"FILL_CONFIG", "physical.metal_fill_rules", FACT_FILE},
+    {"PLATFORM_TCL", "physical.scripts.setup", FACT_FILE},
+    {"MAKE_TRACKS", "physical.scripts.tracks", FACT_FILE},
+    {"USUAL_TRACKS", "physical.scripts.tracks", FACT_FILE},
+    {"TAPCELL_TCL", "physical.scripts.taps", FACT_FILE},
+    {"PDN_TCL", "physical.scripts.grid", FACT_FILE},
+    {"USUAL_WIRE_RC", "physical.scripts.wire_rc", FACT_FILE},
+    {"FASTROUTE_TCL", "physical.scripts.routing", FACT_FILE},
+    {"TC_RCX_RULES", "physical.rcx_rules.typical", FACT_FILE},
+    {"RCX_RULES", "physical.rcx_rules.typical", FACT_FILE},
+    {"WC_RCX_RULES", "physical.rcx_rules.slow", FACT_FILE},
+    {"BC_RCX_RULES", "physical.rcx_rules.fast", FACT_FILE},
+    {"GDS_FILES", "physical.gds", FACT_FILES},
+    {"GDS_ALLOW_EMPTY", "physical.gds_may_lack", FACT_NAME},
+    {"KLAYOUT_TECH_FILE", "physical.gds_technology", FACT_FILE},
+    {"GDS_LAYER_MAP", "physical.gds_layer_map", FACT_FILE},
+    {"CDL_FILE", "physical.cdl", FACT_FILES},
+    {"KLAYOUT_DRC_FILE", "decks.klayout", FACT_FILE},
+    {"KLAYOUT_LVS_FILE", "decks.klayout_lvs", FACT_FILE},
+};
 
 static bool run_make(const char *folder, const json_t *variables, struct buf *output,
                      struct error *err)
@@ -124,6 +158,35 @@ static void add_cells(json_t *kit, const json_t *variables)
             kit_add_cell(kit, firsts[i][1], first_word(variables, firsts[i][0]));
 }
 
+/* The platform's scripts take their settings from the environment, so the description keeps the
+ * variables that they name. */
+static void add_script_variables(json_t *physical, const json_t *variables)
+{
+    json_t *named = json_object();
+    JSON_EACH_PAIR(role, path, json_get(physical, "scripts")) {
+        AUTO_BUF(text);
+        if (!fs_read(json_string_value(path), MAX_OUTPUT_BYTES, &text, NULL))
+            continue;
+        JSON_EACH_PAIR(name, words, variables) {
+            AUTO_FREE char *use = xasprintf("env(%s)", name), *value = json_join(words, " ");
+            if (strstr(buf_text(&text), use))
+                json_put_text(named, name, value);
+        }
+    }
+    json_put(physical, "env", named);
+}
+
+static void add_physical(json_t *kit, json_t *variables, const char *folder)
+{
+    if (!first_word(variables, "PLACE_SITE"))
+        return;
+    /* ORFS finds these two by their names. */
+    json_put(variables, "USUAL_TRACKS", json_make("[s]", "make_tracks.tcl"));
+    json_put(variables, "USUAL_WIRE_RC", json_make("[s]", "setRC.tcl"));
+    kit_add_facts(kit, facts, COUNT(facts), variables, folder);
+    add_script_variables(json_get(kit, "physical"), variables);
+}
+
 bool kit_find_orfs(json_t *kit, const char *folder, const struct request *request,
                    struct error *err)
 {
@@ -137,6 +200,7 @@ bool kit_find_orfs(json_t *kit, const char *folder, const struct request *reques
                     "%s/config.mk sets no LIB_FILES; name a folder of flow/platforms, not a design",
                     folder);
     add_cells(kit, variables);
+    add_physical(kit, variables, folder);
     json_array_extend(json_get(variables, "TECH_LEF"), json_get(variables, "SC_LEF"));
     json_put(kit, "lef", paths_of(json_get(variables, "TECH_LEF"), folder));
     json_t *nets = json_make("{ss* ss*}", "power", first_word(variables, "PWR_NETS_VOLTAGES"),
