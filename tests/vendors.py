@@ -9,13 +9,12 @@ PROGRAMS = {
     "primetime": "pt_shell",
     "dc": "dc_shell",
     "icc2": "icc2_shell",
-    **{name: name for name in ("innovus", "genus", "voltus", "openroad", "calibre", "redhawk_sc")},
+    **{name: name for name in ("innovus", "genus", "voltus", "calibre", "redhawk_sc")},
 }
-TIMERS = ["primetime", "dc", "icc2", "innovus", "genus", "openroad"]
+TIMERS = ["primetime", "dc", "icc2", "innovus", "genus"]
 ROUTERS = {
     "icc2": ["floorplan", "place_opt", "clock_opt", "route_opt"],
     "innovus": ["floorplan", "place", "cts", "route", "opt"],
-    "openroad": ["floorplan", "place", "cts", "opt", "route", "extract"],
 }
 FILES = {
     "chip.v": "module chip; endmodule",
@@ -33,7 +32,6 @@ LOAD = {
         "ndm_libs": ["cells.lib"],
     },
     "innovus": PHYSICAL,
-    "openroad": PHYSICAL,
     "voltus": {**PHYSICAL, "def_file": "chip.def", "spef": "chip.spef"},
     "redhawk_sc": {
         "def_file": "chip.def",
@@ -46,12 +44,6 @@ LOAD = {
     },
 }
 SETTINGS = {
-    "openroad": {
-        "site": "core",
-        "horizontal_pin_layer": "metal3",
-        "vertical_pin_layer": "metal2",
-        "rcx_rules": "/site/rcx.rules",
-    },
     "voltus": {
         "power_grid_libraries": ["/site/tech.cl"],
         "em_models": "/site/em",

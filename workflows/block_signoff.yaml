@@ -5,13 +5,57 @@ params:
   sdc: {type: string, file: read, description: "In place of the clock. It must cover scan_in*, scan_out* and scan_enable too"}
 
   synthesis_tool: {type: string, enum: [yosys, dc, genus, none], default: yosys}
-  dft_tool: {type: string, enum: [dft, dc, genus, none], default: dft}
-  apr_tool: {type: string, enum: [qflow, innovus, icc2, none], default: qflow}
+  apr_tool:
+    type: string
+    enum: [qflow, openroad, innovus, icc2, none]
+    default: qflow
+    default_if: [{when: "kit.physical and ('openroad' in installed or not kit.decks.qflow)", value: openroad}]
+    description: openroad by default, where it is installed and the kit describes its layout
+  dft_tool:
+    type: string
+    enum: [dft, dc, genus, none]
+    default: dft
+    default_if:
+      - {when: apr_tool == 'openroad' and not kit.verilog, value: none, reason: "scan, as the kit has no Verilog models of its cells"}
   sta_tool: {type: string, enum: [opensta, primetime, none], default: opensta}
-  pv_tool: {type: string, enum: [magic, calibre, none], default: magic, description: With magic come netgen and klayout}
-  irem_tool: {type: string, enum: [irem, voltus, redhawk_sc, none], default: irem}
+  write_gds:
+    type: boolean
+    default: true
+    default_if:
+      - {when: apr_tool != 'openroad', value: true}
+      - {when: not (kit.physical.gds and kit.physical.gds_technology), value: false, reason: "GDSII, DRC and LVS, as the kit has no cell layouts or no KLayout technology"}
+      - {when: "not ('klayout' in installed)", value: false, reason: "GDSII, DRC and LVS, as KLayout is not installed"}
+    description: For openroad
+  pv_tool:
+    type: string
+    enum: [magic, klayout, calibre, none]
+    default: magic
+    default_if:
+      - {when: apr_tool != 'openroad' or kit.decks.magic, value: magic}
+      - {when: not write_gds, value: none, reason: "DRC and LVS, as no GDSII is written"}
+      - {when: not kit.decks.klayout, value: none, reason: "DRC and LVS, as the kit has no deck"}
+      - {when: "true", value: klayout}
+    description: With magic come netgen and klayout; klayout alone runs the kit's decks on openroad's GDSII
+  run_lvs:
+    type: boolean
+    default: true
+    default_if:
+      - {when: pv_tool != 'klayout', value: true}
+      - {when: not (kit.decks.klayout_lvs and kit.physical.cdl), value: false, reason: "LVS, as the kit has no deck for it"}
+      - {when: macro_lef, value: false, reason: "LVS, as the macros have no transistor netlist"}
+    description: For klayout
+  irem_tool:
+    type: string
+    enum: [irem, openroad, voltus, redhawk_sc, none]
+    default: irem
+    default_if: [{when: apr_tool == 'openroad', value: openroad}]
   thermal_tool: {type: string, enum: [thermal, voltus, redhawk_sc, none], default: thermal}
-  sipi_tool: {type: string, enum: [sipi, voltus, redhawk_sc, none], default: sipi}
+  sipi_tool:
+    type: string
+    enum: [sipi, voltus, redhawk_sc, none]
+    default: sipi
+    default_if:
+      - {when: apr_tool == 'openroad' and not kit.decks.magic, value: none, reason: "crosstalk, as the kit has no Magic deck"}
 
   def_file: &given {type: string, file: read, description: "Of a finished layout, when apr_tool is none"}
   spef: &by_corner {type: [string, array, object], file: read, description: "Of a finished layout: files, or a map of them by corner"}
@@ -19,8 +63,8 @@ params:
   gds: *given
 
   utilization: {type: number}
-  seed: {type: integer, description: Of qflow's placement}
-  stripe_width_um: &stripe {type: number, description: Of qflow's power stripes; the PDK's by default}
+  seed: {type: integer, description: Of qflow's and openroad's placement}
+  stripe_width_um: &stripe {type: number, description: Of qflow's and openroad's power stripes; the PDK's by default}
   stripe_pitch_um: *stripe
   activity: {type: number, description: Toggles of each input in a clock cycle}
   ambient_c: {type: number}
@@ -47,7 +91,8 @@ needs:
     give clock_period_ns or sdc, not both
   ? >-
     (sdc and libs) or (synthesis_tool in ['yosys', 'none'] and dft_tool in ['dft', 'none'] and
-    apr_tool in ['qflow', 'none'] and sta_tool != 'primetime' and irem_tool in ['irem', 'none'] and
+    apr_tool in ['qflow', 'openroad', 'none'] and sta_tool != 'primetime' and
+    irem_tool in ['irem', 'openroad', 'none'] and
     thermal_tool in ['thermal', 'none'] and sipi_tool in ['sipi', 'none'])
   : a commercial tool needs sdc and libs
   synthesis_tool != 'none' or (design_path and not design_path[1]): without synthesis, design_path is one netlist
@@ -62,19 +107,23 @@ needs:
   apr_tool == 'none' or not (def_file or spef or sdf or gds): def_file, spef, sdf and gds are for a run whose apr_tool is none
   apr_tool != 'none' or not (def_file or spef or sdf or gds) or (synthesis_tool == 'none' and dft_tool == 'none'):
     a finished layout goes with its own netlist; set synthesis_tool and dft_tool to none
-  apr_tool in ['qflow', 'innovus'] or spef or ((sdf or sta_tool == 'none') and irem_tool == 'none' and thermal_tool == 'none'):
-    sta, irem and thermal need parasitics; give spef, or qflow or innovus as apr_tool, or set their tools to none
+  apr_tool in ['qflow', 'openroad', 'innovus'] or spef or ((sdf or sta_tool == 'none') and irem_tool == 'none' and thermal_tool == 'none'):
+    sta, irem and thermal need parasitics; give spef, or qflow, openroad or innovus as apr_tool, or set their tools to none
   apr_tool != 'none' or def_file or (pv_tool != 'magic' and irem_tool == 'none' and thermal_tool == 'none' and sipi_tool == 'none'):
     pv, irem, thermal and sipi need a layout; give def_file or an apr_tool, or set their tools to none
-  pv_tool != 'calibre' or ((gds or apr_tool in ['innovus', 'icc2']) and drc_runset and lvs_runset):
-    calibre needs drc_runset, lvs_runset, and gds or a commercial apr_tool
+  pv_tool != 'calibre' or ((gds or apr_tool in ['innovus', 'icc2'] or (apr_tool == 'openroad' and write_gds)) and drc_runset and lvs_runset):
+    calibre needs drc_runset, lvs_runset, and gds or an apr_tool that writes it
   (not stripe_width_um) == (not stripe_pitch_um): give both stripe_width_um and stripe_pitch_um
-  apr_tool == 'qflow' or not (seed or stripe_width_um): seed and the stripes are for qflow
+  apr_tool in ['qflow', 'openroad'] or not (seed or stripe_width_um): seed and the stripes are for qflow and openroad
+  apr_tool != 'openroad' or not libs: openroad takes the kit's libraries and macro_libs, not libs
+  irem_tool != 'openroad' or apr_tool == 'openroad': openroad analyses only a layout that it has made
+  pv_tool != 'klayout' or (apr_tool == 'openroad' and write_gds): klayout checks the GDSII that openroad writes
 
 instances:
   synthesizer: {tool: "${synthesis_tool}"}
   tester: {tool: "${dft_tool}"}
   router: {tool: "${apr_tool}"}
+  prover: {tool: yosys}
   timer: {tool: "${sta_tool}"}
   magic: {tool: magic}
   netgen: {tool: netgen}
@@ -145,50 +194,57 @@ stage:
     kit: [{when: apr_tool == 'qflow', pdk: "${pdk}", needs: [decks.qflow, decks.graywolf, lef, supply.power, supply.ground]}]
     agent: apr
     instance: router
-    reuse: true
     judge: true
     stage:
-      - name: apr_load
-        call: api_load_design
-        choose:
-          - when: apr_tool == 'qflow'
-            args:
-              <<: &gates {netlist: "${dft_netlist.path or (synthesis_netlist or vendor_netlist).path or design_path[0]}", top: "${top}"}
-              pdk: ${pdk}
-          - when: apr_tool == 'innovus'
-            args: {<<: *gates, lef: "${lef}", libs: "${libs}", qrc_tech: "${qrc_tech}"}
-          - args: {<<: *gates, lib_name: signoff, tech_tf: "${tech_tf}", ndm_libs: "${ndm_libs}"}
-      - name: prepare
-        when: apr_tool != 'qflow'
+      - name: with_openroad
+        when: apr_tool == 'openroad'
+        use: openroad_layout
+        with: {netlist: "dft_netlist.path or (synthesis_netlist or vendor_netlist).path or design_path[0]"}
+      - name: with_other_router
+        when: apr_tool != 'openroad'
+        reuse: true
         stage:
-          - {name: apr_sdc, call: api_read_sdc, args: {path: "${sdc}"}}
-          - {name: floorplan, call: api_run_apr, args: {stage: floorplan, utilization: "${utilization}"}}
-      - name: power_grid
-        when: stripe_width_um or apr_tool != 'qflow'
-        call: api_build_pdn
-        args: {width_um: "${stripe_width_um}", pitch_um: "${stripe_pitch_um}"}
-      - name: place
-        call: api_run_apr
-        choose:
-          - {when: apr_tool == 'qflow', args: {stage: place, utilization: "${utilization}", seed: "${seed}"}}
-          - {args: {stage: "${(apr_tool == 'icc2' and 'place_opt') or 'place'}"}}
-      - name: clock_tree
-        when: apr_tool != 'qflow'
-        call: api_run_apr
-        args: {stage: "${(apr_tool == 'icc2' and 'clock_opt') or 'cts'}"}
-      - {name: route, call: api_run_apr, args: {stage: "${(apr_tool == 'icc2' and 'route_opt') or 'route'}"}}
-      - {name: optimize, when: apr_tool == 'innovus', call: api_run_apr, args: {stage: opt}}
-      - {name: route_check, when: apr_tool != 'qflow', call: api_check_drc}
-      - {name: routed_def, call: api_write_def, args: {path: apr/layout.def}, artifacts: {def: apr/layout.def}}
-      - {name: routed_netlist, call: api_write_netlist, args: {path: apr/netlist.v}, artifacts: {netlist: apr/netlist.v}}
-      - {name: routed_spef, when: apr_tool != 'icc2', call: api_write_spef, args: {path: apr/layout.spef}, artifacts: {spef: apr/layout.spef}}
-      - name: routed_gds
-        when: apr_tool != 'qflow'
-        call: api_write_gds
-        artifacts: {gds: apr/layout.gds}
-        choose:
-          - {when: apr_tool == 'innovus', args: {path: apr/layout.gds, layer_map: "${layer_map}", merge: "${cell_gds}"}}
-          - {args: {path: apr/layout.gds}}
+          - name: apr_load
+            call: api_load_design
+            choose:
+              - when: apr_tool == 'qflow'
+                args:
+                  <<: &gates {netlist: "${dft_netlist.path or (synthesis_netlist or vendor_netlist).path or design_path[0]}", top: "${top}"}
+                  pdk: ${pdk}
+              - when: apr_tool == 'innovus'
+                args: {<<: *gates, lef: "${lef}", libs: "${libs}", qrc_tech: "${qrc_tech}"}
+              - args: {<<: *gates, lib_name: signoff, tech_tf: "${tech_tf}", ndm_libs: "${ndm_libs}"}
+          - name: prepare
+            when: apr_tool != 'qflow'
+            stage:
+              - {name: apr_sdc, call: api_read_sdc, args: {path: "${sdc}"}}
+              - {name: floorplan, call: api_run_apr, args: {stage: floorplan, utilization: "${utilization}"}}
+          - name: power_grid
+            when: stripe_width_um or apr_tool != 'qflow'
+            call: api_build_pdn
+            args: {width_um: "${stripe_width_um}", pitch_um: "${stripe_pitch_um}"}
+          - name: place
+            call: api_run_apr
+            choose:
+              - {when: apr_tool == 'qflow', args: {stage: place, utilization: "${utilization}", seed: "${seed}"}}
+              - {args: {stage: "${(apr_tool == 'icc2' and 'place_opt') or 'place'}"}}
+          - name: clock_tree
+            when: apr_tool != 'qflow'
+            call: api_run_apr
+            args: {stage: "${(apr_tool == 'icc2' and 'clock_opt') or 'cts'}"}
+          - {name: route, call: api_run_apr, args: {stage: "${(apr_tool == 'icc2' and 'route_opt') or 'route'}"}}
+          - {name: optimize, when: apr_tool == 'innovus', call: api_run_apr, args: {stage: opt}}
+          - {name: route_check, when: apr_tool != 'qflow', call: api_check_drc}
+          - {name: routed_def, call: api_write_def, args: {path: apr/layout.def}, artifacts: {def: apr/layout.def}}
+          - {name: routed_netlist, call: api_write_netlist, args: {path: apr/netlist.v}, artifacts: {netlist: apr/netlist.v}}
+          - {name: routed_spef, when: apr_tool != 'icc2', call: api_write_spef, args: {path: apr/layout.spef}, artifacts: {spef: apr/layout.spef}}
+          - name: routed_gds
+            when: apr_tool != 'qflow'
+            call: api_write_gds
+            artifacts: {gds: apr/layout.gds}
+            choose:
+              - {when: apr_tool == 'innovus', args: {path: apr/layout.gds, layer_map: "${layer_map}", merge: "${cell_gds}"}}
+              - {args: {path: apr/layout.gds}}
 
   # Each check loads the written files in an instance of its own.
   - name: signoff
@@ -205,8 +261,8 @@ stage:
             use: timing_signoff
             with:
               libs: libs
-              netlists: &netlists "[routed_netlist.path or design_path[0]]"
-              spef: &spefs routed_spef.path or spef
+              netlists: &netlists "[(routed_netlist or final_netlist).path or design_path[0]]"
+              spef: &spefs routed_spef.path or final_spef.by_corner or spef
               sdf: sdf
               has_clock_tree: "true"
               as: sta
@@ -219,9 +275,9 @@ stage:
               - {name: primetime_library, for_each: db_libs or libs, call: api_read_liberty, args: {path: "${item}"}}
               - name: primetime_load
                 call: api_load_design
-                args: {path: &netlist "${routed_netlist.path or design_path[0]}", top: "${top}"}
+                args: {path: &netlist "${(routed_netlist or final_netlist).path or design_path[0]}", top: "${top}"}
               - {name: primetime_constraints, call: api_read_sdc, args: {path: "${sdc}"}}
-              - {name: primetime_parasitics, call: api_read_spef, args: {path: &spef "${routed_spef.path or spef[0] or spef}"}}
+              - {name: primetime_parasitics, call: api_read_spef, args: {path: &spef "${(routed_spef or final_spef).path or spef[0] or spef}"}}
               - name: primetime_setup
                 call: api_report_timing
                 covered: {libraries: "${db_libs or libs}", checks: [setup]}
@@ -247,15 +303,29 @@ stage:
             stage:
               - name: calibre_drc
                 call: api_run_drc
-                args: {runset: "${drc_runset}", layout: &gds "${routed_gds.path or gds}", top: "${top}"}
+                args: {runset: "${drc_runset}", layout: &gds "${(routed_gds or final_gds).path or gds}", top: "${top}"}
               - {name: calibre_lvs, call: api_run_lvs, args: {runset: "${lvs_runset}", layout: *gds, source: *netlist, top: "${top}"}}
+          - name: with_kit_decks
+            when: pv_tool == 'klayout'
+            kit: [{pdk: "${pdk}", needs: [decks.klayout]}, {when: run_lvs, pdk: "${pdk}", needs: [decks.klayout_lvs]}]
+            instance: klayout
+            reuse: true
+            stage:
+              - name: deck_drc
+                call: api_run_drc
+                args: {layout: *gds, top: "${top}", pdk: "${pdk}", max_violations: 100, report: pv/drc.lyrdb, picture: pv/layout.png}
+                artifacts: {layout: pv/layout.png}
+              - name: deck_lvs
+                when: run_lvs
+                call: api_run_lvs
+                args: {layout: *gds, source: "${final_cdl.path}", top: "${top}", pdk: "${pdk}", report: pv/lvs.lvsdb}
           - name: with_magic
             when: pv_tool == 'magic'
             kit: [{pdk: "${pdk}", needs: [decks.magic, decks.netgen, decks.klayout or layers, lef, supply.power, supply.ground]}]
             instance: magic
             reuse: true
             stage:
-              - {name: pv_load, call: api_load_design, args: {path: &def "${routed_def.path or def_file}", top: "${top}", pdk: "${pdk}"}}
+              - {name: pv_load, call: api_load_design, args: {path: &def "${(routed_def or final_def).path or def_file}", top: "${top}", pdk: "${pdk}"}}
               - {name: drc, call: api_run_drc, args: {max_violations: 100}}
               - {name: extract, call: api_extract, args: {path: pv/layout.spice}}
               - {name: stream_out, call: api_write_gds, args: {path: pv/layout.gds}, artifacts: {gds: pv/layout.gds}}
@@ -312,11 +382,21 @@ stage:
                 reuse: true
                 judge: true
                 stage:
+                  - name: on_own_grid
+                    when: irem_tool == 'openroad'
+                    stage:
+                      - {name: final_design, use: openroad_design, with: {as: grid, db: final_db.path}}
+                      - {name: grid_parasitics, for_each: final_spef.by_corner, call: api_read_spef, args: {path: "${item.value}", corner: "${item.key}"}}
+                      - name: grid_drop
+                        call: api_run_ir_analysis
+                        args: {max_drop_v: "${max_ir_drop_v}", activity: "${activity}"}
+                        not_covered: [electromigration]
                   - name: irem_load
+                    when: irem_tool != 'openroad'
                     call: api_load_design
                     choose:
                       - when: irem_tool == 'irem'
-                        args: &open_die {def_file: *def, top: "${top}", pdk: "${pdk}", lef: "${lef}", power_map: power/cells.csv}
+                        args: &open_die {def_file: *def, top: "${top}", pdk: "${pdk}", lef: "${lef or (macro_lef and unplaced_load.lef)}", power_map: power/cells.csv}
                       - when: irem_tool == 'redhawk_sc'
                         args: &redhawk_die
                           <<: &die {def_file: *def, top: "${top}", lef: "${lef}", libs: "${libs}", spef: *spef}
@@ -326,13 +406,14 @@ stage:
                       - args: &voltus_die {<<: *die, netlist: *netlist, qrc_tech: "${qrc_tech}"}
                   - {name: irem_sdc, when: irem_tool == 'voltus', call: api_read_sdc, args: {path: "${sdc}"}}
                   - name: ir_drop
+                    when: irem_tool != 'openroad'
                     call: api_run_ir_analysis
                     choose:
                       - when: irem_tool == 'irem'
                         args: {max_drop_v: "${max_ir_drop_v}", map: irem/ir_drop.png}
                         artifacts: {ir_drop: irem/ir_drop.png}
                       - args: {max_drop_v: "${max_ir_drop_v}"}
-                  - {name: em, call: api_run_em_analysis}
+                  - {name: em, when: irem_tool != 'openroad', call: api_run_em_analysis}
               - name: thermal
                 when: thermal_tool != 'none'
                 kit: [{when: thermal_tool == 'thermal' and not lef, pdk: "${pdk}", needs: [lef]}]
@@ -386,25 +467,31 @@ table:
   synthesis:
     cells: ${synthesize.cell_count or synthesis_check.cell_count}
     area: ${synthesis_check.cell_area or synthesize.cell_area}
-  dft: {scanned_registers: "${scan.scanned_registers}", coverage: "${atpg.coverage}"}
-  apr: {width_um: "${route.die_um[0]}", height_um: "${route.die_um[1]}", failed_nets: "${route.failed_nets}"}
+  dft: {scanned_registers: "${scan.scanned_registers}", coverage: "${atpg.coverage}", reason: "${reasons.dft_tool}"}
+  apr:
+    width_um: ${(route or routing).die_um[0]}
+    height_um: ${(route or routing).die_um[1]}
+    failed_nets: ${route.failed_nets}
   sta:
     setup_wns_ns: &wns ${(timing or primetime_setup).wns}
     hold_wns_ns: &hold_wns ${(timing and [timing.hold_wns] or [primetime_hold.wns])[0]}
   pv:
-    drc_violations: ${(calibre_drc or drc).violations_total}
+    drc_violations: ${(calibre_drc or deck_drc or drc).violations_total}
     gds_violations: ${gds_drc.violations_total}
-    lvs_errors: ${(calibre_lvs or lvs).violations_total}
+    lvs_errors: ${(calibre_lvs or deck_lvs or lvs).violations_total}
+    reason: ${reasons.write_gds or reasons.pv_tool or reasons.run_lvs}
   irem:
-    power_w: ${cell_power.total}
-    ir_drop_v: ${ir_drop.worst_ir_drop_v}
+    power_w: ${grid_drop.power_w or cell_power.total}
+    ir_drop_v: ${(ir_drop or grid_drop).worst_ir_drop_v}
     em_ratio: ${em.worst_em_ratio}
     estimate: ${irem_tool == 'irem'}
   thermal: {peak_c: "${temperature.peak_temperature_c}", estimate: "${thermal_tool == 'thermal'}"}
-  sipi: {noise_v: "${noise.worst_noise_v}", estimate: "${sipi_tool == 'sipi'}"}
+  sipi: {noise_v: "${noise.worst_noise_v}", estimate: "${sipi_tool == 'sipi'}", reason: "${reasons.sipi_tool}"}
 
 metrics:
   wns: *wns
   tns: ${(timing or primetime_setup).tns}
   hold_wns: *hold_wns
   cell_count: ${sta_load.cells}
+  area: ${routing.cell_area}
+  wirelength_um: ${routing.wirelength_um}

@@ -37,6 +37,25 @@ methods:
       report: {type: string}
       picture: {type: string}
       elapsed_s: {type: number}
+  api_run_lvs:
+    summary: Compare a layout with a transistor netlist, by the PDK's `klayout_lvs` deck
+    effect: files
+    long: true
+    params:
+      layout: {type: string, required: true, file: read, description: GDSII or OASIS}
+      source: {type: string, required: true, file: read, description: "SPICE or CDL, with the cells' own circuits"}
+      top: {type: string, description: Needed if the file has several top cells}
+      pdk: {type: string, required: true}
+      report: {type: string, default: lvs.lvsdb, file: write}
+      max_violations: {type: integer, default: 20, minimum: 0, maximum: 1000}
+    returns:
+      kind: {type: string}
+      verdict: {type: string, enum: [pass, fail, unknown]}
+      reason: {type: string}
+      violations: {type: array, items: {type: object}, description: The circuits that do not match}
+      violations_total: {type: integer}
+      top: {type: string}
+      report: {type: string}
   api_draw_layout:
     summary: Draw a layout, or a window of it
     effect: files

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import shutil
 import tempfile
@@ -12,12 +11,10 @@ from typing import Any
 
 import pya  # type: ignore[import-not-found]
 import serve
+from klayout_picture import draw
 from serve import Json
 
-PICTURE_PIXELS = 900
 MAX_MARKS = 1000
-COLOURS = [0x4C78A8, 0x54A24B, 0xEECA3B, 0x72B7B2, 0xB279A2, 0x9D755D, 0xBAB0AC]
-MARK_COLOUR = 0xFF0000
 
 
 def _open(call: Json) -> tuple[Any, Any]:
@@ -58,45 +55,35 @@ def _check_layers(layout: Any, top: Any, pdk: Json, report: str) -> None:
     database.save(report)
 
 
-def _run_deck(deck: str, call: Json, top: Any, report: str) -> None:
-    names = {"input": os.path.abspath(call["layout"]), "top_cell": top.name, "report": report}
-    for name, value in names.items():
+def _run_deck(
+    deck: str, call: Json, top: Any, report: str, epilogue: str = "", **more: str
+) -> None:
+    """The kits of ORFS and of LibreLane have different names for the same variables."""
+    names = {
+        **dict.fromkeys(["input", "in_gds"], os.path.abspath(call["layout"])),
+        **dict.fromkeys(["top_cell", "cell"], top.name),
+        **dict.fromkeys(["report", "report_file"], report),
+        **dict.fromkeys(["feol", "beol", "offgrid"], "true"),
+    }
+    for name, value in {**names, **more}.items():
         pya.Interpreter.ruby_interpreter().define_variable(name, value)
-    pya.Macro(deck).run()
+    macro = pya.Macro(deck)
+    macro.text += epilogue
+    macro.run()
     if not os.path.exists(report):
         raise RuntimeError(f"{deck} wrote no report; it must call report(TITLE, $report)")
 
 
 def _draw(layout: Any, top: Any, call: Json, boxes: list[list[float]]) -> str:
-    view = pya.LayoutView()
-    view.cellview(view.show_layout(layout.dup(), False)).cell_name = top.name
-    view.clear_layers()
     layers = [layer["gds"] for layer in (serve.pdk(call["pdk"]).get("layers") or {}).values()]
-    layers = layers or [[info.layer, info.datatype] for info in layout.layer_infos()]
-    for (number, datatype), colour in zip(layers, itertools.cycle(COLOURS)):
-        style = pya.LayerProperties()
-        style.source, style.dither_pattern = f"{number}/{datatype}@1", 0
-        style.fill_color = style.frame_color = colour
-        view.insert_layer(view.end_layers(), style)
-    for setting in "text-visible", "grid-visible":
-        view.set_config(setting, "false")
-    view.set_config("background-color", "#ffffff")
-    view.max_hier()
-
+    layers = layers or sorted([info.layer, info.datatype] for info in layout.layer_infos())
     whole = top.dbbox().enlarged(top.dbbox().width() / 40, top.dbbox().width() / 40)
-    window = pya.DBox(*call["window"]) if "window" in call else whole
-    if not window.area():
+    window = call.get("window", [whole.left, whole.bottom, whole.right, whole.top])
+    if not pya.DBox(*window).area():
         serve.refuse("the window has no area")
-    longer = max(window.width(), window.height())
     boxes = boxes + [mark["place"] for mark in call.get("marks", []) if "place" in mark]
-    # A violation is often thinner than a pixel. Markers last only while they are referred to.
-    markers = [pya.Marker(view) for _ in boxes]
-    for marker, box in zip(markers, boxes):
-        marker.set_box(pya.DBox(*box).enlarged(longer / 90, longer / 90))
-        marker.color, marker.line_width, marker.vertex_size = MARK_COLOUR, 3, 0
-    view.zoom_box(window)
-    size = [max(16, round(PICTURE_PIXELS * s / longer)) for s in (window.width(), window.height())]
-    Path(call["picture"]).write_bytes(view.get_pixels(*size).to_png_data())
+    sources = [f"{number}/{datatype}" for number, datatype in layers]
+    draw(layout, top.name, sources, window, boxes, call["picture"])
     serve.artifact("picture", call["picture"])
     return str(Path(call["picture"]).absolute())
 
@@ -138,3 +125,56 @@ def api_run_drc(call: Json) -> Json:
         "picture": _draw(layout, top, call, boxes),
         "elapsed_s": round(time.monotonic() - began, 3),
     }
+
+
+def api_run_lvs(call: Json) -> Json:
+    if not (deck := (serve.pdk(call["pdk"]).get("decks") or {}).get("klayout_lvs")):
+        serve.refuse(f"the PDK {call['pdk']} has no `decks.klayout_lvs`", "NOT_FOUND")
+    _layout, top = _open(call)
+    with tempfile.TemporaryDirectory() as folder:
+        compared = os.path.join(folder, "compared.lvsdb")
+        # Decks only print whether the two match, so the comparison itself is saved and read.
+        _run_deck(
+            deck,
+            call,
+            top,
+            os.path.join(folder, "report"),
+            "\nlvs_data.write($compared)\n",
+            compared=compared,
+            target_netlist=os.path.join(folder, "extracted.cir"),
+            **dict.fromkeys(["cdl_file", "schematic"], os.path.abspath(call["source"])),
+        )
+        database = pya.LayoutVsSchematic()
+        database.read(compared)
+        shutil.copyfile(compared, call["report"])
+    serve.artifact("report", call["report"])
+    matched, others = _circuits(database)
+    is_whole = top.name.upper() in matched
+    reason = (
+        f"{len(others)} circuits do not match"
+        if others
+        else f"{top.name} matches its netlist"
+        if is_whole
+        else f"the deck did not compare {top.name}"
+    )
+    serve.text(reason)
+    return {
+        "kind": "lvs",
+        "verdict": "fail" if others else "pass" if is_whole else "unknown",
+        "reason": reason,
+        "violations": [{"type": "mismatch", "cell": n} for n in others[: call["max_violations"]]],
+        "violations_total": len(others),
+        "top": top.name,
+        "report": os.path.abspath(call["report"]),
+    }
+
+
+def _circuits(database: Any) -> tuple[list[str], list[str]]:
+    """The names of the circuits that match, and of those that do not."""
+    matched: list[str] = []
+    others: list[str] = []
+    reference = database.xref()
+    for pair in reference.each_circuit_pair() if reference else []:
+        matches = pair.status() in (reference.Match, reference.MatchWithWarning)
+        (matched if matches else others).append((pair.first() or pair.second()).name.upper())
+    return matched, others

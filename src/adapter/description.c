@@ -56,6 +56,8 @@ static const char adapter_schema[] =
     "  errors: " STRINGS "\n"
     "  tested: {enum: [real, stand-in, simulated, untested], default: untested}\n"
     "  shell: {type: string, minLength: 1}\n"
+    "  builds_on: {type: object, properties: {methods: " STRINGS ",\n"
+    "    adapter: {type: string, required: true, pattern: '^[a-z][a-z0-9_]*$'}}}\n"
     "  include: {type: array, items: {type: string}}\n" METHODS;
 
 static const char eval_method[] =
@@ -129,6 +131,30 @@ static bool include_methods(const struct yaml *file, struct error *err)
     return true;
 }
 
+/* Adds the named methods of the built-in adapter whose scripts this one also runs. */
+static bool add_base_methods(const struct yaml *file, struct error *err)
+{
+    const json_t *wanted = json_get(file->root, "builds_on");
+    if (!wanted)
+        return true;
+    AUTO_FREE char *built_in = fs_installed("adapters");
+    AUTO_FREE char *folder = fs_join(built_in, json_get_text(wanted, "adapter"));
+    AUTO_FREE char *path = fs_join(folder, "adapter.yaml");
+    AUTO_YAML(base);
+    if (!yaml_read_file(&base, path, err) || !schema_check_file(&base, adapter_schema, err))
+        return yaml_locate(file, "builds_on", err);
+    JSON_EACH(name, json_get(wanted, "methods")) {
+        json_t *method = json_get(json_get(base.root, "methods"), json_string_value(name));
+        if (!method) {
+            error_set(err, E_NOT_FOUND, "%s has no method %s", path, json_string_value(name));
+            return yaml_locate(file, "builds_on.methods", err);
+        }
+        json_object_set(json_get(file->root, "methods"), json_string_value(name), method);
+    }
+    json_put_text(file->root, "base_folder", folder);
+    return true;
+}
+
 static bool check_job_patterns(const struct yaml *file, struct error *err)
 {
     const char *source = json_get_text_or(json_get(file->root, "version"), "pattern", "");
@@ -158,8 +184,8 @@ json_t *description_check(struct yaml *file, const char *folder, struct error *e
 {
     if (!schema_check_file(file, adapter_schema, err) ||
         !check_patterns(file, file->root, "", err) || !check_methods(file, err) ||
-        !include_methods(file, err) || !check_job_patterns(file, err) ||
-        !check_script(file, folder, err))
+        !include_methods(file, err) || !add_base_methods(file, err) ||
+        !check_job_patterns(file, err) || !check_script(file, folder, err))
         return NULL;
     json_t *methods = json_get(file->root, "methods");
     if (str_eq(json_get_text(file->root, "language"), "tcl"))

@@ -268,6 +268,8 @@ void site_add_adapter(struct sandbox_spec *spec, const json_t *adapter, const ch
     sandbox_spec_mount(spec, design_reader, MOUNT_READ_ONLY);
     sandbox_spec_mount(spec, library, MOUNT_READ_ONLY);
     sandbox_spec_mount(spec, folder, MOUNT_READ_ONLY);
+    if (json_get(adapter, "base_folder"))
+        sandbox_spec_mount(spec, json_get_text(adapter, "base_folder"), MOUNT_READ_ONLY);
     if (json_get(env, "HACOO_PLUGIN")) {
         AUTO_FREE char *sdk = fs_installed("sdk/python");
         sandbox_spec_mount(spec, sdk, MOUNT_READ_ONLY);

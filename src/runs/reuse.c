@@ -105,6 +105,8 @@ char *reuse_entry_name(const json_t *job)
     JSON_EACH(path, json_get(tool, "files"))
         add_stamps(all, json_string_value(path), 3);
     add_stamps(all, json_get_text(json_get(tool, "adapter"), "folder"), 3);
+    if (json_get(json_get(tool, "adapter"), "base_folder"))
+        add_stamps(all, json_get_text(json_get(tool, "adapter"), "base_folder"), 3);
     json_copy_members(all, job, "owner", "key", "tool", NULL);
     AUTO_FREE char *text = json_dumps(all, JSON_COMPACT | JSON_SORT_KEYS);
     return xstrdup(digest_of_text(text).hex);

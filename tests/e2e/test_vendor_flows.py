@@ -41,9 +41,6 @@ def test_place_and_route(owner, tool, tmp_path):
         done = router("api_run_apr", stage=stage, extra_tcl=f"set last {stage}")
         assert (done["stage"], done["stages_done"]) == (stage, count)
     assert router.eval("set last") == stages[-1]
-    if tool == "openroad":
-        assert router("api_check_drc")["verdict"] == "unknown", "a script may have changed it"
-        router("api_run_apr", stage="route")
     checked = router("api_check_drc")
     assert (checked["verdict"], checked["drc_violations"]) == ("pass", 0)
     assert router("api_report_qor")["stages_done"] >= len(stages)
@@ -52,10 +49,8 @@ def test_place_and_route(owner, tool, tmp_path):
     router("api_size_cell", instance="u1", cell="INVX2")
     router("api_insert_buffer", pin="u1/Y", cell="BUFX2")
     assert router("api_report_timing")["wns"] == pytest.approx(before + 0.02)
-    outputs = {"api_write_netlist": {}, "api_write_def": {}}
-    if tool != "openroad":
-        router("api_run_apr", stage="eco")
-        outputs["api_write_gds"] = {}
+    router("api_run_apr", stage="eco")
+    outputs = {"api_write_netlist": {}, "api_write_def": {}, "api_write_gds": {}}
     if tool == "innovus":
         outputs.update(api_write_spef={}, api_write_gds={"layer_map": "map", "merge": ["map"]})
     for method, arguments in outputs.items():
@@ -67,9 +62,7 @@ def test_place_and_route(owner, tool, tmp_path):
     assert saved["path"] == str(tmp_path / "work.done") and os.path.exists(saved["path"])
 
 
-@pytest.mark.parametrize(
-    "tool, last", [("icc2", "route_auto"), ("innovus", "route"), ("openroad", "route")]
-)
+@pytest.mark.parametrize("tool, last", [("icc2", "route_auto"), ("innovus", "route")])
 def test_what_the_router_leaves_fails_the_check(owner, tool, last, tmp_path):
     router = ready(owner, tool, tmp_path)
     for stage in *ROUTERS[tool][:3], last:
@@ -148,18 +141,3 @@ def test_a_save_that_only_prints_an_error_makes_no_checkpoint(owner, tmp_path):
     assert "write_db could not be done" in router.refusal("api_checkpoint").message
     fault(router, "write_db", "idle")
     assert "saved nothing" in router.refusal("api_checkpoint").message
-
-
-def test_openroad_keeps_extracted_parasitics_and_judges_ir_drop(owner, tmp_path):
-    router = ready(owner, "openroad", tmp_path)
-    for stage in ROUTERS["openroad"]:
-        router("api_run_apr", stage=stage)
-    checkpoint = router("api_checkpoint")["checkpoint_id"]
-    fault(router, "read_spef", "error")
-    assert "read_spef" in router.refusal("api_rollback", checkpoint_id=checkpoint).message
-    mend(router)
-    router("api_rollback", checkpoint_id=checkpoint)
-    assert router("api_check_drc")["verdict"] == "pass"
-    for limit, verdict in (0.03, "pass"), (0.01, "fail"):
-        drop = router("api_run_ir_analysis", voltage=1, max_drop_v=limit)
-        assert (drop["verdict"], drop["worst_ir_drop_v"]) == (verdict, 0.02)

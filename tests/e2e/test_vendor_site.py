@@ -37,7 +37,6 @@ RAIL = {
 STEPS = {
     "dc": TEST,
     "icc2": {**TEST, **GRID},
-    "openroad": GRID,
     "primetime": {"api_check_die_to_die": {"data_rate_gbps": 16}},
     "voltus": RAIL,
     "redhawk_sc": RAIL,
@@ -107,9 +106,9 @@ def test_a_site_can_tolerate_a_warning(engineer, tmp_path):
     assert timer("api_report_timing")["verdict"] == "pass"
 
 
-@pytest.mark.parametrize("tool", ["icc2", "innovus", "openroad"])
+@pytest.mark.parametrize("tool", ["icc2", "innovus"])
 def test_nothing_that_an_engineer_gives_runs_as_script(engineer, tool, tmp_path):
-    for start_up in ".synopsys_icc2.setup", "innovus.tcl", ".openroad":
+    for start_up in ".synopsys_icc2.setup", "innovus.tcl":
         (tmp_path / start_up).write_text(f"exec touch {tmp_path}/ran")
     netlist = "网表 [exec touch ran] $x.v"
     (tmp_path / netlist).write_text("module chip; endmodule")

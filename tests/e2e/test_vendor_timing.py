@@ -45,7 +45,7 @@ def test_only_met_and_wholly_constrained_timing_passes(owner, tool, tmp_path):
     assert (met["slacks"], met["paths_analyzed"]) == ([0.71, 0.72], 2)
     qor = timer("api_report_qor")
     assert (qor["verdict"], qor["wns"], qor["tns"]) == ("pass", 0.71, 0)
-    assert qor["cell_count"] == (None if tool == "openroad" else 120)
+    assert qor["cell_count"] == 120
     assert timer("api_report_power")["total_power_w"] == approx(0.0015)
 
     constrain(timer, 1.1, more="set_false_path -from a\n")
@@ -79,8 +79,8 @@ def test_hold_is_timed_and_a_library_in_ps_gives_ns(owner, tool, tmp_path):
 @pytest.mark.parametrize("tool", TIMERS)
 def test_a_report_that_goes_wrong_does_not_pass(owner, tool, tmp_path):
     timer = ready(owner, tool, tmp_path)
-    paths = "report_checks" if tool == "openroad" else "report_timing"
-    check = {"openroad": "check_setup", "genus": "check_timing_intent"}.get(tool, "check_timing")
+    paths = "report_timing"
+    check = "check_timing_intent" if tool == "genus" else "check_timing"
     for command in paths, check:
         fault(timer, command, "error")
         assert f"{command} could not be done" in timer.refusal("api_report_timing").message

@@ -2,6 +2,7 @@
  * The Tcl extension that lets a tool copy itself, for checkpoints, branches and trials. It is
  * loaded into other people's programs, so it uses nothing but Tcl's stubs and the C library.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -42,9 +43,22 @@ static void reap_children(void)
     }
 }
 
+/* A copy would wait for ever on the threads that OpenMP keeps between parallel regions. Once they
+ * are ended, each process starts its own when it next needs them. */
+static void end_openmp_threads(void)
+{
+    enum {
+        OMP_PAUSE_SOFT = 1
+    };
+    int (*pause_all)(int) = (int (*)(int))dlsym(RTLD_DEFAULT, "omp_pause_resource_all");
+    if (pause_all)
+        pause_all(OMP_PAUSE_SOFT);
+}
+
 static pid_t fork_child(void)
 {
     reap_children();
+    end_openmp_threads();
     (void)fflush(NULL);
     pid_t pid = fork();
     if (pid > 0) {

@@ -1,0 +1,66 @@
+# How OpenROAD reports, and where its timer differs from OpenSTA on its own.
+
+namespace eval tool {}
+
+# A command that fails prints the cause, and raises only the message's number.
+proc tool::cause {printed message} {
+    set causes [regexp -all -inline -line {^(?:\[ERROR \S+\]|Error:) (.*)$} $printed]
+    expr {[llength $causes] ? "[lindex $causes 1] ([string trim $message])" : $message}
+}
+
+# Runs one of the tool's commands, whose output goes to the log.
+proc tool::run {args} {
+    set printed ""
+    try {
+        tee -variable printed $args
+    } on error {message} {
+        error [cause $printed $message]
+    }
+}
+
+# The same for a command that takes a while.
+proc tool::step {progress args} {
+    hacoo::progress $progress
+    run {*}$args
+}
+
+# A refusal promises that nothing has changed. Once something has, it must be an error, so that the
+# call is undone.
+proc tool::changing {body} {
+    try {
+        uplevel 1 $body
+    } trap HACOO {message} {
+        error $message
+    }
+}
+
+# An option and its value, unless the value is empty.
+proc tool::option {name value} {
+    expr {$value eq "" ? "" : [list $name $value]}
+}
+
+# Puts `wrapper` in the place of a proc of the timer's. It gets that proc's new name first.
+proc tool::wrap {name wrapper} {
+    rename $name ${name}_of_timer
+    interp alias {} $name {} $wrapper ${name}_of_timer
+}
+
+proc tool::plain_messages {plain text} {
+    set text [regsub -all -line {^\[WARNING \S+\]} $text Warning:]
+    $plain [regsub -all -line {^\[ERROR \S+\]} $text Error:]
+}
+tool::wrap ::timer::plain_messages ::tool::plain_messages
+
+proc tool::capture {capture printed args} {
+    upvar 1 $printed output
+    try {
+        $capture output {*}$args
+    } on error {message options} {
+        return -options $options [cause $output $message]
+    }
+}
+tool::wrap ::design::capture ::tool::capture
+
+# The netlist goes into the database, which has a reader and a linker of its own.
+proc sta::read_verilog {path} {::read_verilog $path}
+proc timer::link {top} {::link_design $top}
