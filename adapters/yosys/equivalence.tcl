@@ -68,11 +68,38 @@ proc equivalence::compare {call settings seconds} {
     compare $call [dict merge [dict remove $settings $side] $elaborated] $seconds
 }
 
+# The folder of synthesis's hints for a netlist: beside it, or else those of the last synthesis, whose
+# sums an optimizer or an ECO leaves as they are.
+proc equivalence::hints_for {netlist} {
+    set files [list $netlist.hints/cut.json $netlist.hints/trees.json]
+    if {0 in [lmap file $files {file isfile $file}]} {
+        lmap file $files {hacoo::searched $file}
+        return [expr {[info exists ::sums::hints] ? $::sums::hints : ""}]
+    }
+    lmap file $files {hacoo::reads $file}
+    return $netlist.hints
+}
+
+proc equivalence::with_stage {call stage settings seconds} {
+    lower::load_with_x [hacoo::value $::lower::result asked] $stage
+    compare $call [dict merge $settings [write_flat_json reference]] $seconds
+}
+
+# Hints lead from the RTL's operators. They may be those of another netlist, so some time is kept for
+# the adder trees of a synthesis that leaves none.
 proc equivalence::with_rtl {call netlist} {
-    set lowered [lower::load [hacoo::value $::lower::result asked]]
-    set result [compare $call [list netlist $netlist {*}[write_flat_json reference]] \
-                    [dict get $call timeout_sec]]
-    if {[llength [set ports [dict get $lowered floating]]]} {
+    set deadline [expr {[clock seconds] + [set seconds [dict get $call timeout_sec]]}]
+    if {[set hints [hints_for $netlist]] ne ""} {
+        set result [with_stage $call words [list netlist $netlist hints $hints] [expr {$seconds * 0.7}]]
+        set seconds [expr {max(1, $deadline - [clock seconds])}]
+    }
+    if {$hints eq "" || [hacoo::value $result timed_out 0]} {
+        set plain [with_stage $call lowered [list netlist $netlist] $seconds]
+        if {$hints eq "" || ![hacoo::value $plain timed_out 0]} {
+            set result $plain
+        }
+    }
+    if {[llength [set ports [dict get $::lower::result floating]]]} {
         set doubt "the prover has no model of the z that a register may pass to [lindex $ports 0]"
     } elseif {[dict get $result verdict] ne "pass" || [set doubt [lower::doubt]] eq ""} {
         return $result

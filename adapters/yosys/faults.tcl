@@ -10,6 +10,8 @@ proc faults::certain {faults} {
 # The marks that optimization cannot remove. Gates are slow to make, so words are tried first.
 proc faults::live {} {
     lower::flatten {}
+    yosys chtype -map {$shiftx} {$shift}
+    yosys setundef -zero
     foreach step {{opt -fast} opt techmap {opt -fast}} {
         yosys {*}$step
         set marks [design::names {t:$anyseq}]

@@ -1,6 +1,7 @@
-# Gives the RTL the one meaning that synthesis and proof then share, saved as `lowered`: x is 0, z
-# is a three-state driver, and memories are registers. Multipliers get their adder trees here too,
-# because no prover can match two different ones.
+# Gives the RTL the one meaning that synthesis and proof then share, saved as `lowered`: z is a
+# three-state driver, and memories are registers. Products and long sums get their adder trees here
+# too, because no prover can match two different ones unaided; `words` is the design just before.
+# Both still have their x, which synthesis takes as 0 and the proof as either value.
 
 namespace eval lower {
     # Of the RTL: whether it has a z, and where a simulator runs it otherwise than hardware could.
@@ -100,6 +101,22 @@ proc lower::rename_modules {names} {
     }
 }
 
+# The sums are those that Yosys would merge: adders that read an adder, and those that they read.
+proc lower::build_adder_trees {} {
+    yosys select -set adders {t:$add} {t:$sub} {t:$neg}
+    yosys select -set readers @adders {%co:+[Y]} w:* %i {%co:+[A,B]} @adders %i
+    yosys select -set sums @readers {%ci2:+[A,B,Y]} @adders %i
+    yosys wreduce -keepdc @sums
+    yosys alumacc @sums
+    yosys alumacc {t:$mul}
+    yosys maccmap
+}
+
+proc lower::take_x_as_zero {} {
+    yosys chtype -map {$shiftx} {$shift}
+    yosys setundef -zero -undriven
+}
+
 proc lower::run {asked} {
     set kept $asked
     set found [prepare_keeping kept]
@@ -118,20 +135,18 @@ proc lower::run {asked} {
         lappend warnings "Initial values of registers are ignored; use a reset."
     }
     yosys techmap {t:$pmux}
-    yosys chtype -map {$shiftx} {$shift}
-    yosys setundef -zero
     set tied [faults::settle [dict get $found faults]]
-    yosys setundef -zero -undriven
     expand_powers
     yosys opt_expr {t:$mul}
-    yosys wreduce {t:$mul}
-    yosys alumacc {t:$mul}
-    yosys maccmap
+    yosys wreduce -keepdc {t:$mul}
     set present [design::modules]
     set names [hierarchy::plain_names [lmap module $kept {
         expr {$module in $present ? $module : [continue]}
     }]]
     rename_modules $names
+    yosys design -save words
+    build_adder_trees
+    yosys design -save lowered
     set floating [dict filter [dict merge {*}[dict values [dict get $found floating]]] value stored]
     foreach port [dict keys $floating] {
         lappend warnings "A simulator may show z at $port, as a register reads a floating net."
@@ -140,16 +155,20 @@ proc lower::run {asked} {
         warnings [concat $tied $::lower::gaps $warnings]
 }
 
-# Makes the lowered RTL the current design, and gives `result`. Lowering twice could give two trees,
-# so it is kept.
-proc lower::load {kept} {
+# Makes `lowered` or `words` the current design, and gives `result`. Lowering twice could give two
+# trees, so it is kept.
+proc lower::load_with_x {kept stage} {
     variable result
     if {$result eq "" || [dict get $result asked] ne $kept} {
         set result [run $kept]
-        yosys design -save lowered
-    } else {
-        yosys design -load lowered
     }
+    yosys design -load $stage
+    return $result
+}
+
+proc lower::load {kept {stage lowered}} {
+    set result [load_with_x $kept $stage]
+    take_x_as_zero
     return $result
 }
 
@@ -160,6 +179,7 @@ proc lower::only_initialized {} {
         return
     }
     flatten {}
+    take_x_as_zero
     yosys opt_expr
     yosys opt_clean
     yosys splitnets -ports a:init

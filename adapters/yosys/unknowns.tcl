@@ -46,6 +46,7 @@ proc unknowns::finds_difference {} {
     yosys opt_expr -keepdc
     yosys opt_clean -purge
     yosys async2sync
+    yosys dffunmap
     yosys techmap
     yosys setundef -zero -init
     yosys aigmap
