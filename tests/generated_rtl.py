@@ -182,7 +182,8 @@ class Generator:
         )
         makers = self.random.choices(kinds, k=4)
         # Each of these may keep a proof from passing, which would hide other faults.
-        if self.random.random() < 0.3:
+        self.has_trap = self.random.random() < 0.3
+        if self.has_trap:
             two_state = [self.two_state] * self.is_systemverilog
             makers[-1] = self.pick(self.unordered, self.call, *[self.decided_by_x] * 2, *two_state)
         for make in makers:

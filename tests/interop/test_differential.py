@@ -27,11 +27,15 @@ def outcome(yosys, folder, name):
 @pytest.mark.parametrize("ending", [".v", ".sv"])
 def test_a_netlist_that_differs_from_its_rtl_does_not_pass(shared_server, tmp_path, ending):
     yosys = spawn(shared_server.owner, "yosys", tmp_path)
-    outcomes = {}
+    outcomes, traps = {}, set()
     for seed in SEEDS[ending == ".sv" :: 2]:
-        (tmp_path / f"{seed}{ending}").write_text(Generator(seed, ending == ".sv").module())
+        generator = Generator(seed, ending == ".sv")
+        (tmp_path / f"{seed}{ending}").write_text(generator.module())
+        if generator.has_trap:
+            traps.add(seed)
         outcomes[seed] = outcome(yosys, tmp_path, f"{seed}{ending}")
     others = {seed: word for seed, word in outcomes.items() if word != "same"}
     print(f"{len(outcomes) - len(others)} the same; {others}")
     assert "pass" not in outcomes.values(), others
-    assert len(others) <= len(outcomes) / 4, others
+    # A trap is written to differ from its netlist, and the rest seldom should.
+    assert len(others.keys() - traps) <= len(outcomes) / 4, others
