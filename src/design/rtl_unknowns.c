@@ -216,8 +216,16 @@ static void drive(struct pass *pass, const json_t *output, enum rail rail, json_
                      json_incref(on_rail(pass, output, rail)));
 }
 
+static json_t *new_input(struct pass *pass, size_t width)
+{
+    json_t *bits = new_nets(pass, width);
+    AUTO_FREE char *name = xasprintf("$anything%zu", pass->module.net_count);
+    json_put(pass->module.ports, name, json_make("{ss sO}", "direction", "input", "bits", bits));
+    return bits;
+}
+
 /* What a `case` or an === makes of an x is lost in elaboration, with `casex` and with a default
- * that only an x can reach. So its result then counts as other than the netlist's. */
+ * that only an x can reach. So its result may then be anything. */
 static void build_decision(struct pass *pass, const json_t *cell)
 {
     json_t *y = rtl_pin(cell, "Y"), *copy = copy_cell(pass, cell);
@@ -235,7 +243,8 @@ static void build_decision(struct pass *pass, const json_t *cell)
     } else {
         is_lost = OR(any(pass, a.unknown), any(pass, b.unknown));
     }
-    drive(pass, y, SIMULATED, OR(AND(bits, NOT(is_lost)), AND(NOT(y), is_lost)));
+    drive(pass, y, SIMULATED,
+          OR(AND(bits, NOT(is_lost)), AND(new_input(pass, json_array_size(y)), is_lost)));
     drive(pass, y, UNKNOWN, AND(unknown, NOT(is_lost)));
 }
 

@@ -298,6 +298,8 @@ MAYBE_X = "wire [1:0] w = a[0] ? b : 2'bx; reg [3:0] r; assign y = r;\n"
         (f"{MAYBE_X}reg [1:0] s; always @(posedge clk) begin s <= w; if (s < 1) r <= 1;"
          " else r <= a; end", True),
         ("reg [3:0] r; assign y = r;\nalways @* if (~b[a[2:0]]) r = 1; else r = 2;", True),
+        ("wire [1:0] w = a[0] ? b : 2'bx; reg [1:0] r; assign y = ^r;\n"
+         "always @* casez (w) 1: r = a; 0: r = ~a; default: r = b; endcase", True),
         (f"{MAYBE_X}always @* if (w) r = 1; else r = 2;", False),
         (f"{MAYBE_X}always @* if (a[0] && !w) r = 1; else r = 2;", False),
         ("reg [1:0] s; assign y = s; always @(posedge clk) if (rst) s <= 1;"
