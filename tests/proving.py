@@ -17,7 +17,7 @@ def replay(testbench, *sources, options=()):
 
 
 def assert_replays(proof, folder, reference, netlist, models=(CELL_MODELS,)):
-    """The testbench gives the expected value on the reference's files, and another on the netlist."""
+    """The testbench gives the expected value on the reference, and another on the netlist."""
     assert proof["verdict"] == "fail", proof
     found = proof["counterexample"]
     testbench = folder / found["testbench"]

@@ -41,6 +41,18 @@ proc ::hacoo::in_worker {args} {
     finish_worker [start_worker $args]
 }
 
+# Runs a command in a fork while the body runs here, and gives the command's result.
+proc ::hacoo::meanwhile {command body} {
+    set worker [start_worker $command]
+    try {
+        uplevel 1 $body
+    } on error {message options} {
+        catch {finish_worker $worker}
+        return -options $options $message
+    }
+    finish_worker $worker
+}
+
 # Runs each command in a fork of its own, as many at once as there are cores. Gives their results in
 # order, and an empty one for each that failed.
 proc ::hacoo::in_workers {commands} {

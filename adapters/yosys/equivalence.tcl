@@ -27,23 +27,6 @@ proc equivalence::elaborate {side path} {
     write_flat_json $side
 }
 
-# What a `unique case` keeps when no item matches may be any value, which can prove the claim but
-# gives no counterexample. Ones give one, as synthesis has put zeros there.
-proc equivalence::with_missing_items {result call settings seconds} {
-    set kept {a:full_case {t:$ff} %i}
-    if {[dict get $result verdict] ne "unknown" || [hacoo::value $result timed_out 0] ||
-        ![dict exists $settings reference_json] || ![llength [design::names {*}$kept]]} {
-        return $result
-    }
-    design::replace_cells $kept {
-        module \$ff #(parameter WIDTH = 1) (input [WIDTH-1:0] D, output [WIDTH-1:0] Q);
-        assign Q = {WIDTH{1'b1}};
-        endmodule
-    }
-    set with_ones [compare $call [dict merge $settings [write_flat_json reference]] $seconds]
-    expr {[dict get $with_ones verdict] eq "fail" ? $with_ones : $result}
-}
-
 # `settings` are those of the command, in src/design_cli/equivalence.c.
 proc equivalence::compare {call settings seconds} {
     set words [dict values [dict map {name value} $settings {string cat $name = $value}]]
@@ -61,7 +44,7 @@ proc equivalence::compare {call settings seconds} {
         hacoo::refuse $message BACKEND_ERROR
     }
     if {![dict exists $result unreadable]} {
-        return [with_missing_items $result $call $settings $seconds]
+        return $result
     }
     set side [dict get $result unreadable]
     set elaborated [elaborate $side [dict get $settings $side]]
@@ -81,13 +64,13 @@ proc equivalence::hints_for {netlist} {
 }
 
 proc equivalence::with_stage {call stage settings seconds} {
-    lower::load_with_x [hacoo::value $::lower::result asked] $stage
+    lower::load_with_x [dict get $::lower::result asked] $stage
     compare $call [dict merge $settings [write_flat_json reference]] $seconds
 }
 
 # Hints lead from the RTL's operators. They may be those of another netlist, so some time is kept for
 # the adder trees of a synthesis that leaves none.
-proc equivalence::with_rtl {call netlist} {
+proc equivalence::with_stages {call netlist} {
     set deadline [expr {[clock seconds] + [set seconds [dict get $call timeout_sec]]}]
     if {[set hints [hints_for $netlist]] ne ""} {
         set result [with_stage $call words [list netlist $netlist hints $hints] [expr {$seconds * 0.7}]]
@@ -99,9 +82,17 @@ proc equivalence::with_rtl {call netlist} {
             set result $plain
         }
     }
+    return $result
+}
+
+proc equivalence::with_rtl {call netlist} {
+    if {$::lower::result eq ""} {
+        lower::load_with_x {} lowered
+    }
+    set doubt [hacoo::meanwhile lower::doubt {set result [with_stages $call $netlist]}]
     if {[llength [set ports [dict get $::lower::result floating]]]} {
         set doubt "the prover has no model of the z that a register may pass to [lindex $ports 0]"
-    } elseif {[dict get $result verdict] ne "pass" || [set doubt [lower::doubt]] eq ""} {
+    } elseif {[dict get $result verdict] ne "pass" || $doubt eq ""} {
         return $result
     }
     dict remove [dict replace $result verdict unknown reason $doubt] counterexample

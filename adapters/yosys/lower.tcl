@@ -130,7 +130,8 @@ proc lower::run {asked} {
     foreach port [lsort -unique [dict values [regexp -all -inline -line $undefined $outputs]]] {
         lappend warnings "The output $port is x, and will be driven with 0."
     }
-    yosys memory -nordff
+    # Words that were joined would give the registers names that the RTL does not have.
+    yosys memory -nordff -nowiden
     if {[llength [design::names a:init]]} {
         lappend warnings "Initial values of registers are ignored; use a reset."
     }

@@ -35,16 +35,13 @@ lit circuit_net(struct circuit *circuit)
     return net;
 }
 
-lit circuit_floating(struct circuit *circuit)
+lit circuit_undefined(struct circuit *circuit)
 {
+    if (circuit->dont_care)
+        return circuit->dont_care;
     lit variable = aig_variable(circuit->aig);
     VECTOR_ADD(circuit->floating, variable);
     return variable;
-}
-
-lit circuit_undefined(struct circuit *circuit)
-{
-    return circuit->dont_care ?: circuit_floating(circuit);
 }
 
 void circuit_drive(struct circuit *circuit, lit net, lit value, lit enable)
@@ -130,8 +127,8 @@ static lit resolve(struct circuit *circuit, const struct drive *drive, lit *valu
     if (drive->steady != LIT_NONE)
         return *value = drive->steady;
     if (!drive->has_switch && !drive->has_outside && circuit->dont_care)
-        return *value = circuit->dont_care;
-    lit any = circuit_floating(circuit), active = aig_or(aig, drive->high, drive->low);
+        return *value = *driven = circuit->dont_care;
+    lit any = circuit_undefined(circuit), active = aig_or(aig, drive->high, drive->low);
     lit level = aig_and(aig, drive->high, aig_or(aig, lit_not(drive->low), any));
     if (drive->has_outside)
         return *value = aig_mux(aig, active, level, drive->outside);

@@ -20,7 +20,13 @@ struct reg {
     bool is_latch;
     lit state; /* a variable */
     lit functions[REG_FUNCTIONS];
+    bool is_delay; /* it has no clock, and shows its DATA of a moment ago */
 };
+
+static inline bool reg_is_like(const struct reg *a, const struct reg *b)
+{
+    return a->is_latch == b->is_latch && a->is_delay == b->is_delay;
+}
 
 /* A name that shows a register's state, or its inverse. */
 struct label {
@@ -71,8 +77,6 @@ struct circuit {
 lit circuit_net(struct circuit *circuit);
 /* What an x stands for. */
 lit circuit_undefined(struct circuit *circuit);
-/* A new variable that may take any value at any time. */
-lit circuit_floating(struct circuit *circuit);
 void circuit_drive(struct circuit *circuit, lit net, lit value, lit enable);
 /* Gives the register's state. */
 lit circuit_add_reg(struct circuit *circuit, struct reg reg);

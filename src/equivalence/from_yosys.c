@@ -148,10 +148,12 @@ static lit add_plain_flip_flop(struct scope *scope, const json_t *cell, const ch
     return circuit_add_reg(scope->circuit, reg);
 }
 
-/* Yosys makes a $ff of a bit that a combinational block never assigns, so it only holds. */
-static bool only_holds(const json_t *cell)
+/* Yosys makes a $ff of what a combinational block keeps where it assigns nothing. */
+static lit add_delay(struct scope *scope, const json_t *cell, size_t bit)
 {
-    return rtl_type_in(cell, "$ff ") && json_equal(yosys_pin(cell, "D"), yosys_pin(cell, "Q"));
+    struct reg reg = {.is_delay = true};
+    reg.functions[REG_DATA] = net_of(scope, json_array_get(yosys_pin(cell, "D"), bit));
+    return circuit_add_reg(scope->circuit, reg);
 }
 
 static bool add_internal_cell(struct scope *scope, const json_t *cell, const char *type)
@@ -170,12 +172,10 @@ static bool add_internal_cell(struct scope *scope, const json_t *cell, const cha
     } else if (str_starts(type, "$_DFF_")) {
         lit state = add_plain_flip_flop(scope, cell, type + strlen("$_DFF_"));
         drive(scope, json_array_get(states, 0), state, LIT_TRUE);
-    } else if (rtl_type_in(cell, "$ff ") && json_get(json_get(cell, "attributes"), "full_case")) {
-        /* What a `case` keeps when no item matches. Its claim holds if no value there matters. */
+    } else if (rtl_type_in(cell, "$ff ")) {
         JSON_EACH(bit, states)
-            drive(scope, bit, circuit_floating(scope->circuit), LIT_TRUE);
-    } else if (only_holds(cell) ||
-               rtl_type_in(cell, "$dff $dffe $adff $adffe $sdff $sdffe $sdffce $aldff $aldffe "
+            drive(scope, bit, add_delay(scope, cell, bit_index), LIT_TRUE);
+    } else if (rtl_type_in(cell, "$dff $dffe $adff $adffe $sdff $sdffe $sdffce $aldff $aldffe "
                                  "$dffsr $dffsre $dlatch $adlatch $dlatchsr $sr ")) {
         JSON_EACH(bit, states)
             drive(scope, bit, add_reg(scope, cell, type, bit_index), LIT_TRUE);
@@ -230,11 +230,11 @@ static struct lits add_body(struct scope *scope, const char *path, const json_t 
     JSON_EACH_PAIR(pin, bits, json_get(cell, "connections")) {
         const json_t *own = json_get(json_get(json_get(module, "ports"), pin), "bits");
         JSON_EACH(bit, bits)
-            if (rtl_pin_is(cell, pin, "output"))
+            if (yosys_port_is(module, pin, "output"))
                 VECTOR_ADD(outputs, net_of(&inner, json_array_get(own, bit_index)));
             else
                 drive(&inner, json_array_get(own, bit_index), net_of(scope, bit), LIT_TRUE);
-        if (!rtl_pin_is(cell, pin, "output") && !rtl_pin_is(cell, pin, "input"))
+        if (!yosys_port_is(module, pin, "output") && !yosys_port_is(module, pin, "input"))
             circuit_give_up(scope->circuit, "has an inout pin on the module %s", path);
     }
     add_module(&inner, module);
@@ -251,7 +251,7 @@ static void add_submodule(struct scope *scope, const char *path, const json_t *c
     struct lits by_adders = second ? add_body(scope, path, cell, second) : (struct lits){0};
     size_t next = 0;
     JSON_EACH_PAIR(pin, bits, json_get(cell, "connections"))
-        JSON_EACH(bit, rtl_pin_is(cell, pin, "output") && next < outputs.count ? bits : NULL) {
+        JSON_EACH(bit, yosys_port_is(module, pin, "output") && next < outputs.count ? bits : NULL) {
             lit value = outputs.items[next];
             if (next < by_adders.count) {
                 value = aig_variable(scope->circuit->aig);

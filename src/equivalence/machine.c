@@ -92,6 +92,7 @@ static void build_step(struct machine *machine)
         lit loads = substitute(&renamed, now[REG_CLOCK]);
         if (!reg->is_latch)
             loads = aig_and(aig, loads, lit_not(aig_or(aig, now[REG_CLOCK], now[REG_FORCE])));
+        loads = reg->is_delay ? LIT_TRUE : loads;
         lit data = reg->is_latch ? substitute(&renamed, now[REG_DATA]) : now[REG_DATA];
         lit force = substitute(&renamed, now[REG_FORCE]),
             forced = substitute(&renamed, now[REG_FORCED]);

@@ -118,12 +118,13 @@ static uint64_t signature_of(const struct partition *partition, const struct mem
     if (!member->class && !simulated(partition->values, behaviour[REG_DATA]) &&
         !simulated(partition->values, behaviour[REG_FORCED]))
         return 0;
-    uint64_t signature = partition->comparison->regs.items[member->reg].reg.is_latch;
+    const struct reg *reg = &partition->comparison->regs.items[member->reg].reg;
+    uint64_t signature = reg->is_latch + 2U * reg->is_delay;
     for (int i = 0; i < REG_FUNCTIONS; i++) {
-        signature ^= simulated(partition->values, behaviour[i]);
-        signature = random_next(&signature);
+        uint64_t mixed = random_next(&signature);
+        signature = mixed ^ simulated(partition->values, behaviour[i]);
     }
-    return signature | 1;
+    return random_next(&signature) | 1;
 }
 
 /* Splits the classes by one set of patterns, which are in `values`. Says whether any has split. */

@@ -103,7 +103,7 @@ lit *names_pair_regs(const struct circuit *circuit, const struct circuit *refere
                 continue;
             int found = name_table_find(&table, key.data);
             const struct reg *like = found < 0 ? NULL : unpaired[lit_node((lit)found)];
-            if (!like || like->is_latch != reg->is_latch)
+            if (!like || !reg_is_like(like, reg))
                 continue;
             pairs[reg - circuit->regs.items] =
                 rule->from_instance ? like->state ^ reset_opposite(reg, like, circuit->aig)

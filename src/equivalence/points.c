@@ -49,7 +49,11 @@ static void find_behaviours(struct comparison *comparison, const struct match *m
     const struct match *match = &matches[point->reg];
     reg_behaviour(&comparison->aig, &comparison->regs.items[point->reg].reg, match->inverted, own);
     if (match->leader != CONSTANT) {
-        reg_behaviour(&comparison->aig, &comparison->regs.items[match->leader].reg, false, other);
+        const struct reg *leader = &comparison->regs.items[match->leader].reg;
+        reg_behaviour(&comparison->aig, leader, false, other);
+        /* The same functions mean something else in another kind of register. */
+        if (!reg_is_like(leader, &comparison->regs.items[point->reg].reg))
+            other[REG_CLOCK] = lit_not(own[REG_CLOCK]);
         return;
     }
     memcpy(other, own, REG_FUNCTIONS * sizeof *own);
@@ -132,8 +136,7 @@ struct points points_make(struct comparison *comparison, const struct match *mat
 /* A value is taken to be x only where it changes when every x does, so that a simulator cannot give
  * it a level either. A clock or a reset is never free. */
 bool points_allow_dont_cares(struct points *points, struct comparison *comparison,
-                             const struct match *matches,
-                             bool (*is_chosen)(void *context, lit differs), void *context)
+                             const struct match *matches, const struct prover *prover)
 {
     struct aig *aig = &comparison->aig;
     AUTO_SUBSTITUTION(low, aig);
@@ -142,14 +145,14 @@ bool points_allow_dont_cares(struct points *points, struct comparison *compariso
     classes_substitute(&high, comparison, matches, LIT_TRUE);
     bool has_changed = false;
     VECTOR_EACH(point, *points) {
-        if (!is_chosen(context, point->differs) || !is_across(comparison, matches, point))
+        if (point_status(point, prover) != GOAL_REFUTED || !is_across(comparison, matches, point))
             continue;
         lit own[REG_FUNCTIONS], other[REG_FUNCTIONS], differs = LIT_FALSE;
         find_behaviours(comparison, matches, point, own, other);
         for (int i = 0; i < REG_FUNCTIONS; i++) {
             lit wanted = substitute(&low, own[i]);
             lit wrong = aig_xor(aig, wanted, substitute(&low, other[i]));
-            if (i == REG_DATA || i == REG_FORCED)
+            if (point->output || i == REG_DATA || i == REG_FORCED)
                 wrong =
                     aig_and(aig, wrong, lit_not(aig_xor(aig, wanted, substitute(&high, own[i]))));
             differs = aig_or(aig, differs, wrong);
@@ -158,6 +161,23 @@ bool points_allow_dont_cares(struct points *points, struct comparison *compariso
         point->differs = differs;
     }
     return has_changed;
+}
+
+enum goal_status point_status(const struct point *point, const struct prover *prover)
+{
+    bool is_proven_in_steps = point->steps[0] != LIT_NONE &&
+                              prover_status(prover, point->steps[0]) == GOAL_PROVEN &&
+                              prover_status(prover, point->steps[1]) == GOAL_PROVEN;
+    return is_proven_in_steps ? GOAL_PROVEN : prover_status(prover, point->differs);
+}
+
+size_t points_count(const struct points *points, const struct prover *prover,
+                    enum goal_status status)
+{
+    size_t count = 0;
+    VECTOR_EACH(point, *points)
+        count += point_status(point, prover) == status;
+    return count;
 }
 
 const char *point_name(const struct comparison *comparison, const struct point *point)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "equivalence/comparison.h"
+#include "equivalence/prover.h"
 
 /* As a leader, it stands for the constant 0. */
 #define CONSTANT (-1)
@@ -50,9 +51,11 @@ lit reg_differs(struct comparison *comparison, const struct match *matches,
 
 /* The caller frees the items. */
 struct points points_make(struct comparison *comparison, const struct match *matches);
-/* Where an x of the RTL decides a value, the netlist may have either. This frees the points whose
- * `differs` are chosen from that, and says whether any has changed. */
+/* Where an x of the RTL decides a value, the netlist may have either. This allows that at the
+ * points that are refuted, and says whether any has changed. */
 bool points_allow_dont_cares(struct points *points, struct comparison *comparison,
-                             const struct match *matches,
-                             bool (*is_chosen)(void *context, lit differs), void *context);
+                             const struct match *matches, const struct prover *prover);
+enum goal_status point_status(const struct point *point, const struct prover *prover);
+size_t points_count(const struct points *points, const struct prover *prover,
+                    enum goal_status status);
 const char *point_name(const struct comparison *comparison, const struct point *point);

@@ -6,18 +6,17 @@
 
 #include "base/clock.h"
 #include "base/verdict.h"
-#include "equivalence/counterexample.h"
+#include "equivalence/answer.h"
 #include "equivalence/matching.h"
 #include "equivalence/sequential.h"
-#include "equivalence/testbench.h"
 
 #include <math.h>
 #include <string.h>
 
-#define MAX_LISTED_POINTS 200
+#define MAX_EFFORT 12
 #define FIRST_SEQUENTIAL_SECONDS 4
 /* After a failure, the other points get this long, so that `unproven` shows where the fault is. */
-#define SECONDS_TO_LOCATE 10
+#define SECONDS_TO_LOCATE 30
 
 struct proof {
     struct comparison *comparison;
@@ -40,20 +39,9 @@ static struct machine *machine_of(struct proof *proof)
     return &proof->machine;
 }
 
-static enum goal_status status_of(const struct proof *proof, const struct point *point)
-{
-    bool is_proven_in_steps = point->steps[0] != LIT_NONE &&
-                              prover_status(&proof->prover, point->steps[0]) == GOAL_PROVEN &&
-                              prover_status(&proof->prover, point->steps[1]) == GOAL_PROVEN;
-    return is_proven_in_steps ? GOAL_PROVEN : prover_status(&proof->prover, point->differs);
-}
-
 static size_t count_points(const struct proof *proof, enum goal_status status)
 {
-    size_t count = 0;
-    VECTOR_EACH(point, proof->points)
-        count += status_of(proof, point) == status;
-    return count;
+    return points_count(&proof->points, &proof->prover, status);
 }
 
 static void report_progress(void *context)
@@ -68,7 +56,7 @@ static struct lits open_goals(const struct proof *proof, bool has_both)
 {
     struct lits goals = {0};
     VECTOR_EACH(point, proof->points) {
-        if (status_of(proof, point) != GOAL_OPEN)
+        if (point_status(point, &proof->prover) != GOAL_OPEN)
             continue;
         bool has_hint = point->steps[0] != LIT_NONE &&
                         prover_status(&proof->prover, point->steps[0]) != GOAL_REFUTED &&
@@ -81,18 +69,12 @@ static struct lits open_goals(const struct proof *proof, bool has_both)
     return goals;
 }
 
-static bool is_refuted(void *prover, lit goal)
-{
-    return prover_status(prover, goal) == GOAL_REFUTED;
-}
-
 static void simulate_points(struct proof *proof)
 {
     CLEANUP(lits_free) struct lits goals = open_goals(proof, true);
     prover_simulate(&proof->prover, &goals);
     if (count_points(proof, GOAL_REFUTED) &&
-        points_allow_dont_cares(&proof->points, proof->comparison, proof->matches, is_refuted,
-                                &proof->prover))
+        points_allow_dont_cares(&proof->points, proof->comparison, proof->matches, &proof->prover))
         simulate_points(proof);
 }
 
@@ -166,7 +148,7 @@ static void doubt_names(struct proof *proof)
     size_t unmatched = count_unmatched(proof), doubted = 0;
     VECTOR_EACH(point, proof->points)
         if (point->reg >= 0 && proof->matches[point->reg].is_named &&
-            status_of(proof, point) == GOAL_REFUTED) {
+            point_status(point, &proof->prover) == GOAL_REFUTED) {
             proof->matches[point->reg].is_named = false;
             proof->matches[proof->matches[point->reg].leader].is_named = false;
             doubted++;
@@ -189,7 +171,8 @@ static void choose_power_up(struct proof *proof, bool are_all_named)
 {
     proof->power_up = copy_matches(proof);
     VECTOR_EACH(point, proof->points)
-        if (point->reg >= 0 && !are_all_named && status_of(proof, point) == GOAL_REFUTED &&
+        if (point->reg >= 0 && !are_all_named &&
+            point_status(point, &proof->prover) == GOAL_REFUTED &&
             proof->comparison->regs.items[point->reg].side == REFERENCE)
             proof->power_up[point->reg] = (struct match){point->reg};
 }
@@ -239,7 +222,7 @@ static bool give_up_all_in_doubt(struct proof *proof)
     for (size_t i = 0; i < proof->comparison->regs.count; i++)
         proof->has_parted[i] = match_needs_reset(proof->comparison, proof->matches, i);
     VECTOR_EACH(point, proof->points)
-        if (point->reg >= 0 && status_of(proof, point) == GOAL_REFUTED)
+        if (point->reg >= 0 && point_status(point, &proof->prover) == GOAL_REFUTED)
             proof->has_parted[point->reg] = true;
     return give_up_classes(proof);
 }
@@ -249,7 +232,7 @@ static enum abc_status prove_from_reset(struct proof *proof, const struct search
 {
     AUTO_LITS(goals);
     VECTOR_EACH(point, proof->points)
-        if (status_of(proof, point) != GOAL_PROVEN)
+        if (point_status(point, &proof->prover) != GOAL_PROVEN)
             VECTOR_ADD(goals, prover_simplest(&proof->prover, point->differs));
     return sequential_prove(machine_of(proof), search, &goals, &proof->prover.abc,
                             FIRST_SEQUENTIAL_SECONDS * pow(3, effort), lead);
@@ -311,93 +294,10 @@ static enum verdict decide(struct proof *proof)
         if (abc_is_over(&proof->prover.abc))
             break;
         effort += outcome == NEEDS_MORE_EFFORT;
+        if (effort == MAX_EFFORT)
+            proof->dead_end = "ABC ends without an answer, as it does when it runs out of memory";
     }
     return VERDICT_UNKNOWN;
-}
-
-static json_t *describe_reset(const struct comparison *comparison)
-{
-    AUTO_BUF(levels);
-    VECTOR_EACH(input, comparison->inputs)
-        if (input->reset != NO_LEVEL)
-            buf_printf(&levels, "%s at %d, ",
-                       terminal_text(comparison->circuits, input->terminals[NETLIST]),
-                       input->reset);
-    return json_format("the design starts with %d clock cycles with %s%s inputs at 0", RESET_CYCLES,
-                       buf_text(&levels), levels.length ? "and the other" : "all");
-}
-
-/* Those that differ come first. */
-static json_t *list_unproven(const struct proof *proof, size_t *total)
-{
-    json_t *names = json_array();
-    for (enum goal_status status = GOAL_REFUTED;; status = GOAL_OPEN) {
-        VECTOR_EACH(point, proof->points) {
-            bool is_claimed =
-                status == GOAL_OPEN && status_of(proof, point) == GOAL_PROVEN && point->reg >= 0 &&
-                match_needs_reset(proof->comparison, proof->first_matches, (size_t)point->reg);
-            if ((status_of(proof, point) == status || is_claimed) && ++*total <= MAX_LISTED_POINTS)
-                json_array_append_new(names, json_from_text(point_name(proof->comparison, point)));
-        }
-        if (status == GOAL_OPEN)
-            break;
-    }
-    for (size_t i = 0; i < proof->comparison->regs.count; i++)
-        if (proof->first_matches[i].stays_open && ++*total <= MAX_LISTED_POINTS)
-            json_array_append_new(names, json_from_text(comparison_reg_name(proof->comparison, i)));
-    return names;
-}
-
-static json_t *explain_failure(const json_t *counterexample)
-{
-    const char *origin = json_get_text(counterexample, "register");
-    return json_format(
-        "%s is %s where the reference gives %s, %lld cycles after reset%s%s",
-        json_get_text(counterexample, "point"), json_get_text(counterexample, "found"),
-        json_get_text(counterexample, "expected"), json_get_integer(counterexample, "cycle", 0),
-        origin ? "; the first register to differ is " : "", origin ?: "");
-}
-
-static json_t *explain_doubt(const struct proof *proof, const json_t *unproven, size_t total)
-{
-    const char *why = proof->dead_end;
-    if (!why && (count_points(proof, GOAL_REFUTED) || !count_points(proof, GOAL_OPEN)))
-        why = "they differ in some states, and the time ran out before it was known whether reset "
-              "leads "
-              "to one; check `reset` and `hold`, or raise timeout_sec";
-    return json_format(
-        "%zu of %zu points are unproven, such as %s: %s", total, proof->points.count,
-        json_string_value(json_array_get(unproven, 0)) ?: "none",
-        why
-            ?: "no difference was found, but the time ran out, as it does for sums and "
-               "products that are built in another way; raise timeout_sec");
-}
-
-static json_t *describe(struct proof *proof, enum verdict verdict)
-{
-    json_t *counterexample =
-        verdict == VERDICT_FAIL
-            ? counterexample_describe(&proof->machine, proof->first_matches, &proof->failure)
-            : NULL;
-    if (verdict == VERDICT_FAIL && !counterexample)
-        verdict = VERDICT_UNKNOWN;
-    size_t total = 0;
-    json_t *unproven = verdict == VERDICT_PASS ? json_array() : list_unproven(proof, &total);
-    json_t *reason = verdict == VERDICT_PASS
-                         ? json_format("all %zu points are proven%s", proof->points.count,
-                                       proof->rests_on_reset ? ", from reset" : "")
-                     : counterexample ? explain_failure(counterexample)
-                                      : explain_doubt(proof, unproven, total);
-    if (counterexample)
-        testbench_write(proof->options->testbench, &proof->machine, &proof->failure,
-                        proof->options->top);
-    if (proof->rests_on_reset || counterexample)
-        json_array_append_new(proof->comparison->assumptions, describe_reset(proof->comparison));
-    return json_make("{ss so sI so sI sO so* sb}", "verdict", verdict_name(verdict), "reason",
-                     reason, "compared", (json_int_t)proof->points.count, "unproven", unproven,
-                     "unproven_total", (json_int_t)total, "assumptions",
-                     proof->comparison->assumptions, "counterexample", counterexample, "timed_out",
-                     verdict == VERDICT_UNKNOWN && !proof->dead_end);
 }
 
 json_t *proof_run(struct comparison *comparison, const struct proof_options *options,
@@ -423,9 +323,20 @@ json_t *proof_run(struct comparison *comparison, const struct proof_options *opt
         proof.prover.abc.deadline = fmin(options->deadline, clock_steady() + SECONDS_TO_LOCATE);
         prover_sweep(&proof.prover, &goals, 0);
     }
+    struct findings findings = {
+        .comparison = comparison,
+        .verdict = verdict,
+        .points = &proof.points,
+        .matches = proof.first_matches,
+        .prover = &proof.prover,
+        .machine = &proof.machine,
+        .failure = &proof.failure,
+        .rests_on_reset = proof.rests_on_reset,
+        .dead_end = proof.dead_end,
+    };
     const struct error *failure = &proof.prover.abc.failure;
     json_t *result = failure->code ? FAIL_NULL(err, failure->code, "%s", failure->message)
-                                   : describe(&proof, verdict);
+                                   : answer_make(&findings, options->top, options->testbench);
     prover_free(&proof.prover);
     machine_free(&proof.machine);
     trace_free(&proof.failure);

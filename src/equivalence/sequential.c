@@ -5,7 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#define PROBLEM_FILE "sequential.aig"
+/* The last only searches. With one clock, its problem has an edge in every step, which halves the
+ * depth and lets ABC drop all that the other edge does. */
+static const char *const engines[] = {"dprove -r -m", "pdr", "bmc3"};
+#define SEARCH_ENGINE (COUNT(engines) - 1)
 
 /* A variable of the machine's state. */
 struct element {
@@ -16,7 +19,10 @@ struct problem {
     struct machine *machine;
     struct comparison *comparison;
     VECTOR(struct element) elements; /* the registers, and then the inputs */
-    struct lits inputs;              /* of ABC's file */
+    const struct input *only_clock;  /* or NULL */
+    /* Of the two files: as the machine has them, and with the clock running. */
+    struct lits inputs[2];
+    bool clock_runs; /* in the witness */
     enum abc_status status;
     struct lits witness;
 };
@@ -102,12 +108,17 @@ static lit closes_a_latch(const struct problem *problem, const struct match *mat
 /* ABC's latches start at 0. So each holds its element inverted if that starts at 1, and is passed
  * over in the first step if the start depends on the power-up. */
 static bool write_problem(struct problem *problem, const struct match *matches, lit fails,
-                          struct error *err)
+                          bool clock_runs, struct error *err)
 {
     struct aig *aig = &problem->comparison->aig;
     AUTO_SUBSTITUTION(classes, aig);
     AUTO_SUBSTITUTION(latched, aig);
     classes_substitute(&classes, problem->comparison, matches, LIT_FALSE);
+    if (clock_runs && problem->only_clock)
+        substitution_set(
+            &classes,
+            problem->machine->next_inputs[problem->only_clock - problem->comparison->inputs.items],
+            lit_not(problem->only_clock->variable));
     lit has_started = aig_variable(aig);
     for (size_t i = 0; i < problem->elements.count; i++)
         aig_variable(aig);
@@ -139,8 +150,9 @@ static bool write_problem(struct problem *problem, const struct match *matches, 
     }
     /* A witness needs an input to show its length. */
     cone_add(&cone, aig, aig_variable(aig));
-    bool is_written = aiger_write(PROBLEM_FILE, aig, &cone, &(struct lits){&fails, 1},
-                                  latches.items, latches.count, &problem->inputs, err);
+    AUTO_FREE char *path = xasprintf("sequential-%d.aig", clock_runs);
+    bool is_written = aiger_write(path, aig, &cone, &(struct lits){&fails, 1}, latches.items,
+                                  latches.count, &problem->inputs[clock_runs], err);
     free(latches.items);
     return is_written;
 }
@@ -155,7 +167,10 @@ static bool take_answer(void *context, size_t engine, const char *output)
     struct problem *problem = context;
     AUTO_FREE char *path = witness_path(engine);
     enum abc_status status = abc_next_status(&output);
-    if (status != ABC_SOMETIMES || abc_read_witness(path, &problem->inputs, &problem->witness))
+    problem->clock_runs = engine == SEARCH_ENGINE;
+    if (status == ABC_SOMETIMES
+            ? abc_read_witness(path, &problem->inputs[problem->clock_runs], &problem->witness)
+            : !problem->clock_runs)
         problem->status = status;
     return problem->status == ABC_UNDECIDED;
 }
@@ -177,7 +192,7 @@ static void read_lead(const struct problem *problem, struct trace *lead)
 {
     const struct machine *machine = problem->machine;
     const struct comparison *comparison = problem->comparison;
-    size_t width = problem->inputs.count, inputs = comparison->inputs.count;
+    size_t width = problem->inputs[problem->clock_runs].count, inputs = comparison->inputs.count;
     AUTO_FREE char *digits = xcalloc(comparison->aig.nodes.count, 1);
     AUTO_FREE bool *levels = xcalloc(inputs + 1, sizeof *levels);
     *lead = (struct trace){stimulus_copy(&machine->reset), xcalloc(comparison->regs.count + 1, 1)};
@@ -191,16 +206,29 @@ static void read_lead(const struct problem *problem, struct trace *lead)
             char digit = digits[lit_node(machine->next_inputs[i])];
             levels[i] = digit ? digit == '1' : stimulus_step(&machine->reset, 0)[i];
         }
+        if (problem->clock_runs && problem->only_clock)
+            levels[problem->only_clock - comparison->inputs.items] = first / width % 2 == 0;
         add_steps(&lead->stimulus, comparison, levels);
     }
+}
+
+static const struct input *find_only_clock(const struct comparison *comparison)
+{
+    const struct input *clock = NULL;
+    VECTOR_EACH(input, comparison->inputs) {
+        if (input->is_clock && clock)
+            return NULL;
+        clock = input->is_clock ? input : clock;
+    }
+    return clock;
 }
 
 enum abc_status sequential_prove(struct machine *machine, const struct search *search,
                                  const struct lits *goals, struct abc *abc, double seconds,
                                  struct trace *lead)
 {
-    static const char *const engines[] = {"dprove -r -m", "pdr", "bmc3"};
-    struct problem problem = {machine, machine->comparison};
+    struct problem problem = {machine, machine->comparison,
+                              .only_clock = find_only_clock(machine->comparison)};
     lit fails = LIT_FALSE;
     VECTOR_EACH(goal, *goals)
         fails = aig_or(&problem.comparison->aig, fails, *goal);
@@ -209,10 +237,11 @@ enum abc_status sequential_prove(struct machine *machine, const struct search *s
     for (size_t i = 0; i < COUNT(engines); i++) {
         AUTO_FREE char *path = witness_path(i);
         unlink(path);
-        scripts[i] =
-            xasprintf("read " PROBLEM_FILE "; %s; print_status; write_cex -a %s", engines[i], path);
+        scripts[i] = xasprintf("read sequential-%d.aig; %s; print_status; write_cex -a %s",
+                               i == SEARCH_ENGINE, engines[i], path);
     }
-    if (write_problem(&problem, search->matches, fails, &abc->failure))
+    if (write_problem(&problem, search->matches, fails, false, &abc->failure) &&
+        write_problem(&problem, search->matches, fails, true, &abc->failure))
         abc_run(abc,
                 &(struct abc_batch){scripts, COUNT(scripts), seconds, true, take_answer, &problem});
     if (problem.status == ABC_SOMETIMES)
@@ -220,7 +249,8 @@ enum abc_status sequential_prove(struct machine *machine, const struct search *s
     for (size_t i = 0; i < COUNT(engines); i++)
         free(scripts[i]);
     free(problem.elements.items);
-    lits_free(&problem.inputs);
+    lits_free(&problem.inputs[0]);
+    lits_free(&problem.inputs[1]);
     lits_free(&problem.witness);
     return problem.status;
 }

@@ -85,8 +85,9 @@ static bool read_body(struct body *body, const json_t *module, const char *types
     const json_t *ports = json_get(module, "ports"),
                  *inputs = json_get(json_get(ports, "a"), "bits");
     body->outputs = json_get(json_get(ports, "y"), "bits");
-    if (json_object_size(ports) != 2 || !add_nets(body, inputs) || !add_nets(body, body->outputs) ||
-        !claim(body, inputs, (struct net){0}))
+    if (json_object_size(ports) != 2 || !yosys_port_is(module, "a", "input") ||
+        !yosys_port_is(module, "y", "output") || !add_nets(body, inputs) ||
+        !add_nets(body, body->outputs) || !claim(body, inputs, (struct net){0}))
         return false;
     JSON_EACH_PAIR(name, cell, json_get(module, "cells")) {
         JSON_EACH_PAIR(pin, bits, json_get(cell, "connections"))

@@ -154,6 +154,16 @@ def test_an_x_in_the_rtl_may_be_either_value(compare):
     assert compare(undefined, rtl % ("a[2]", "s[1] ? a[1] : a[s[0]]"))["verdict"] == "fail"
 
 
+def test_a_black_box_may_have_open_pins(yosys, folder):
+    rtl = """(* blackbox *) module box(input a, spare, output y, idle); endmodule
+    module t(input a, output y); box u(.a(!a), .spare(), .y(y)); endmodule"""
+    (folder / "rtl.v").write_text(rtl)
+    synthesize(yosys, "rtl.v", "t")
+    assert yosys("api_check_equivalence")["verdict"] == "pass"
+    (folder / "other.v").write_text((folder / "netlist.v").read_text().replace("INVX1", "BUFX2"))
+    assert yosys("api_check_equivalence", path="other.v")["counterexample"]["point"] == "u/a"
+
+
 def test_a_test_mode_is_held_off(compare, yosys):
     scanned = COUNTER.replace("en,", "en, MODE, si, output so,").replace("if (rst)", "SHIFT")
     scanned = scanned.replace("SHIFT", "if (MODE) n <= {n, si}; else if (rst)")
