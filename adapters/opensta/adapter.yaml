@@ -320,6 +320,7 @@ methods:
       pin: {type: string, required: true}
       cell: {type: string, required: true}
       except: {type: string, description: A load that stays on the driver}
+      other_pins: {type: string, description: "More input pins of that net for the buffer to drive, separated by spaces"}
     returns:
       instance: {type: string}
       cell: {type: string}
@@ -347,8 +348,8 @@ methods:
       rolled_back: {type: boolean, description: "What the search found measured worse, so nothing changed"}
       resize_only: {type: boolean, description: Parasitics are loaded}
   api_suggest_eco:
-    summary: Try resizings and buffers on the worst paths, and return those measured to help
-    details: The design is not changed. Each suggestion helps alone; the plan's calls were timed together, in order. A label and its calls make a candidate for api_try.
+    summary: Find resizings and buffers for the worst paths, and return those measured to help
+    details: The design is not changed; api_optimize does far more, and makes the changes. Each suggestion helps alone; the plan's calls were timed together, in order. A label and its calls make a candidate for api_try.
     effect: none
     long: true
     params:
@@ -364,6 +365,7 @@ methods:
     returns:
       wns: {type: number, description: Before any change}
       tns: {type: number}
+      area: {type: number}
       trials: {type: integer}
       suggestions:
         type: array
@@ -380,9 +382,10 @@ methods:
                   arguments: {type: object, additionalProperties: {type: string}}
             wns: {type: number}
             tns: {type: number}
+            area: {type: number}
       plan: *suggestion
   api_write_eco:
-    summary: Write the resizings and buffers so far as a script for OpenSTA or OpenROAD
+    summary: Write the changes so far as a script for OpenSTA or OpenROAD
     effect: files
     params:
       path: {type: string, required: true, file: write}

@@ -121,11 +121,19 @@ proc api_size_cell {call} {
     dict replace $call previous $previous
 }
 
-# The pins that a buffer at `pin` would drive: the pin itself or, for a driver, the loads that it
+# The pins that a buffer at `pin` would drive: the pin and its `other_pins` or, for a driver, the loads that it
 # has in its own module.
 proc eco::pins_to_buffer {call pin net} {
     if {![$pin is_driver]} {
-        set pins [list $pin]
+        set others [regexp -all -inline {\S+} [hacoo::value $call other_pins]]
+        set pins [design::unique [list $pin {*}[lmap name $others {
+            if {[design::net [set other [names::find pin $name]]] ne $net || [$other is_driver]} {
+                hacoo::refuse "$name is not an input on the same net as [dict get $call pin]"
+            }
+            set other
+        }]]]
+    } elseif {[dict exists $call other_pins]} {
+        hacoo::refuse "other_pins goes with an input pin; for a driver, give except"
     } else {
         set pins [lmap other [design::items [$net pin_iterator]] {
             if {![$other is_load] || [$other is_driver]} continue

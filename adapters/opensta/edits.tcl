@@ -16,6 +16,10 @@ proc edits::leaves {} {
     expr {[dict size $::edits::instances_gone] ? [design::without $leaves [dict keys $::edits::instances_gone]] : $leaves}
 }
 
+proc edits::gates {} {
+    concat [leaves] [names::ports]
+}
+
 proc edits::prefix {parent} {
     expr {$parent eq [sta::top_instance] ? "" : "[names::of_instance $parent]/"}
 }
@@ -99,7 +103,7 @@ proc edits::find_nets {places gates} {
 # Makes the changes and records them. Gives how many there were of each kind.
 proc edits::apply {changes} {
     variable journal
-    set gates [concat [leaves] [names::ports]]
+    set gates [gates]
     set nets [find_nets [dict get $changes nets] $gates]
     set counts {added 0 removed 0 resized 0 rewired 0}
     set serial [llength $::eco::changes]

@@ -21,7 +21,6 @@ proc optimize::search {call deadline args} {
                 {*}[hacoo::value $::libraries::copies *]
         }]
         set settings [hacoo::design_options --set [lmap {name value} $args {string cat $name = $value}]]
-        if {[info exists ::env(KEEP)]} {file copy -force $folder/problem $::env(KEEP)[hacoo::value $args touch_up]; hacoo::write_text $::env(KEEP).libs [concat {*}$libraries]}
         return [hacoo::design_data_with_progress {*}$settings optimize $folder/problem \
                     {*}[concat {*}$libraries]]
     }

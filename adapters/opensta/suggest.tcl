@@ -1,12 +1,26 @@
-# api_suggest_eco. Nothing is estimated: each change is made in a fork of its own and timed there.
+# api_suggest_eco. The optimizer proposes single resizings and buffers, and a plan of them. Nothing
+# that is returned is estimated: each is made in a fork and timed there.
 
 namespace eval suggest {
     # A gain below this many ns is rounding.
     variable least_gain 0.0001
 }
 
-proc suggest::change {method args} {
-    dict create method $method arguments $args
+# The call for one of the optimizer's steps, which src/optimize/suggest.h describes.
+proc suggest::change {gates step} {
+    set places [lassign $step - cell]
+    if {[llength $places] == 1} {
+        set instance [names::of_instance [lindex $gates $places]]
+        return [dict create method api_size_cell arguments [list instance $instance cell $cell]]
+    }
+    set others [lassign [lmap {gate port} $places {
+        names::of_pin [sta::Instance_find_pin [lindex $gates $gate] $port]
+    }] pin]
+    set arguments [list pin $pin cell $cell]
+    if {[llength $others]} {
+        lappend arguments other_pins [join $others]
+    }
+    dict create method api_insert_buffer arguments $arguments
 }
 
 proc suggest::label {change} {
@@ -15,59 +29,8 @@ proc suggest::label {change} {
     if {[dict get $change method] eq "api_size_cell"} {
         return "size $instance to $cell"
     }
-    return "buffer $pin with $cell"
-}
-
-proc suggest::is_untouchable {args} {
-    eco::is_restricted [eco::rules_of set_dont_touch] [design::top] {*}$args
-}
-
-# The changes worth trying along one path. A buffer can take a driver's other loads off a slow path,
-# or delay a path that is too fast.
-proc suggest::changes_on {end buffers} {
-    set changes {}
-    set pins [lmap point [sta::path_end_property $end points] {$point pin}]
-    foreach pin $pins next [lrange $pins 1 end] {
-        if {![$pin is_driver] || $next eq ""} {
-            continue
-        }
-        if {![$pin is_top_level_port]} {
-            set instance [names::of_instance [$pin instance]]
-            set present [[$pin instance] liberty_cell]
-            set is_fixed [is_untouchable $instance {*}[eco::cell_names $present]]
-            foreach cell [expr {$is_fixed ? "" : [eco::alternatives $present]}] {
-                lappend changes [change api_size_cell instance $instance cell $cell]
-            }
-        }
-        if {[$end min_max] eq "max" && [llength [design::loads $pin]] > 2 &&
-            ![is_untouchable [names::of_net [design::net $pin]]]} {
-            foreach cell [lrange $buffers 0 1] {
-                lappend changes [change api_insert_buffer pin [names::of_pin $pin] cell $cell \
-                                     except [names::of_pin $next]]
-            }
-        }
-    }
-    set last [lindex $pins end]
-    if {[$end min_max] eq "min" && ![is_untouchable [names::of_net [design::net $last]]]} {
-        set endpoint [names::of_pin $last]
-        foreach cell [lrange $buffers 0 7] {
-            lappend changes [change api_insert_buffer pin $endpoint cell $cell]
-        }
-    }
-    return $changes
-}
-
-proc suggest::candidates {call} {
-    set may_buffer [expr {[dict get $call buffers] && ![llength $::spef::files]}]
-    set buffers [expr {$may_buffer ? [eco::buffers] : ""}]
-    set count [dict get $call max_paths]
-    set unique {}
-    foreach end [lrange [timing::search $call $count] 0 $count-1] {
-        foreach change [changes_on $end $buffers] {
-            dict set unique $change 1
-        }
-    }
-    lrange [dict keys $unique] 0 [dict get $call max_trials]-1
+    set others [llength [split [hacoo::value $arguments other_pins]]]
+    return "buffer $pin[expr {$others ? " and $others more" : ""}] with $cell"
 }
 
 # The slacks to improve and, as `other`, the total violation of the opposite check in any corner.
@@ -87,11 +50,6 @@ proc suggest::trial {call change} {
     measure $call
 }
 
-proc suggest::trials {call changes} {
-    incr ::suggest::trials [llength $changes]
-    hacoo::in_workers [lmap change $changes {list ::suggest::trial $call $change}]
-}
-
 # A change helps if it improves the worst or the total slack and makes nothing worse.
 proc suggest::helps {before after} {
     if {$after eq "" || [dict get $after wns] eq ""} {
@@ -103,68 +61,72 @@ proc suggest::helps {before after} {
           [tcl::mathfunc::min {*}$gains] > -$::suggest::least_gain / 10}
 }
 
-# The candidates that help, best first, each as its slacks and the change.
-proc suggest::helpful {call} {
-    set changes [candidates $call]
+# Those of the optimizer's single steps that help, best first.
+proc suggest::singles {found call} {
+    set gates [edits::gates]
     set before [measure $call]
-    set helpful [lmap change $changes after [trials $call $changes] {
+    set changes [lmap step [dict get $found steps] {change $gates $step}]
+    set results [hacoo::in_workers [lmap change $changes {list ::suggest::trial $call $change}]]
+    set helpful [lmap step [dict get $found steps] change $changes after $results {
         if {![helps $before $after]} continue
-        list [dict get $after wns] [dict get $after tns] $change
+        dict create {*}[dict remove $after other] label [label $change] calls [list $change] \
+            area [expr {[dict get $found area_before] + [lindex $step 0]}]
     }]
-    lsort -real -decreasing -index 0 [lsort -real -decreasing -index 1 $helpful]
+    lsort -real -decreasing -index 1 [lsort -real -decreasing -index 3 $helpful]
 }
 
-proc suggest::is_done {call plan} {
-    expr {[llength $plan] >= [dict get $call max_changes] ||
-          ([llength $plan] && [dict get [measure $call] wns] >= 0)}
-}
-
-# Changes that help one by one may clash, so each is timed again on top of those before it. While
-# the worst slack can be improved, nothing else is worth a place in the plan.
-proc suggest::combine {call helpful plan} {
-    variable least_gain
-    set worst_moves [expr {[llength $helpful] &&
-                           [lindex $helpful 0 0] >= [dict get [measure $call] wns] + $least_gain}]
-    foreach entry $helpful {
-        if {[is_done $call $plan]} {
-            break
+# Makes the optimizer's plan step by step, and gives the part up to the last step that helps.
+proc suggest::follow {found call} {
+    set gates [edits::gates]
+    set area [dict get $found area_before]
+    set best [dict create {*}[measure $call] area $area calls {}]
+    foreach step [dict get $found plan] {
+        lappend calls [change $gates $step]
+        if {[catch {apply [lindex $calls end]} made]} break
+        if {[llength $step] > 3} {
+            lappend gates [names::find instance [dict get $made instance]]
         }
-        set change [lindex $entry end]
-        set before [measure $call]
-        lassign [trials $call [list $change]] after
-        if {[helps $before $after] &&
-            (!$worst_moves || [dict get $after wns] >= [dict get $before wns] + $least_gain)} {
-            apply $change
-            lappend plan $change
+        set area [expr {$area + [lindex $step 0]}]
+        if {[helps $best [set after [measure $call]]]} {
+            set best [dict create {*}$after area $area calls $calls]
+            if {[dict get $best wns] >= 0} break
         }
     }
-    return $plan
+    dict remove $best other
 }
 
 # Runs in a fork, which it changes as the plan grows.
-proc suggest::search {call} {
-    variable trials 0
-    set before [measure $call]
-    if {[dict get $before wns] eq ""} {
-        hacoo::refuse "no path is constrained; call api_read_sdc or api_set_clock first" \
-            BACKEND_ERROR
-    }
-    set helpful [helpful $call]
-    set suggestions [lmap entry [lrange $helpful 0 [dict get $call max_suggestions]-1] {
-        lassign $entry wns tns change
-        dict create label [label $change] calls [list $change] wns $wns tns $tns
-    }]
-    set plan [combine $call $helpful {}]
-    for {set round 1} {$round < [dict get $call rounds] && [llength $helpful]} {incr round} {
-        if {[is_done $call $plan]} {
-            break
+proc suggest::search {view call} {
+    set before [views::visit $view $call suggest::measure]
+    optimize::require_paths [dict get $before wns]
+    set scope [dict replace [dict filter $call key corner] mode [lindex $view 0]]
+    set steps [expr {min([dict get $call max_trials], 3 * [dict get $call max_suggestions])}]
+    lassign {0 {}} trials calls
+    for {set round 0} {$round < [dict get $call rounds]} {incr round} {
+        set found [hacoo::in_worker optimize::search $scope "" \
+                       max_changes [expr {min([dict get $call max_changes] - [llength $calls], [dict get $call max_trials])}] \
+                       hold [expr {[timing::path_type $call] eq "min"}] max_steps $steps \
+                       max_paths [dict get $call max_paths] buffers [dict get $call buffers]]
+        incr trials [llength [concat [dict get $found steps] [dict get $found plan]]]
+        if {!$round} {
+            dict set before area [dict get $found area_before]
+            set singles [views::visit $view $call hacoo::in_worker suggest::singles $found]
+            set steps 0
         }
-        hacoo::progress "$trials trials, [llength $plan] changes so far"
-        set helpful [helpful $call]
-        set plan [combine $call $helpful $plan]
+        set plan [views::visit $view $call hacoo::in_worker suggest::follow $found]
+        # The optimizer's first choice is not always one that the tool finds to help.
+        if {!$round && ![llength [dict get $plan calls]] && [llength $singles]} {
+            set plan [lindex $singles 0]
+        }
+        lappend calls {*}[dict get $plan calls]
+        if {![llength [dict get $plan calls]] || [dict get $plan wns] >= 0 ||
+            [llength $calls] >= [dict get $call max_changes]} break
+        hacoo::progress "$trials trials, [llength $calls] changes so far"
+        lmap change [dict get $plan calls] {apply $change}
     }
-    dict create {*}[dict remove $before other] trials $trials suggestions $suggestions \
-        plan [dict create label plan calls $plan {*}[dict remove [measure $call] other]]
+    dict create {*}[dict remove $before other] trials $trials \
+        suggestions [lrange $singles 0 [dict get $call max_suggestions]-1] \
+        plan [dict replace $plan label plan calls $calls]
 }
 
 proc suggest::worst_view {call} {
@@ -181,8 +143,9 @@ proc suggest::worst_view {call} {
 proc api_suggest_eco {call} {
     design::require
     eco::require_computed_delays
-    set found [views::visit [suggest::worst_view $call] $call hacoo::in_worker suggest::search]
+    set found [hacoo::in_worker suggest::search [suggest::worst_view $call] $call]
     hacoo::text "[dict get $found trials] trials; [llength [dict get $found plan calls]] changes\
-                 take wns from [dict get $found wns] to [dict get $found plan wns] ns"
+                 take wns from [dict get $found wns] to [dict get $found plan wns] ns, and the area\
+                 from [format %.6g [dict get $found area]] to [format %.6g [dict get $found plan area]]"
     return $found
 }

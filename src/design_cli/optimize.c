@@ -7,6 +7,7 @@
 #include "optimize/changes.h"
 #include "optimize/problem.h"
 #include "optimize/search.h"
+#include "optimize/suggest.h"
 
 #define PROGRESS_SECONDS 1
 
@@ -65,19 +66,34 @@ static json_t *describe_score(const struct timing *timing)
                      score.area);
 }
 
+static json_t *suggest(const struct request *request, struct problem *problem)
+{
+    struct suggest_options options = {setting(request, "hold", 0), setting(request, "buffers", 1),
+                                      (int)fmax(1, setting(request, "max_paths", 1)),
+                                      (int)setting(request, "max_steps", 0),
+                                      (int)setting(request, "max_changes", 0)};
+    double area = graph_area(&problem->graph);
+    json_t *found = suggest_find(&problem->timing, &problem->models, &options);
+    json_put(found, "area_before", json_from_number(area));
+    return found;
+}
+
 json_t *command_optimize(const struct request *request, struct error *err)
 {
     struct search_options options = {clock_steady() + setting(request, "max_sec", INFINITY),
-                                     setting(request, "touch_up", 0),
-                                     (float)setting(request, "margin", 0), show_progress};
+                                     (int)setting(request, "touch_up", 0),
+                                     .progress = show_progress};
     CLEANUP(corners_free) struct corners corners = {0};
     CLEANUP(problem_free) struct problem problem = {0};
     if (!read_corners(request, &corners, err) ||
         !problem_read(&problem, json_string_value(json_array_get(request->words, 0)),
                       corners.libraries, corners.count, err))
         return NULL;
+    if (setting(request, "max_changes", 0))
+        return suggest(request, &problem);
     CLEANUP(graph_free) struct graph before = {0};
     graph_copy(&before, &problem.graph);
+    options.mismatch = problem.mismatch;
     bool is_complete = search_run(&problem.timing, &problem.models, &options);
     return json_make("{so so sf sf sb}", "changes", changes_between(&before, &problem.graph),
                      "expected", describe_score(&problem.timing), "area_before",

@@ -327,6 +327,7 @@ float boundary_apply(struct timing *timing, const struct models *models, const s
     }
     timing->active_count = timing->scenario_count;
     timing->tau = 1e-3F;
+    timing->slew_share = 1;
     timing_fit(timing);
     for (const struct view *view = views; view < end; view++) {
         for (int lane = 0; lane < view->lane_count; lane++) {

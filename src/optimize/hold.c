@@ -94,7 +94,7 @@ static bool find_delays(const struct timing *timing, const struct model *cell, i
                                                       larger(0, response.slew - slews[edge]));
         }
         struct limits limits = limits_of(&timing->graph->blank_net, &tables->pins[1]);
-        if (scenario->checks_rules && rule_excess(&limits, sinks, loads, results, 1) > 0)
+        if (scenario->checks_rules && rule_excess(timing, &limits, sinks, loads, results, 1) > 0)
             return false;
         sinks++;
     }

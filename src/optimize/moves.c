@@ -1,5 +1,7 @@
 #include "optimize/moves.h"
 
+#include "optimize/templates.h"
+
 #include <string.h>
 
 struct ranked_pin {
@@ -20,6 +22,7 @@ struct moves moves_make(struct timing *timing, const struct models *models)
 void moves_free(struct moves *moves)
 {
     trial_free(&moves->trial);
+    templates_free(moves->templates);
     free(moves->ranked);
     free(moves->pins);
 }

@@ -8,9 +8,10 @@
 struct moves {
     struct trial trial;
     const struct models *models;
-    float unit_area;  /* of the smallest inverter or buffer */
-    float least_gain; /* that is worth a change */
-    int round;        /* varies which of many alternatives are looked at */
+    struct templates *templates; /* made when they are first needed */
+    float unit_area;             /* of the smallest inverter or buffer */
+    float least_gain;            /* that is worth a change */
+    int round;                   /* varies which of many alternatives are looked at */
     /* Only new cells for gates and single buffers, which is all that api_size_cell and
      * api_insert_buffer can do. */
     bool is_simple;
@@ -41,3 +42,5 @@ bool move_resize(struct moves *moves, int net);
 bool move_split(struct moves *moves, int net);
 /* All or some of the sinks to other nets with the same signal. */
 bool move_merge(struct moves *moves, int net);
+/* Other gates for the function of the net. */
+bool move_remap(struct moves *moves, int net);

@@ -15,8 +15,8 @@ static void add_rules(const struct timing *timing, int net, struct score *score)
     EACH_SCENARIO(scenario, timing) {
         const struct net_timing *at = &scenario->nets[net];
         if (has_rules(timing, scenario, net))
-            excess =
-                larger(excess, rule_excess(&at->limits, &at->sinks, at->load, at->signal.slew, 1));
+            excess = larger(
+                excess, rule_excess(timing, &at->limits, &at->sinks, at->load, at->signal.slew, 1));
     }
     score->rule_violations += excess > 0;
     score->rule_excess += excess;

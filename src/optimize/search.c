@@ -6,11 +6,22 @@
 #include "base/clock.h"
 #include "optimize/hold.h"
 
-#define P(name, usual) (getenv(name) ? (float)atof(getenv(name)) : (usual))
 /* Where timing cannot be met, 1% of the longest path is worth this many percent of the area. */
-#define SPEED_PRICE P("PRICE", 4)
+#define SPEED_PRICE 4
 /* Closing the last of the gap is worth this share of the area. */
-#define CLOSURE_PRICE P("CLOSE", 0.1F)
+#define CLOSURE_PRICE 0.1F
+/* Passing a design rule's limit by as much again costs this many of the smallest gates. */
+#define RULE_PRICE 400
+/* The slack that is aimed at, in parts of tau. */
+#define AIM 0.3F
+/* In a round, the logarithm of an endpoint's weight changes by at most this much. */
+#define MOST_RISE 1.3F
+#define MOST_FALL 0.7F
+/* An endpoint with no slack always costs this share of the smallest gate. */
+#define LEAST_WEIGHT 0.3F
+/* One that violates keeps this part of an equal share of the weight, even where others are worse.
+ */
+#define VIOLATION_SHARE 0.3F
 #define MAX_SPLITS 6
 #define MAX_HOLD_PASSES 200
 
@@ -29,6 +40,8 @@ struct phase {
     const char *name;
     int rounds;
     float first_tau, last_tau;
+    /* Only nets with much at stake change, no multiplier falls, and it ends once timing is met. */
+    bool is_closing;
 };
 
 float search_gate_delay(const struct timing *timing, const struct models *models)
@@ -46,7 +59,7 @@ float search_gate_delay(const struct timing *timing, const struct models *models
     return slowest > 1e-5F ? slowest : 0.05F;
 }
 
-/* From the earliest start to the latest arrival. */
+/* From the earliest start to the arrival at the worst endpoint. */
 static float longest_path(const struct search *search)
 {
     const struct timing *timing = search->timing;
@@ -102,32 +115,26 @@ static struct score judge(struct search *search)
     return score;
 }
 
-static float aim_of(const struct search *search)
-{
-    return search->options->margin + P("AIM", 0.3F) * search->timing->tau;
-}
-
-static void update_weights(struct search *search, const struct score *score)
+/* Weights rise where slack is lacking, and fall where it is spare. Those of the violating endpoints
+ * together stay within what speed is worth. */
+static void update_weights(struct search *search, const struct score *score, bool may_fall)
 {
     struct timing *timing = search->timing;
-    float tau = timing->tau, aim = aim_of(search);
-    float least = P("LEAST", 0.3F) * search->moves.unit_area / tau;
+    float tau = timing->tau, aim = AIM * tau;
+    float least = LEAST_WEIGHT * search->moves.unit_area / tau;
     float most =
         (float)score->area * larger(SPEED_PRICE / search->path_delay,
                                     CLOSURE_PRICE / larger(-score->wns, search->gate_delay / 4));
-    /* A violation is worth something even where another is worse. */
-    float least_violating = P("TNS", 0.3F) * most / (float)timing->end_count;
-    float scale = larger(P("SCALE", 1) * tau, -score->wns / P("STEP", 1.0F));
+    float least_violating = VIOLATION_SHARE * most / (float)timing->end_count;
+    float scale = larger(tau, -score->wns);
     for (int early = 0; early < 2; early++) {
         float total = 0;
         EACH_SCENARIO(scenario, timing)
             for (int i = 0; scenario->is_early == early && i < timing->end_count; i++) {
                 float late = aim - score_slack(timing, scenario, i),
                       *weight = &scenario->ends[i].weight;
-                float step =
-                    smaller(P("UP", 1.0F),
-                            larger(-P("DOWN", 0.7F),
-                                   late / (late > 0 && !early ? scale : P("SCALE", 1) * tau)));
+                float step = smaller(MOST_RISE, larger(may_fall ? -MOST_FALL : 0,
+                                                       late / (late > 0 && !early ? scale : tau)));
                 *weight = larger(least, *weight * expf(step));
                 total += late > 0 ? *weight : 0;
             }
@@ -145,14 +152,13 @@ static void update_weights(struct search *search, const struct score *score)
 static void update_biases(struct search *search)
 {
     struct timing *timing = search->timing;
-    float tau = timing->tau, aim = aim_of(search);
+    float tau = timing->tau, aim = AIM * tau;
     EACH_SCENARIO(scenario, timing)
         for (int i = 0; i < timing->end_count; i++) {
             struct end *end = &scenario->ends[i];
             struct lateness late[] = {timing_lateness(timing, scenario, i, EDGE_RISE),
                                       timing_lateness(timing, scenario, i, EDGE_FALL)};
-            float past =
-                larger(0, larger(late[0].worst, late[1].worst) + aim - P("CLIP", 0.5F) * tau);
+            float past = larger(0, larger(late[0].worst, late[1].worst) + aim - tau);
             EACH_EDGE(edge)
                 end->bias[edge] =
                     is_time(late[edge].soft)
@@ -164,8 +170,9 @@ static void update_biases(struct search *search)
 static int improve_net(struct moves *moves, int net)
 {
     const struct graph *graph = moves->trial.timing->graph;
-    timing_update_signal(moves->trial.timing, net);
     int changes = move_merge(moves, net);
+    /* Before the first buffers, delays say little about which gates are best. */
+    changes += moves->round && move_remap(moves, net);
     changes += move_resize(moves, net);
     int first_new = graph->net_count;
     for (int i = 0; i < MAX_SPLITS && move_split(moves, net); i++)
@@ -175,14 +182,20 @@ static int improve_net(struct moves *moves, int net)
     return changes;
 }
 
-static int sweep(struct search *search)
+static int sweep(struct search *search, const struct phase *phase)
 {
     struct timing *timing = search->timing;
+    struct moves *moves = &search->moves;
     int changes = 0;
-    for (int i = 0; i < timing->order_count && (i % 256 || !is_out_of_time(search)); i++)
-        if (timing->graph->nets[timing->order[i]].first_pin != NONE)
-            changes += improve_net(&search->moves, timing->order[i]);
-    search->moves.round++;
+    for (int i = 0; i < timing->order_count && (i % 256 || !is_out_of_time(search)); i++) {
+        int net = timing->order[i];
+        if (timing->graph->nets[net].first_pin == NONE)
+            continue;
+        timing_update_signal(timing, net);
+        if (!phase->is_closing || trial_stake(&moves->trial, net) > moves->unit_area)
+            changes += improve_net(moves, net);
+    }
+    moves->round++;
     return changes;
 }
 
@@ -195,20 +208,17 @@ static void run_phase(struct search *search, const struct phase *phase)
         timing->tau =
             search->gate_delay * phase->first_tau * powf(phase->last_tau / phase->first_tau, done);
         /* A sweep gains only a few times tau. */
-        if (round < phase->rounds / 3 && phase->first_tau >= 0.5F)
-            timing->tau = larger(timing->tau, gap * (1 - 3 * done) / P("GAP", 12));
+        if (round < 2 && phase->first_tau >= 0.5F)
+            timing->tau = larger(timing->tau, gap / 12);
         struct score score = judge(search);
         gap = -score.wns;
         search->options->progress(phase->name, &score);
-        update_weights(search, &score);
+        if (phase->is_closing && score.wns >= 0 && !score.rule_violations)
+            return;
+        update_weights(search, &score, !phase->is_closing);
         update_biases(search);
         timing_backward(timing);
-        int changes = sweep(search);
-        if (getenv("TRACE"))
-            fprintf(stderr,
-                    "%s %2d tau %.4f wns %.4f tns %.3f hold %.4f rules %d area %.1f changes %d\n",
-                    phase->name, round, timing->tau, score.wns, score.tns, score.hold_wns,
-                    score.rule_violations, score.area, changes);
+        int changes = sweep(search, phase);
         if (!changes && score.wns > 20 * timing->tau && score.hold_wns > 20 * timing->tau)
             break;
     }
@@ -238,17 +248,24 @@ static void improve_setup(struct search *search)
     struct timing *timing = search->timing;
     search->path_delay = longest_path(search);
     float weight =
-        P("W0", 0.3F) * (float)search->first.area / search->path_delay / (float)timing->end_count;
+        SPEED_PRICE * (float)search->first.area / search->path_delay / (float)timing->end_count;
     for (int i = 0; i < timing->scenario_count; i++)
         for (int end = 0; end < timing->end_count; end++)
             timing->scenarios[i].ends[end].weight = weight;
-    if (!search->options->is_touch_up) {
-        run_phase(search, &(struct phase){"setup", P("N1", 6), P("T0", 1), P("T1", 0.5F)});
+    if (search->options->touch_up) {
+        run_phase(search, &(struct phase){"setup", 8, 0.25F, 0.1F, true});
+    } else {
+        run_phase(search, &(struct phase){"setup", 4, 3, 1.5F});
         search->path_delay = longest_path(search);
-        run_phase(search,
-                  &(struct phase){"setup", P("N2", 18), P("T1", 0.5F) * 0.99F, P("T2", 0.08F)});
+        run_phase(search, &(struct phase){"setup", 18, 1, 0.2F});
     }
-    run_phase(search, &(struct phase){"area", P("N3", 6), P("T2", 0.08F), P("T3", 0.03F)});
+    for (int cycle = 0; cycle < 2; cycle++) {
+        if (cycle)
+            run_phase(search, &(struct phase){"area", 3, 0.15F, 0.15F});
+        run_phase(search, &(struct phase){"closing", 6, 0.1F, 0.05F, true});
+        if (search->best_score.wns < -2 * search->gate_delay)
+            break;
+    }
     go_back_to_best(search);
 }
 
@@ -273,10 +290,11 @@ static void improve_in_turn(struct search *search)
     graph_copy(&search->best, &original);
     graph_free(&original);
     search->best_score = search->first;
-    if (judge(search).hold_wns >= search->options->margin)
+    if (judge(search).hold_wns >= 0)
         return;
     mend_hold(search);
-    run_phase(search, &(struct phase){"area", 4, 0.03F, 0.02F});
+    run_phase(search, &(struct phase){"area", 3, 0.06F, 0.04F});
+    run_phase(search, &(struct phase){"closing", 4, 0.06F, 0.04F, true});
     mend_hold(search);
 }
 
@@ -286,21 +304,23 @@ bool search_run(struct timing *timing, const struct models *models,
     struct search search = {timing, options, moves_make(timing, models),
                             search_gate_delay(timing, models)};
     timing->tau = search.gate_delay;
-    timing->rule_cost = P("RULE", 100) * search.moves.unit_area;
+    if (options->mismatch > search.gate_delay / 20)
+        timing->slew_share = 0.88F * powf(0.9F, (float)options->touch_up);
+    timing->rule_cost = RULE_PRICE * search.moves.unit_area;
     timing->active_count = timing->scenario_count;
     timing_forward(timing);
     search.first = search.best_score = score_find(timing);
     search.path_delay = longest_path(&search);
     graph_copy(&search.best, timing->graph);
-    if (can_rewire(timing->graph) && !options->is_touch_up)
+    if (can_rewire(timing->graph) && !options->touch_up)
         improve_in_turn(&search);
     /* Where that could not keep hold, it is kept all along. */
     bool has_gained = merit(&search, &search.best_score) < merit(&search, &search.first);
-    if (!can_rewire(timing->graph) || options->is_touch_up ||
+    if (!can_rewire(timing->graph) || options->touch_up ||
         (!has_gained && score_find(timing).hold_wns < smaller(0, search.first.hold_wns))) {
         go_back_to_best(&search);
         improve_setup(&search);
-        if (search.best_score.hold_wns < options->margin)
+        if (search.best_score.hold_wns < 0)
             mend_hold(&search);
     }
     go_back_to_best(&search);

@@ -7,9 +7,10 @@
 
 struct search_options {
     double deadline; /* by clock_steady() */
-    /* The graph comes from an earlier search, so only small changes are looked for. */
-    bool is_touch_up;
-    float margin; /* setup and hold slack to aim for, in ns */
+    /* How many searches have gone before, whose results the real timer found wanting. Only small
+     * changes are then looked for, with more margin. */
+    int touch_up;
+    float mismatch; /* between the two timers, in ns */
     void (*progress)(const char *phase, const struct score *score);
 };
 

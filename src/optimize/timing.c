@@ -355,7 +355,7 @@ static void find_slew_costs(const struct timing *timing, const struct scenario *
 {
     const struct net_timing *at = &scenario->nets[net];
     const struct need *need = &at->sinks.need;
-    float limit = smaller(at->limits.transition, at->sinks.max_transition);
+    float limit = timing->slew_share * smaller(at->limits.transition, at->sinks.max_transition);
     EACH_EDGE(edge) {
         float flow = flow_of(need_lateness(need, &at->signal, edge), timing->tau);
         costs[edge] =
@@ -381,17 +381,22 @@ static void pass_need_back(const struct timing *timing, const struct scenario *s
             continue;
         int in = arc->from_edge, out = arc->to_edge;
         struct pin_timing *from = &scenario->pins[gate->first_pin + arc->from];
-        float slew = scenario->nets[net_at(graph, gate, arc->from)].signal.slew[in];
+        const struct net_timing *before = &scenario->nets[net_at(graph, gate, arc->from)];
+        float slew = before->signal.slew[in];
         struct reading reading = grid_read(&arc->grid, slew, to->load[out]);
-        float slope = scenario->derate * reading.by_slew.delay;
+        /* Only the slowest arc sets the slew, but one that is close to it soon would. */
+        float share = smaller(1, reading.at.slew / larger(to->signal.slew[out], 1e-9F));
+        float passed =
+            scenario->is_early ? 0 : larger(0, 4 * share - 3) * larger(0, reading.by_slew.slew);
+        float slope = scenario->derate * reading.by_slew.delay + passed * to->sinks.need.slope[out];
         float required = to->sinks.need.required[out] -
                          to->sinks.need.slope[out] * to->signal.slew[out] -
                          scenario->derate * reading.at.delay - from->delay;
         need_join(&from->need, in, required + slope * slew, slope, slew, timing->tau);
-        /* Only the slowest arc sets the slew, but one that is close to it soon would. */
-        float share = smaller(1, reading.at.slew / larger(to->signal.slew[out], 1e-9F));
-        share = larger(0, 4 * share - 3);
-        from->need.slew_cost[in] += share * larger(0, reading.by_slew.slew) * slew_costs[out];
+        /* The slope has what the slew does to this arc's own paths. The rest is to the others'. */
+        float own = flow_of(before->signal.arrival[in] - required, timing->tau);
+        from->need.slew_cost[in] +=
+            passed * larger(0, slew_costs[out] - own * to->sinks.need.slope[out]);
     }
 }
 

@@ -101,7 +101,8 @@ struct timing {
     int *order, order_count;
     int net_room, pin_room;
     float tau;
-    float rule_cost; /* of passing a design rule's limit by as much again */
+    float slew_share; /* of a limit on slew that may be used, as the real timer may find more */
+    float rule_cost;  /* of passing a design rule's limit by as much again */
 };
 
 #define EACH_SCENARIO(scenario_, timing)                   \
@@ -202,13 +203,14 @@ static inline struct limits limits_of(const struct net *net, const struct model_
 
 /* By how much a net passes its limits, in parts of them. Slew and load count from `share` of their
  * limits on. */
-static inline float rule_excess(const struct limits *limits, const struct sinks *sinks,
-                                const float *load, const float *slew, float share)
+static inline float rule_excess(const struct timing *timing, const struct limits *limits,
+                                const struct sinks *sinks, const float *load, const float *slew,
+                                float share)
 {
     float values[] = {larger(load[0], load[1]), larger(slew[0], slew[1]), sinks->count,
                       sinks->fanout_load};
     float most[] = {share * limits->capacitance,
-                    share * smaller(limits->transition, sinks->max_transition),
+                    share * timing->slew_share * smaller(limits->transition, sinks->max_transition),
                     limits->fanout + 0.01F, limits->fanout_load + 0.01F};
     float excess = 0;
     for (size_t i = 0; i < COUNT(values); i++)

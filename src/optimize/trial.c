@@ -120,7 +120,7 @@ static float rules_cost(const struct timing *timing, const struct scenario *scen
     if (!has_rules(timing, scenario, net))
         return 0;
     return timing->rule_cost *
-           rule_excess(&at->limits, &at->sinks, at->load, at->signal.slew, RULE_SHARE);
+           rule_excess(timing, &at->limits, &at->sinks, at->load, at->signal.slew, RULE_SHARE);
 }
 
 float trial_stake(const struct trial *trial, int net)
@@ -228,8 +228,8 @@ static inline float input_cost(const struct timing *timing, const struct scenari
     }
     float cost = need_cost(&at->sinks.need, &at->signal, timing->tau);
     if (has_rules(timing, scenario, net))
-        cost += timing->rule_cost *
-                rule_excess(&now->limits, &at->sinks, at->load, at->signal.slew, RULE_SHARE);
+        cost += timing->rule_cost * rule_excess(timing, &now->limits, &at->sinks, at->load,
+                                                at->signal.slew, RULE_SHARE);
     return cost;
 }
 
@@ -274,8 +274,9 @@ static inline float output_cost(const struct trial *trial, const struct scenario
         return cost;
     struct limits limits =
         limits_of(net == NONE ? &graph->blank_net : &graph->nets[net], &tables->pins[pin]);
-    return cost + timing->rule_cost * (float)gate->copies *
-                      rule_excess(&limits, &to->sinks, to->load, to->signal.slew, RULE_SHARE);
+    return cost +
+           timing->rule_cost * (float)gate->copies *
+               rule_excess(timing, &limits, &to->sinks, to->load, to->signal.slew, RULE_SHARE);
 }
 
 static float checks_cost(const struct timing *timing, const struct scenario *scenario,

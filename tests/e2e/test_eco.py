@@ -54,7 +54,7 @@ def test_the_plan_closes_timing_and_is_handed_on(sta, yosys, folder):
     tried = sta("api_try", candidates=candidates, measure={"method": "api_report_timing"})
     slacks = [result["data"]["wns"] for result in tried["results"]]
     assert slacks == approx([offer["wns"] for offer in offers], abs=1e-5)
-    assert min(slacks) > before["wns"]
+    assert min(slacks) > before["wns"] and found["plan"]["area"] > found["area"] > 0
 
     make(sta, found["plan"]["calls"])
     after = sta("api_report_timing")
@@ -178,7 +178,8 @@ def test_suggestions_heed_dont_touch_and_dont_use(sta, folder):
     held = suggested(
         f"set_dont_touch [get_cells {instance}]\nset_dont_use [get_lib_cells */{cell}]"
     )
-    kept = [c for c in free if c.get("instance") != instance and c["cell"] != cell]
-    assert [change for change in free if change in held] == kept != []
+    kept = [c for c in sizings if c["instance"] != instance and c["cell"] != cell]
+    assert [change for change in sizings if change in held] == kept != []
+    assert not any(instance in str(change) or change["cell"] == cell for change in held)
     assert suggested("set_dont_touch [get_nets *]") == sizings != free
     assert suggested("set_dont_touch [current_design]") == []
