@@ -1,8 +1,10 @@
 #include "access/mcp.h"
 
+#include "access/mcp_listing.h"
 #include "access/mcp_team.h"
 #include "access/mcp_tools.h"
 #include "base/str.h"
+#include "gateway/tokens.h"
 #include "wire/bulk.h"
 #include "wire/connection.h"
 #include "wire/write_later.h"
@@ -14,12 +16,18 @@
 #define SMALL_ANSWER_BYTES (16 << 10)
 
 static const char instructions[] =
-    "hacoo keeps chip-design tools open for you. hacoo_list_tools shows them. Start one with "
-    "hacoo_spawn_instance, find its methods with hacoo_list_methods (give tool and kind: tool) and "
-    "hacoo_method_detail, run them with hacoo_call, and end it with hacoo_release_instance. A long "
-    "call gives a task_id and goes on: wait with hacoo_task_status. Before a risky change use "
-    "hacoo_checkpoint, or compare changes with hacoo_try. Only a verdict of pass is a pass. "
-    "Times are in ns, and slack is negative when violated.";
+    "Most jobs are one call. For example:\n"
+    "hacoo_close_timing "
+    "{\"design_path\":[\"rtl/a.v\"],\"top\":\"a\",\"sdc\":\"a.sdc\",\"pdk\":\"osu018\"}\n"
+    "synthesizes, optimizes, signs off and proves, and answers with verdict, metrics and what to "
+    "try "
+    "next. If a call gives a task_id, wait once: hacoo_task_status {task_id, wait_sec:3600}. For "
+    "files, hacoo_call has api_file_list {path}, api_file_search {pattern, glob}, api_file_read "
+    "{path, "
+    "from_line, to_line} and api_file_patch {path, old, new}. For other work, hacoo_spawn_instance "
+    "starts a tool, and hacoo_list_methods {tool} shows its methods. Only a verdict of pass is a "
+    "pass. "
+    "Times are in ns, and negative slack is a violation.";
 
 struct call {
     struct mcp_origin origin;
@@ -127,7 +135,9 @@ static struct mcp_answer answer_at_once(const struct mcp_request *request, const
     if (str_ends(method, "/list") && !str_empty(json_get_text(request->params, "cursor")))
         return mcp_error(request, MCP_INVALID_PARAMS, "a list has one page; send no cursor");
     if (str_eq(method, "tools/list"))
-        return mcp_result(request, json_make("{so}", "tools", mcp_tools_list()), true);
+        return mcp_result(request,
+                          json_make("{so}", "tools", mcp_listing(tokens_authenticate(token, NULL))),
+                          true);
     if (str_eq(method, "completion/complete"))
         return mcp_result(request, json_make("{s{s[]}}", "completion", "values"), false);
     struct mcp_answer answer = mcp_team_answer(request, token);

@@ -1,72 +1,15 @@
 #include "access/mcp_tools.h"
 
 #include "access/mcp_images.h"
-#include "base/schema.h"
+#include "access/mcp_listing.h"
 #include "base/str.h"
 #include "base/yaml.h"
 #include "wire/bulk.h"
 
-#define CALL_TOOL "hacoo_call"
-#define DEFAULT_WAIT_SECONDS 20
-
-static const char call_params[] =
-    "instance_id: {type: string, description: Leave out for a platform method}\n"
-    "method: {type: string, required: true}\n"
-    "arguments: {type: object}\n"
-    "wait_sec: {type: number, default: 20, description: After this long you get a task_id and the "
-    "call goes on}\n"
-    "timeout: {type: number, description: Seconds after which the call is stopped and undone}\n"
-    "async_: {type: boolean}\n"
-    "request_id: {type: string, description: A write repeated with the same one runs once}\n"
-    "agent: {type: string}\n"
-    "run_id: {type: string}\n";
-
-static json_t *describe(const char *name, const char *summary, const json_t *schema, bool reads)
-{
-    json_t *tool = json_make("{ss ss so}", "name", name, "description", summary, "inputSchema",
-                             schema_to_standard(schema));
-    if (reads)
-        json_put(tool, "annotations", json_make("{sb}", "readOnlyHint", true));
-    return tool;
-}
-
-static json_t *describe_method(const struct method *method)
-{
-    AUTO_JSON json_t *params = json_object();
-    JSON_EACH_PAIR(name, schema, json_get(method->schema, "properties"))
-        json_object_set(params, str_eq(name, method->mcp.alias_for) ? method->mcp.alias : name,
-                        schema);
-    /* Rarely used and long; hacoo_method_detail has them in full. */
-    if (json_get(params, "sandbox"))
-        json_put(params, "sandbox",
-                 json_make("{ss ss}", "type", "object", "description",
-                           "Limits: cpu_cores, memory_gb, timeout_sec and more"));
-    if (json_get(params, "license"))
-        json_put(
-            params, "license",
-            json_make("{ss ss}", "type", "object", "description", "feature, priority, wait_sec"));
-    if (method->mcp.may_wait)
-        json_put(params, "wait_sec",
-                 json_make("{ss si}", "type", "number", "default", DEFAULT_WAIT_SECONDS));
-    AUTO_JSON json_t *schema = schema_of_params(params);
-    return describe(method->mcp.name, method->summary, schema, !method_writes(method));
-}
-
-json_t *mcp_tools_list(void)
-{
-    AUTO_JSON json_t *params = yaml_literal(call_params), *schema = schema_of_params(params);
-    json_t *tools = json_make(
-        "[o]", describe(CALL_TOOL, "Call any method that hacoo_list_methods shows", schema, false));
-    for (struct method *const *method = method_all(); *method; method++)
-        if ((*method)->mcp.name)
-            json_array_append_new(tools, describe_method(*method));
-    return tools;
-}
-
 static const struct method *find_method(const char *tool)
 {
     for (struct method *const *method = method_all(); *method && !(*method)->tool; method++)
-        if (str_eq((*method)->mcp.name, tool))
+        if (str_eq((*method)->mcp.name, tool) || str_eq((*method)->mcp.also_named, tool))
             return *method;
     return NULL;
 }
@@ -78,6 +21,39 @@ static void move_member(json_t *to, const char *new_key, json_t *from, const cha
     json_object_del(from, key);
 }
 
+/* Some clients send an object or a list as a string of JSON. */
+static void unquote(json_t *holder, const char *key)
+{
+    const char *text = json_get_text(holder, key);
+    AUTO_JSON json_t *value = text ? json_parse(text, strlen(text), NULL) : NULL;
+    if (json_is_object(value) || json_is_array(value))
+        json_object_set(holder, key, value);
+}
+
+static void complete_arguments(json_t *arguments, const struct method *method, bool with_defaults)
+{
+    JSON_EACH_PAIR(name, schema, method ? json_get(method->schema, "properties") : NULL) {
+        const json_t *types = json_get(schema, "type");
+        const char *type = json_string_value(json_array_get(types, 0) ?: types);
+        if (str_eq(type, "object") || str_eq(type, "array"))
+            unquote(arguments, name);
+    }
+    if (method && with_defaults && method->mcp.defaults)
+        json_object_update_missing_new(arguments, yaml_literal(method->mcp.defaults));
+}
+
+/* To wait for a task must not itself give a task to wait for. */
+static void choose_wait(json_t *metadata, json_t *arguments, const struct method *method)
+{
+    if (method && str_eq(method->name, "api_task_status")) {
+        if (!json_get(arguments, "wait_sec"))
+            move_member(arguments, "wait_sec", metadata, "wait_sec");
+        json_object_del(metadata, "wait_sec");
+    } else if (!json_get(metadata, "wait_sec")) {
+        json_put(metadata, "wait_sec", json_integer(MCP_WAIT_SECONDS));
+    }
+}
+
 json_t *mcp_tools_request(const char *tool, json_t *arguments, const struct method **method)
 {
     static const char *const options[][2] = {{"wait_sec", "wait_sec"},
@@ -87,14 +63,11 @@ json_t *mcp_tools_request(const char *tool, json_t *arguments, const struct meth
                                              {"agent", "agent"},
                                              {"run_id", "run_id"},
                                              {"decision_id", "decision_id"}};
-    *method = str_eq(tool, CALL_TOOL) ? NULL : find_method(tool);
-    if (!*method && !str_eq(tool, CALL_TOOL))
+    *method = str_eq(tool, MCP_CALL_TOOL) ? NULL : find_method(tool);
+    if (!*method && !str_eq(tool, MCP_CALL_TOOL))
         return NULL;
     const json_t *own = *method ? json_get((*method)->schema, "properties") : NULL;
     json_t *metadata = json_object(), *body = json_make("{so}", "metadata", metadata);
-    /* A method that has a wait_sec of its own is left to do its own waiting. */
-    if (!json_get(own, "wait_sec"))
-        json_put(metadata, "wait_sec", json_integer(DEFAULT_WAIT_SECONDS));
     for (size_t i = 0; json_object_size(arguments) && i < COUNT(options); i++)
         if (!json_get(own, options[i][0]))
             move_member(metadata, options[i][1], arguments, options[i][0]);
@@ -104,20 +77,25 @@ json_t *mcp_tools_request(const char *tool, json_t *arguments, const struct meth
     if (*method) {
         if ((*method)->mcp.alias)
             move_member(arguments, (*method)->mcp.alias_for, arguments, (*method)->mcp.alias);
-        if ((*method)->mcp.switched_on && !json_get(arguments, (*method)->mcp.switched_on))
-            json_put(arguments, (*method)->mcp.switched_on, json_true());
+        complete_arguments(arguments, *method, true);
+        choose_wait(metadata, arguments, *method);
         json_put_text(body, "method", (*method)->name);
         json_object_set(body, "arguments", arguments);
         return body;
     }
     move_member(body, "method", arguments, "method");
     move_member(body, "instance_id", arguments, "instance_id");
+    unquote(arguments, "arguments");
     move_member(body, "arguments", arguments, "arguments");
     /* A model that puts a method's arguments beside `method` means them for the method. */
-    if (json_object_size(arguments) && !json_get(body, "arguments"))
+    if (!json_get(body, "arguments"))
         json_object_set(body, "arguments", arguments);
     else
         json_object_update_missing(json_get(body, "arguments"), arguments);
+    const char *name = json_get_text_or(body, "method", "");
+    const struct method *called = method_find(NULL, name) ?: method_find_in_any_tool(name);
+    complete_arguments(json_get(body, "arguments"), called, called && !called->mcp.name);
+    choose_wait(metadata, json_get(body, "arguments"), called);
     return body;
 }
 

@@ -3,9 +3,6 @@
 
 #include "gateway/method.h"
 
-/* The array for tools/list. It is the same for everyone; the gateway decides what each may do. */
-json_t *mcp_tools_list(void);
-
 /* The gateway's request for a tools/call, or NULL when there is no such tool. `*method` is NULL for
  * hacoo_call. */
 json_t *mcp_tools_request(const char *tool, json_t *arguments, const struct method **method);

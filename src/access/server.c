@@ -157,6 +157,8 @@ bool server_start(bool is_private, struct error *err)
     if (!config_load(err) || !take_home(err) || !db_open(state, err) || !tokens_load(err) ||
         !audit_open(err) || !decision_log_open(err) || !open_listeners(err))
         return false;
+    if (!json_get(config(), "try_script"))
+        json_put(config(), "try_script", json_boolean(is_private));
     load_tools();
     folders_init();
     method_build_registry();

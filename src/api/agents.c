@@ -94,12 +94,13 @@ static struct method methods[] = {
         .returns = "A list of `name, title, stage, description, focus, tools, enabled` (for you), "
                    "`enabled_by_default`, and if asked for `prompt`; by stage and name.",
         .run = list_agents,
-        .mcp = {"hacoo_list_agents"},
+        .mcp = {"hacoo_list_agents", .lists = ""},
     },
     {
         .name = "api_agent_enable",
         .summary = "Enable an agent for yourself, at once. Not for agents",
         .capability = CAN_WRITE,
+        .is_for_people = true,
         .params = AGENT SCOPE,
         .returns = "The agent.",
         .run = enable,
@@ -110,6 +111,7 @@ static struct method methods[] = {
         .details = "It can still read, release its instances, cancel its tasks and close its "
                    "decisions.",
         .capability = CAN_WRITE,
+        .is_for_people = true,
         .params = AGENT SCOPE,
         .returns = "The agent.",
         .run = disable,
@@ -118,6 +120,7 @@ static struct method methods[] = {
         .name = "api_agents_reset",
         .summary = "Drop your own choice of agents, and follow the default. Not for agents",
         .capability = CAN_WRITE,
+        .is_for_people = true,
         .returns = "The agents.",
         .run = reset,
     },

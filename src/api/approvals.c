@@ -63,6 +63,7 @@ static struct method methods[] = {
         .name = "api_approval_decide",
         .summary = "Approve or reject what you were shown. No agent's token can",
         .capability = CAN_WRITE,
+        .is_for_people = true,
         .params = APPROVAL "hash: {type: string, required: true, description: Of what you saw}\n"
                            "approve: {type: boolean, required: true}\n"
                            "message: {type: string, maxLength: 10000}",

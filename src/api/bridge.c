@@ -163,7 +163,10 @@ static struct method methods[] = {
         .prepare = resolve_inputs,
         .start = execute,
         .resumable = true,
-        .mcp = {"bridge.execute", .may_wait = true, .alias = "command", .alias_for = "args"},
+        .mcp = {"bridge_execute", .may_wait = true, .alias = "command", .alias_for = "args",
+                .also_named = "bridge.execute", .reaches_out = true,
+                .lists = "tool args input_files inputs outputs sandbox license callback",
+                .explains = "input_files"},
     },
 };
 REGISTER_METHODS(methods)

@@ -1,9 +1,12 @@
 /* Trying a change and taking it back exactly. */
+#include "base/config.h"
 #include "base/digest.h"
 #include "base/str.h"
 #include "gateway/gate.h"
 #include "license/license.h"
 #include "store/db.h"
+
+SETTINGS("try_script: {type: boolean}")
 
 #define INSTANCE "instance_id: {type: string, required: true}\n"
 #define CALL                                                                                \
@@ -105,8 +108,23 @@ static void try_candidates(struct task *task)
         return;
     }
     struct op *op = op_new(OP_TRY, json_object());
-    json_copy_members(op->request, task->arguments, "candidates", "measure", "timeout_sec", NULL);
+    json_copy_members(op->request, task->arguments, "candidates", "measure", "timeout_sec",
+                      "baseline", NULL);
     submit(task, op);
+}
+
+static void try_script(struct task *task)
+{
+    const char *tool = instance_find(task->instance_id, NULL)->tool;
+    if (!caller_can(task->caller, CAN_SCRIPT) && !json_get_flag(config(), "try_script"))
+        task_fail(task, E_DENIED,
+                  "this site allows no raw script; use the typed methods, or ask an admin to set "
+                  "HACOO_TRY_SCRIPT");
+    else if (!method_find(tool, "api_eval"))
+        task_fail(task, E_ARGUMENT_ERROR, "%s takes no Tcl script", tool);
+    else
+        submit(task, op_new(OP_SCRIPT, json_make("{ss s{sO}}", "method", "api_eval", "arguments",
+                                                 "script", json_get(task->arguments, "script"))));
 }
 
 static struct method methods[] = {
@@ -129,7 +147,7 @@ static struct method methods[] = {
         .returns = "`checkpoint_id`.",
         .start = rollback,
         .resumable = true,
-        .mcp = {"hacoo_rollback"},
+        .mcp = {"hacoo_rollback", .destroys = true},
     },
     {
         .name = "api_list_checkpoints",
@@ -161,20 +179,35 @@ static struct method methods[] = {
     },
     {
         .name = "api_try",
-        .summary =
-            "Measure each candidate change on a throw-away copy, leaving the instance untouched",
+        .summary = "Measure candidate changes, each on a throw-away copy",
         .capability = CAN_WRITE,
         .params = INSTANCE
-        "candidates: {type: array, required: true, minItems: 1, maxItems: 1000, items: {\n"
+        "candidates: {type: array, required: true, minItems: 1, maxItems: 1000,\n"
+        "  description: 'Each is {label, calls: [{method, arguments}]}', items: {\n"
         "  type: object, properties: {label: {type: string},\n"
         "    calls: {type: array, required: true, items: {" CALL "}}}}}\n"
-        "measure: {required: true, " CALL "}\n"
+        "measure: {required: true, description: '{method, arguments}', " CALL "}\n"
+        "baseline: {type: boolean, default: true, description: Also measure with no change}\n"
         "timeout_sec: {type: number, minimum: 0.01, default: 300, description: For each candidate}",
         .returns = "`results`, in order: `label`, `status` (ok or error), and the measure's `data` "
                    "or an `error`. `baseline` is the measure with no change.",
         .start = try_candidates,
         .resumable = true,
-        .mcp = {"hacoo_try", .may_wait = true},
+        .mcp = {"hacoo_try", .may_wait = true, .defaults = "baseline: false",
+                .lists = "instance_id candidates measure baseline",
+                .explains = "candidates measure"},
+    },
+    {
+        .name = "api_try_script",
+        .summary = "Run raw Tcl on a throw-away copy of the instance, for what no method does",
+        .details =
+            "The copy has a sandbox of its own, and only the files that it writes in the workdir "
+            "remain. It gives no verdict. Without the capability script, the site must allow it.",
+        .capability = CAN_WRITE,
+        .params = INSTANCE "script: {type: string, required: true}",
+        .returns = "`result, output`.",
+        .start = try_script,
+        .resumable = true,
     },
 };
 REGISTER_METHODS(methods)

@@ -37,6 +37,8 @@ static json_t *record(struct task *task, struct error *err)
                       NULL);
     if (!str_empty(json_get_text(task->arguments, "run_id")))
         json_copy_members(decision, task->arguments, "run_id", NULL);
+    if (!json_get(decision, "run_id"))
+        json_put(decision, "run_id", decision_link_default_run(task->caller));
     json_copy_members(decision, task->record, "request_id", NULL);
     decision_log_append("decision", decision);
     decision_link_open(task->caller, decision);

@@ -101,6 +101,7 @@ static struct method methods[] = {
         .name = "api_device_invite",
         .summary = "Make an invitation with which one workstation can join. It is shown once",
         .capability = CAN_WRITE,
+        .is_for_people = true,
         .params = "user: {" NAME ", description: 'Whose device it will be. Default: your own'}\n"
                   "persona: {" NAME ", default: default, description: A label for its purpose}\n"
                   "ttl_sec: {type: number, minimum: 0.001, maximum: 604800, default: 3600}",
@@ -135,6 +136,7 @@ static struct method methods[] = {
         .name = "api_device_revoke",
         .summary = "Shut a workstation out for good, and end what it is running",
         .capability = CAN_WRITE,
+        .is_for_people = true,
         .params = DEVICE,
         .returns = "`revoked`, the id.",
         .run = revoke_device,

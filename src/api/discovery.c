@@ -6,6 +6,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "gateway/method.h"
+#include "team/policy.h"
 
 static json_t *list_tools(UNUSED struct task *task, UNUSED struct error *err)
 {
@@ -43,6 +44,50 @@ static json_t *describe_tools(UNUSED struct task *task, UNUSED struct error *err
                      "isolation", json_get_text_or(config(), "isolation", "native"));
 }
 
+/* Such as "path*, top*, corner", where a star marks what is required. */
+static json_t *outline_params(const struct method *method)
+{
+    AUTO_BUF(names);
+    JSON_EACH_PAIR(name, schema, json_get(method->schema, "properties"))
+        buf_printf(&names, "%s%s%s", names.length ? ", " : "", name,
+                   json_get_flag(schema, "required") ? "*" : "");
+    return json_from_text(buf_text(&names));
+}
+
+/* Whether a platform method belongs beside a tool's: it takes an instance or a task, or nothing. */
+static bool serves_instances(const struct method *method)
+{
+    const json_t *params = json_get(method->schema, "properties");
+    return json_get(params, "instance_id") || json_get(params, "task_id") ||
+           (!json_object_size(params) && method->mcp.name);
+}
+
+static json_t *usable_tools(const struct task *task)
+{
+    json_t *tools = json_object();
+    JSON_EACH_PAIR(name, adapter, adapter_all()) {
+        AUTO_JSON json_t *record = describe_tool(name, adapter);
+        json_put(
+            tools, name,
+            json_boolean(json_get_flag(record, "installed") &&
+                         policy_check_tool(task->caller, task->agent ?: "", name, false, NULL)));
+    }
+    return tools;
+}
+
+static bool is_offered(const struct caller *caller, const struct method *method, const char *tool,
+                       const json_t *usable)
+{
+    if (!caller_can(caller, method->capability) || method->is_internal ||
+        (method->is_for_people && caller->for_agent))
+        return false;
+    if (method->tool)
+        return tool || json_get_flag(usable, method->tool);
+    /* What is an MCP tool of its own is in that list already. */
+    return tool ? serves_instances(method)
+                : !method->mcp.name || method->mcp.is_main || method->mcp.envelope;
+}
+
 static json_t *list_methods(struct task *task, struct error *err)
 {
     const char *tool = json_get_text(task->arguments, "tool");
@@ -52,18 +97,21 @@ static json_t *list_methods(struct task *task, struct error *err)
     bool detail = json_get_flag(task->arguments, "detail");
     bool brief = json_get_flag(task->arguments, "brief") && !detail;
     json_t *specs = json_array();
-    AUTO_JSON json_t *named = json_object();
+    AUTO_JSON json_t *named = json_object(), *usable = brief && !tool ? usable_tools(task) : NULL;
     for (struct method *const *at = method_all(); *at; at++) {
         const struct method *method = *at;
         if ((tool && method->tool && !str_eq(tool, method->tool)) ||
             (kind && !str_eq(kind, method->tool ? "tool" : "generic")))
             continue;
-        if (!brief || (tool && method->tool)) {
+        if (!brief) {
             json_array_append_new(specs, method_describe(method, detail));
-        } else if (caller_can(task->caller, method->capability) && !json_get(named, method->name)) {
+        } else if (is_offered(task->caller, method, tool, usable) &&
+                   !json_get(named, method->name)) {
             json_put(named, method->name, json_true());
-            json_array_append_new(specs, json_make("{ss ss*}", "name", method->name, "description",
-                                                   tool || method->tool ? NULL : method->summary));
+            json_array_insert_new(specs, method->mcp.is_main ? 0 : json_array_size(specs),
+                                  json_make("{ss ss so*}", "name", method->name, "description",
+                                            method->summary, "params",
+                                            tool && method->tool ? outline_params(method) : NULL));
         }
     }
     return specs;
@@ -110,16 +158,17 @@ static struct method methods[] = {
     },
     {
         .name = "api_list_method",
-        .summary = "The platform's methods, and those of one tool or all",
+        .summary = "The methods of hacoo and its tools, or of one tool",
         .capability = CAN_READ,
-        .params = "tool: {type: string, description: Give it to keep the answer short}\n"
-                  "kind: {type: string, enum: [generic, tool]}\n"
-                  "detail: {type: boolean}\n"
-                  "brief: {type: boolean, description: Mostly names; the default over MCP}",
+        .params =
+            "tool: {type: string, description: Give it to keep the answer short}\n"
+            "kind: {type: string, enum: [generic, tool]}\n"
+            "detail: {type: boolean}\n"
+            "brief: {type: boolean, description: Only what you may call; the default over MCP}",
         .returns = "A list of `name, description, capability, kind, tool, params`. A tool's method "
                    "also has `tested`: what its adapter has run against.",
         .run = list_methods,
-        .mcp = {"hacoo_list_methods", .switched_on = "brief"},
+        .mcp = {"hacoo_list_methods", .defaults = "brief: true", .lists = "tool"},
     },
     {
         .name = "api_method_detail",

@@ -1,42 +1,11 @@
-/* Files in pieces, for clients on other machines. The work is done off the loop, as the user's
- * Unix account. */
+/* Files in pieces, for clients on other machines. */
+#include "api/file_access.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "gateway/method.h"
-#include "server/folders.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-struct file {
-    char *path;
-    int fd;
-    off_t size;
-};
-
-static void file_close(struct file *file)
-{
-    free(file->path);
-    mem_cleanup_close(&file->fd);
-}
-
-static bool file_open(struct file *file, const struct task *task, const json_t *context, int flags,
-                      struct error *err)
-{
-    file->path = folders_resolve(task->caller, json_get_text(context, "base"),
-                                 json_get_text(task->arguments, "path"), err);
-    file->fd = file->path ? folders_open(task->caller, json_get(context, "account"), file->path,
-                                         flags, err)
-                          : -1;
-    struct stat status;
-    if (file->fd < 0)
-        return false;
-    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode))
-        return FAIL(err, E_ARGUMENT_ERROR, "%s is not a plain file", file->path);
-    file->size = status.st_size;
-    return true;
-}
 
 static json_t *put_piece(const struct task *task, const json_t *context, struct error *err)
 {
@@ -47,14 +16,15 @@ static json_t *put_piece(const struct task *task, const json_t *context, struct 
     else if (!str_add_unbase64(&bytes, json_string_value(content), json_string_length(content)))
         return FAIL_NULL(err, E_ARGUMENT_ERROR,
                          "content is not base64; for plain text give text: true");
-    CLEANUP(file_close) struct file file = {.fd = -1};
+    AUTO_OPEN_FILE(file);
     off_t offset = json_get_integer(task->arguments, "offset", 0);
-    if (!file_open(&file, task, context, O_WRONLY | (offset ? 0 : O_CREAT), err))
+    if (!file_access_open(&file, task, context, json_get_text(task->arguments, "path"),
+                          O_WRONLY | (offset ? 0 : O_CREAT), err))
         return NULL;
-    if (offset > file.size)
+    if (offset > file.status.st_size)
         return FAIL_NULL(err, E_ARGUMENT_ERROR,
                          "%s has %lld bytes so far; send the pieces in order", file.path,
-                         (long long)file.size);
+                         (long long)file.status.st_size);
     off_t end = offset + (off_t)bytes.length;
     if (lseek(file.fd, offset, SEEK_SET) < 0 || !fs_write_all(file.fd, bytes.data, bytes.length) ||
         ftruncate(file.fd, end) != 0 || fdatasync(file.fd) != 0)
@@ -74,8 +44,9 @@ static ssize_t whole_lines(const char *bytes, ssize_t length, bool is_last)
 
 static json_t *get_piece(const struct task *task, const json_t *context, struct error *err)
 {
-    CLEANUP(file_close) struct file file = {.fd = -1};
-    if (!file_open(&file, task, context, O_RDONLY, err))
+    AUTO_OPEN_FILE(file);
+    if (!file_access_open(&file, task, context, json_get_text(task->arguments, "path"), O_RDONLY,
+                          err))
         return NULL;
     off_t offset = json_get_integer(task->arguments, "offset", 0);
     size_t limit = (size_t)json_get_integer(task->arguments, "limit", 0);
@@ -86,36 +57,24 @@ static json_t *get_piece(const struct task *task, const json_t *context, struct 
     AUTO_BUF(content);
     if (json_get_flag(task->arguments, "text"))
         str_add_utf8(&content, bytes,
-                     (size_t)(got = whole_lines(bytes, got, offset + got >= file.size)));
+                     (size_t)(got = whole_lines(bytes, got, offset + got >= file.status.st_size)));
     else
         str_add_base64(&content, bytes, (size_t)got);
     free(TAKE(bytes));
     return json_make("{so so sI sI sb}", "path", json_from_text(file.path), "content",
                      json_stringn_nocheck(buf_text(&content), content.length), "next_offset",
-                     (json_int_t)offset + got, "size", (json_int_t)file.size, "eof",
-                     offset + got >= file.size);
-}
-
-static void offload(struct task *task, task_work_fn *work)
-{
-    AUTO_ERROR(err);
-    AUTO_FREE char *base = folders_base(task->caller, &err);
-    if (base)
-        task_offload(task, worker_shared(), work,
-                     json_make("{so so}", "base", json_from_text(base), "account",
-                               folders_account(task->owner, NULL)));
-    else
-        task_finish(task, NULL, &err);
+                     (json_int_t)offset + got, "size", (json_int_t)file.status.st_size, "eof",
+                     offset + got >= file.status.st_size);
 }
 
 static void file_put(struct task *task)
 {
-    offload(task, put_piece);
+    file_access_offload(task, worker_shared(), put_piece);
 }
 
 static void file_get(struct task *task)
 {
-    offload(task, get_piece);
+    file_access_offload(task, worker_shared(), get_piece);
 }
 
 #define PATH                                                                                \
@@ -138,7 +97,7 @@ static struct method methods[] = {
     },
     {
         .name = "api_file_get",
-        .summary = "Read a piece of a file",
+        .summary = "Read a piece of a file as base64; api_file_read gives text",
         .capability = CAN_READ,
         .params =
             PATH TEXT "offset: {type: integer, minimum: 0, maximum: 1e15, default: 0}\n"

@@ -142,6 +142,7 @@ static struct method methods[] = {
         .name = "api_flow_recall",
         .summary = "For a flow's runner: an earlier run's stage that is provably the same",
         .capability = CAN_WRITE,
+        .is_internal = true,
         .params = STAGE,
         .returns = "`entry`, and `run_id, workdir, stages` or else `reason`.",
         .start = recall,
@@ -150,6 +151,7 @@ static struct method methods[] = {
         .name = "api_flow_remember",
         .summary = "For a flow's runner: check that nobody edited a stage's instance, and keep it",
         .capability = CAN_WRITE,
+        .is_internal = true,
         .params = STAGE "group: {type: string, required: true}\n"
                         "instance: {type: string}\n"
                         "entry: {type: string}",

@@ -1,5 +1,7 @@
 /* Starting, following and stopping flows. */
+#include "base/str.h"
 #include "gateway/method.h"
+#include "runs/brief.h"
 #include "runs/runner.h"
 #include "runs/runs.h"
 #include "runs/sweep.h"
@@ -7,7 +9,7 @@
 #include "runs/template.h"
 
 #define RUN "run_id: {type: string, required: true}\n"
-#define BRIEF "brief: {type: boolean, description: Only the stages that judge, fail or run}\n"
+#define BRIEF "brief: {type: boolean, description: Only what decides the run}\n"
 #define START                                                                      \
     "template: {type: string, required: true, minLength: 1, maxLength: 4096,\n"    \
     "           description: A name from api_list_flow_templates or a file}\n"     \
@@ -20,12 +22,6 @@
 static void add_sweep_id(json_t *data)
 {
     AUTO_FREE char *id = sweep_id(json_get_text(data, "task_id"));
-    json_put_text(data, "run_id", id);
-}
-
-static void add_run_id(json_t *data)
-{
-    AUTO_FREE char *id = runner_run_id(json_get_text(data, "task_id"));
     json_put_text(data, "run_id", id);
 }
 
@@ -42,7 +38,7 @@ static json_t *flow_status(struct task *task, struct error *err)
                                    : NULL;
     JSON_EACH(record, json_get(manifest, "stages"))
         json_copy_members(record, json_get(stages, json_get_text(record, "key")), "result", NULL);
-    runner_shorten(manifest, task->arguments);
+    runs_brief(manifest, task->arguments);
     return manifest;
 }
 
@@ -78,10 +74,22 @@ static json_t *flow_list(struct task *task, UNUSED struct error *err)
     return runs_list(task->caller, task->arguments);
 }
 
-static json_t *read_templates(UNUSED const struct task *task, UNUSED const json_t *context,
+static json_t *read_templates(const struct task *task, UNUSED const json_t *context,
                               UNUSED struct error *err)
 {
-    return runs_template_list();
+    AUTO_JSON json_t *all = runs_template_list();
+    const char *name = json_get_text(task->arguments, "template");
+    json_t *shown = json_array();
+    JSON_EACH(template, all) {
+        if (name ? str_eq(name, json_get_text(template, "name"))
+                 : !json_get_flag(task->arguments, "brief"))
+            json_array_append(shown, template);
+        else if (!name)
+            json_array_append_new(shown,
+                                  json_make("{sO sO}", "name", json_get(template, "name"),
+                                            "description", json_get(template, "description")));
+    }
+    return shown;
 }
 
 static void list_templates(struct task *task)
@@ -103,8 +111,9 @@ static struct method methods[] = {
                    "and after a failure `error` and `error_code`.",
         .prepare = runner_prepare,
         .start = runner_start,
-        .describe_pending = add_run_id,
-        .mcp = {"hacoo_flow_start", .may_wait = true, .switched_on = "brief"},
+        .describe_pending = runner_add_run_id,
+        .mcp = {"hacoo_flow_start", .may_wait = true, .defaults = "brief: true", .destroys = true,
+                .reaches_out = true, .lists = "template params workdir"},
     },
     {
         .name = "api_flow_sweep",
@@ -127,7 +136,9 @@ static struct method methods[] = {
         .prepare = sweep_prepare,
         .start = sweep_start,
         .describe_pending = add_sweep_id,
-        .mcp = {"hacoo_flow_sweep", .may_wait = true, .switched_on = "brief"},
+        .mcp = {"hacoo_flow_sweep", .may_wait = true, .defaults = "brief: true", .is_main = true,
+                .destroys = true, .reaches_out = true, .lists = "template params over best",
+                .explains = "over", .output = "{rows: {type: array}}"},
     },
     {
         .name = "api_flow_status",
@@ -136,7 +147,7 @@ static struct method methods[] = {
         .params = RUN BRIEF "results: {type: boolean, description: Add each stage's whole result}",
         .returns = "The manifest, as from `api_flow_start`.",
         .run = flow_status,
-        .mcp = {"hacoo_flow_status", .switched_on = "brief"},
+        .mcp = {"hacoo_flow_status", .defaults = "brief: true", .lists = "run_id"},
     },
     {
         .name = "api_flow_cancel",
@@ -161,8 +172,12 @@ static struct method methods[] = {
         .name = "api_list_flow_templates",
         .summary = "The flow templates, with their parameters and stages",
         .capability = CAN_READ,
+        .params = "template: {type: string, description: 'Only this one, in full'}\n"
+                  "brief: {type: boolean, description: Only names and descriptions; the default "
+                  "over MCP}",
         .returns = "A list of `name, description, params` (the defaults), `param_schemas, stages`.",
         .start = list_templates,
+        .mcp = {.defaults = "brief: true"},
     },
 };
 REGISTER_METHODS(methods)

@@ -120,7 +120,8 @@ static struct method methods[] = {
         .start = spawn_instance,
         .resumable = true,
         .mcp = {"hacoo_spawn_instance", .never_joins = true,
-                .note = "hacoo_call runs its methods; hacoo_release_instance ends it"},
+                .note = "hacoo_call runs its methods; hacoo_release_instance ends it",
+                .lists = "tool workdir inputs place"},
     },
     {
         .name = "api_release_instance",
@@ -131,7 +132,7 @@ static struct method methods[] = {
         .start = release_instance,
         .resumable = true,
         .winds_down = true,
-        .mcp = {"hacoo_release_instance"},
+        .mcp = {"hacoo_release_instance", .destroys = true},
     },
     {
         .name = "api_list_instances",

@@ -215,6 +215,7 @@ static struct method methods[] = {
         .name = "api_knowledge_review",
         .summary = "Confirm a lesson, which ranks it higher, or retire it. Not for agents",
         .capability = CAN_WRITE,
+        .is_for_people = true,
         .params =
             AGENT LESSON_ID "status: {type: string, required: true, enum: [confirmed, retired]}\n"
                             "note: {type: string, maxLength: 2000}",

@@ -1,4 +1,5 @@
 /* Following and stopping calls that go on. */
+#include "api/file_access.h"
 #include "api/task_log.h"
 #include "base/str.h"
 #include "gateway/method.h"
@@ -147,19 +148,13 @@ static json_t *read_log(const struct task *task, const json_t *context, struct e
     return page;
 }
 
-/* A search keeps a core busy for seconds, so each user has one at a time. */
-static struct worker *searcher(void)
-{
-    static struct worker *worker;
-    return worker = worker ?: worker_new_for_each_user(1);
-}
-
 static void task_log(struct task *task)
 {
     if (!check_owner(task))
         return;
     AUTO_FREE char *path = task_log_path(named_id(task));
-    task_offload(task, json_get(task->arguments, "grep") ? searcher() : worker_shared(), read_log,
+    task_offload(task, json_get(task->arguments, "grep") ? file_access_searcher() : worker_shared(),
+                 read_log,
                  json_make("{so sb}", "path", json_from_text(path), "running",
                            task_find(named_id(task)) != NULL));
 }
@@ -214,7 +209,7 @@ static struct method methods[] = {
         .start = task_cancel,
         .winds_down = true,
         .cancels = true,
-        .mcp = {"hacoo_task_cancel", .envelope = true},
+        .mcp = {"hacoo_task_cancel", .envelope = true, .destroys = true},
     },
     {
         .name = "api_task_log",

@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "gateway/method.h"
 #include "gateway/reach.h"
-#include "runs/runner.h"
+#include "runs/brief.h"
 #include "runs/runs.h"
 #include "server/audit.h"
 #include "team/decision_log.h"
@@ -89,7 +89,7 @@ static void shorten(json_t *trace, const json_t *arguments)
     AUTO_JSON json_t *omitted = json_object();
     JSON_EACH(record, json_get(manifest, "stages"))
         json_put(omitted, json_get_text_or(record, "decision_id", ""), json_true());
-    runner_shorten(manifest, arguments);
+    runs_brief(manifest, arguments);
     JSON_EACH(record, json_get(manifest, "stages"))
         json_object_del(omitted, json_get_text_or(record, "decision_id", ""));
     json_t *kept = json_array();
@@ -138,7 +138,7 @@ static struct method methods[] = {
         .returns = "`run` (a flow's manifest, or null), `regressions` (worst first), `decisions` "
                    "(the last 500), `audit`, and `truncated` if there are more of either.",
         .start = trace_run,
-        .mcp = {"hacoo_flow_trace", .switched_on = "brief"},
+        .mcp = {"hacoo_flow_trace", .defaults = "brief: true", .lists = "run_id audit_limit"},
     },
 };
 REGISTER_METHODS(methods)

@@ -80,6 +80,7 @@ static struct method methods[] = {
         .details = "The session has this token's rights and no more. It ends with the token, with "
                    "the server, or after a day.",
         .capability = CAN_READ,
+        .is_internal = true,
         .params = "ttl_sec: {type: number, minimum: 0.001, maximum: 600, default: 120}",
         .returns = "`url, expires_at`.",
         .run = make_link,
@@ -89,6 +90,7 @@ static struct method methods[] = {
         .name = "api_web_sign_out",
         .summary = "End the web page's session that makes this call",
         .capability = CAN_READ,
+        .is_internal = true,
         .returns = "`revoked`, the id.",
         .run = sign_out,
     },

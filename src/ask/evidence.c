@@ -20,9 +20,11 @@ static const char *subject_of(const json_t *call)
 /* As opposed to looking something up, or keeping notes whose words are the model's own. */
 static bool runs_a_tool(const json_t *call)
 {
+    static const char *const jobs[] = {"api_spawn_instance", "api_bridge_execute", "api_flow_start",
+                                       "api_flow_sweep",     "api_close_timing",   "api_sign_off"};
     const char *method = json_get_text(call, "method");
-    return json_get(call, "instance_id") || str_eq(method, "api_spawn_instance") ||
-           str_eq(method, "api_bridge_execute") || str_eq(method, "api_flow_start");
+    return json_get(call, "instance_id") ||
+           str_index(jobs, COUNT(jobs), method, COUNT(jobs)) < COUNT(jobs);
 }
 
 static json_t *describe(const json_t *call)

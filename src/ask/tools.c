@@ -31,7 +31,7 @@ static json_t *describe_call(const char *name, const json_t *given)
     json_object_update(arguments, json_get(given, "arguments"));
     if (str_eq(name, "hacoo_call"))
         json_put_text(call, "method", json_get_text_or(given, "method", name));
-    else if (str_eq(name, "bridge.execute"))
+    else if (str_eq(name, "bridge_execute"))
         json_put_text(call, "method", "api_bridge_execute");
     else
         json_put(

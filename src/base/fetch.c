@@ -47,12 +47,8 @@ static size_t take_body(char *bytes, size_t size, size_t count, void *context)
 
 static size_t take_header(char *bytes, size_t size, size_t count, void *context)
 {
-    static const char name[] = "Retry-After:";
     struct fetch *fetch = context;
-    AUTO_FREE char *line = xstrndup(bytes, size * count);
-    buf_puts(&fetch->response_headers, line);
-    if (strncasecmp(line, name, strlen(name)) == 0)
-        fetch->retry_after_sec = strtol(line + strlen(name), NULL, 10);
+    buf_add(&fetch->response_headers, bytes, size * count);
     return size * count;
 }
 
@@ -80,7 +76,7 @@ bool fetch_run(struct fetch *fetch, struct error *err)
         headers = mem_check(curl.slist_append(headers, json_string_value(header)));
     buf_truncate(&fetch->response, 0);
     buf_truncate(&fetch->response_headers, 0);
-    fetch->status = fetch->retry_after_sec = 0;
+    fetch->status = 0;
     fetch->last_heard = clock_steady();
     curl.easy_setopt(handle, CURLOPT_URL, fetch->url);
     curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
@@ -97,6 +93,9 @@ bool fetch_run(struct fetch *fetch, struct error *err)
         curl.easy_setopt(handle, CURLOPT_POSTFIELDS, fetch->body);
     CURLcode outcome = curl.easy_perform(handle);
     curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &fetch->status);
+    curl_off_t retry_after = 0;
+    curl.easy_getinfo(handle, CURLINFO_RETRY_AFTER, &retry_after);
+    fetch->retry_after_sec = retry_after;
     curl.easy_cleanup(handle);
     curl.slist_free_all(headers);
     if (outcome == CURLE_ABORTED_BY_CALLBACK && is_silent(fetch))

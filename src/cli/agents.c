@@ -57,7 +57,8 @@ static enum exit_status agents_sync(const struct invocation *invocation, const c
     AUTO_JSON json_t *result = json_make("{s[] s[]}", "files", "notes");
     AUTO_JSON json_t *members = json_object(), *skills = json_object();
     AUTO_JSON json_t *lead_tools =
-        json_make("[ssssss]", "hacoo_list_agents", "hacoo_list_tools", "hacoo_flow_start",
+        json_make("[ssssssssss]", "hacoo_close_timing", "hacoo_sign_off", "hacoo_flow_sweep",
+                  "hacoo_read_report", "hacoo_list_agents", "hacoo_list_tools", "hacoo_flow_start",
                   "hacoo_flow_status", "hacoo_flow_trace", "hacoo_task_status");
     AUTO_JSON json_t *place = remote_absolute(folder);
     struct team team = {

@@ -127,7 +127,7 @@ static bool read_limits(const struct invocation *invocation, struct chat_options
     }
     options->max_steps = (long)json_get_number(limits, "max-steps", 40);
     options->max_tokens = (long)json_get_number(limits, "max-tokens", 1e6);
-    options->retries = (int)json_get_number(limits, "retries", 6);
+    options->retries = (int)json_get_number(limits, "retries", CHAT_DEFAULT_RETRIES);
     options->timeout_sec = json_get_number(limits, "timeout", 0);
     return true;
 }

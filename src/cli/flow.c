@@ -28,6 +28,20 @@ char *flow_describe_coverage(const json_t *covered)
     return buf_take(&text);
 }
 
+static void add_causes(struct buf *text, const json_t *stage)
+{
+    const char *key = json_get_text(stage, "key");
+    if (*json_get_text_or(stage, "result_text", ""))
+        buf_printf(text, "%s: %s\n", key, json_get_text(stage, "result_text"));
+    if (json_get(stage, "unmet"))
+        buf_printf(text, "%s: the flow requires %s\n", key, json_get_text(stage, "unmet"));
+    JSON_EACH(violation, json_get(stage, "violations")) {
+        buf_puts(text, "  ");
+        json_write(text, violation);
+        buf_putc(text, '\n');
+    }
+}
+
 void flow_print_manifest(const json_t *manifest)
 {
     if (json_get(manifest, "rows")) {
@@ -47,10 +61,10 @@ void flow_print_manifest(const json_t *manifest)
         output_table(rows, COLUMNS("stage", "agent", "tool", "status", "verdict", "metrics"));
     AUTO_BUF(text);
     JSON_EACH(stage, json_get(manifest, "stages"))
-        if (!str_eq(json_get_text_or(stage, "verdict", "pass"), "pass") &&
-            *json_get_text_or(stage, "result_text", ""))
-            buf_printf(&text, "%s: %s\n", json_get_text(stage, "key"),
-                       json_get_text(stage, "result_text"));
+        if (!str_eq(json_get_text_or(stage, "verdict", "pass"), "pass"))
+            add_causes(&text, stage);
+    JSON_EACH(advice, json_get(manifest, "next"))
+        buf_printf(&text, "next: %s\n", json_string_value(advice) ?: "");
     JSON_EACH(artifact, json_get(manifest, "artifacts"))
         buf_printf(&text, "%s: %s\n", json_get_text(artifact, "name"),
                    json_get_text(artifact, "path"));

@@ -6,6 +6,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "client/chat_endpoint.h"
+#include "client/chat_history.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -14,6 +15,8 @@
 /* An endpoint refuses a bound that its context has no room for, so only a small one is sent. */
 #define MAX_TOKENS_SENT 4096
 #define QUOTED_BYTES 200
+/* About 50,000 tokens. An endpoint with less room says so, and the bound then follows it. */
+#define HISTORY_BYTES 200000
 
 struct chat {
     struct chat_options options;
@@ -22,6 +25,7 @@ struct chat {
     json_t *tool_names; /* by the name that the model knows */
     char *answer;
     struct chat_usage usage;
+    size_t history_bytes;
     int transcript;
 };
 
@@ -98,6 +102,7 @@ struct chat *chat_new(const struct chat_options *options, struct error *err)
         .messages = json_array(),
         .functions = json_array(),
         .tool_names = json_object(),
+        .history_bytes = HISTORY_BYTES,
         .transcript = -1,
     };
     JSON_EACH(tool, options->tools)
@@ -129,13 +134,6 @@ void chat_cleanup(struct chat **chat)
 void chat_say(struct chat *chat, const char *role, const char *text)
 {
     add_message(chat, json_make("{ss so}", "role", role, "content", json_from_text(text)), NULL);
-}
-
-void chat_forget(struct chat *chat)
-{
-    for (size_t i = json_array_size(chat->messages); i--;)
-        if (!str_eq(json_get_text(json_array_get(chat->messages, i), "role"), "system"))
-            json_array_remove(chat->messages, i);
 }
 
 static bool should_stop(const struct chat *chat)
@@ -201,7 +199,18 @@ static json_t *ask_model(struct chat *chat, struct error *err)
         json_object_set(request, "tools", chat->functions);
     if (chat->options.max_tokens && left <= MAX_TOKENS_SENT)
         json_put(request, "max_completion_tokens", json_integer(left));
-    return chat_endpoint_complete(&chat->endpoint, request, err);
+    /* Halved at once, because each change to old messages costs the endpoint its prompt cache. */
+    if (chat_history_size(chat->messages) > chat->history_bytes)
+        chat_history_shorten(chat->messages, chat->history_bytes / 2, false);
+    for (;;) {
+        json_t *reply = chat_endpoint_complete(&chat->endpoint, request, err);
+        if (reply || err->code != E_QUOTA_EXCEEDED)
+            return reply;
+        chat->history_bytes = chat_history_size(chat->messages) * 3 / 4;
+        if (!chat_history_shorten(chat->messages, chat->history_bytes / 2, true))
+            return NULL;
+        record_retry(chat, err->message, 0);
+    }
 }
 
 static enum chat_end end_with(enum chat_end end, struct error *err, const char *format, long limit)

@@ -27,8 +27,6 @@ void chat_cleanup(struct chat **chat);
 
 /* Adds a message from "system" or "user". */
 void chat_say(struct chat *chat, const char *role, const char *text);
-/* Drops all but the system's messages, for a fresh start within the same limits and transcript. */
-void chat_forget(struct chat *chat);
 /* Lets the model work until it ends in one of those ways; the last three also set `err`. After any
  * end, more can be said and this called again. */
 enum chat_end chat_run(struct chat *chat, struct error *err);

@@ -56,6 +56,17 @@ static bool may_pass(long status)
            (status >= 500 && status != 501);
 }
 
+/* Endpoints share no code for it. */
+static bool is_overflow(long status, const char *complaint)
+{
+    static const char *const signs[] = {"context", "too long", "too many tokens",
+                                        "maximum number of tokens"};
+    for (size_t i = 0; status == 400 && i < COUNT(signs); i++)
+        if (strcasestr(complaint, signs[i]))
+            return true;
+    return status == 413;
+}
+
 static json_t *try_once(struct fetch *fetch, read_fn *read_body, struct error *err)
 {
     if (!fetch_run(fetch, err))
@@ -67,8 +78,9 @@ static json_t *try_once(struct fetch *fetch, read_fn *read_body, struct error *e
                          : fetch->status == 404 || fetch->status < 400
                              ? "; check VLLM_BASE_URL and VLLM_MODEL"
                              : "";
-    return FAIL_NULL(err, E_BACKEND_ERROR, "%s answered %ld: %s%s", fetch->url, fetch->status,
-                     complaint, remedy);
+    return FAIL_NULL(err,
+                     is_overflow(fetch->status, complaint) ? E_QUOTA_EXCEEDED : E_BACKEND_ERROR,
+                     "%s answered %ld: %s%s", fetch->url, fetch->status, complaint, remedy);
 }
 
 static void hide_key(const char *key, char *message)

@@ -14,5 +14,6 @@ struct chat_endpoint {
 bool chat_endpoint_find(struct chat_endpoint *endpoint, struct error *err);
 void chat_endpoint_free(struct chat_endpoint *endpoint);
 
-/* Adds the model to `request`, and gives what chat_reply_read() does. E_CANCELLED if stopped. */
+/* Adds the model to `request`, and gives what chat_reply_read() does. E_CANCELLED if stopped,
+ * and E_QUOTA_EXCEEDED if the request is too long for the model. */
 json_t *chat_endpoint_complete(struct chat_endpoint *endpoint, json_t *request, struct error *err);

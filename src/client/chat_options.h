@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 
+#define CHAT_DEFAULT_RETRIES 6
+
 struct chat_options {
     /* NULL stands for VLLM_BASE_URL, VLLM_API_KEY and VLLM_MODEL. With no model named at all, the
      * endpoint's only model is used. */

@@ -8,19 +8,22 @@
 #define MAX_CALLS 128
 #define COMPLAINT_BYTES 500
 
-/* Models that think between tool calls need their thoughts sent back. */
+/* Models that think between tool calls need their thoughts sent back: these texts, and the signed
+ * `reasoning_details` and `extra_content`. */
 static const char *const text_keys[] = {"content", "reasoning_content", "reasoning"};
 
 struct call {
     json_int_t index;
     char *id;
     struct buf name, arguments;
+    json_t *extra_content;
 };
 
 struct reply {
     struct buf texts[COUNT(text_keys)];
     struct call calls[MAX_CALLS];
     size_t call_count;
+    json_t *reasoning_details, *extra_content;
     char *finish_reason;
     json_int_t tokens;
     bool has_choice, refused, done;
@@ -34,7 +37,10 @@ static void reply_free(struct reply *reply)
         free(reply->calls[i].id);
         buf_free(&reply->calls[i].name);
         buf_free(&reply->calls[i].arguments);
+        json_decref(reply->calls[i].extra_content);
     }
+    json_decref(reply->reasoning_details);
+    json_decref(reply->extra_content);
     free(reply->finish_reason);
 }
 
@@ -59,12 +65,40 @@ static struct call *call_for(struct reply *reply, const json_t *piece)
     return &reply->calls[reply->call_count++];
 }
 
+static void keep_extra_content(json_t **kept, const json_t *piece)
+{
+    if (!json_is_object(json_get(piece, "extra_content")))
+        return;
+    if (!*kept)
+        *kept = json_object();
+    json_object_update_recursive(*kept, json_get(piece, "extra_content"));
+}
+
+/* A stream sends the text of one detail in pieces, and its signature with the last. */
+static void add_detail(json_t *details, json_t *piece)
+{
+    json_t *last = json_array_get(details, json_array_size(details) - 1);
+    const char *key = json_get(last, "summary") ? "summary" : "text";
+    if (!json_get_text(last, key) || !json_equal(json_get(last, "type"), json_get(piece, "type")) ||
+        json_get_integer(last, "index", 0) != json_get_integer(piece, "index", 0) ||
+        !str_empty(json_get_text(last, "signature"))) {
+        json_array_append(details, piece);
+        return;
+    }
+    json_t *text = json_format("%s%s", json_get_text(last, key), json_get_text_or(piece, key, ""));
+    JSON_EACH_PAIR(name, value, piece)
+        if (!json_is_null(value))
+            json_object_set(last, name, value);
+    json_put(last, key, text);
+}
+
 static bool add_calls(struct reply *reply, const json_t *pieces, struct error *err)
 {
     JSON_EACH(piece, pieces) {
         struct call *call = call_for(reply, piece);
         if (!call)
             return FAIL(err, E_BACKEND_ERROR, "the model made over %d calls at once", MAX_CALLS);
+        keep_extra_content(&call->extra_content, piece);
         const json_t *function = json_get(piece, "function");
         const json_t *arguments = json_get(function, "arguments");
         const char *name = json_get_text_or(function, "name", "");
@@ -93,6 +127,12 @@ static bool add_event(struct reply *reply, const char *text, struct error *err)
         str_set(&reply->finish_reason, json_get_text(choice, "finish_reason"));
     for (size_t i = 0; i < COUNT(text_keys); i++)
         buf_puts(&reply->texts[i], json_get_text_or(part, text_keys[i], ""));
+    JSON_EACH(block, json_get(part, "content"))
+        if (str_eq(json_get_text(block, "type"), "text"))
+            buf_puts(&reply->texts[0], json_get_text_or(block, "text", ""));
+    JSON_EACH(detail, json_get(part, "reasoning_details"))
+        add_detail(reply->reasoning_details, detail);
+    keep_extra_content(&reply->extra_content, part);
     buf_puts(&reply->texts[0], json_get_text_or(part, "refusal", ""));
     reply->refused = reply->refused || !str_empty(json_get_text(part, "refusal"));
     return add_calls(reply, json_get(part, "tool_calls"), err);
@@ -119,7 +159,10 @@ static bool add_stream(struct reply *reply, const char *body, struct error *err)
 
 static json_t *make_message(const struct reply *reply)
 {
-    json_t *message = json_make("{ss ss}", "role", "assistant", "content", "");
+    json_t *message = json_make("{ss ss sO*}", "role", "assistant", "content", "", "extra_content",
+                                reply->extra_content);
+    if (json_array_size(reply->reasoning_details))
+        json_object_set(message, "reasoning_details", reply->reasoning_details);
     for (size_t i = 0; i < COUNT(text_keys); i++)
         if (reply->texts[i].length)
             json_put_text(message, text_keys[i], reply->texts[i].data);
@@ -127,21 +170,26 @@ static json_t *make_message(const struct reply *reply)
         json_put(message, "tool_calls", json_array());
     for (const struct call *call = reply->calls; call < reply->calls + reply->call_count; call++)
         json_array_append_new(json_get(message, "tool_calls"),
-                              json_make("{ss ss s{ss ss}}", "id", call->id, "type", "function",
+                              json_make("{ss ss s{ss ss} sO*}", "id", call->id, "type", "function",
                                         "function", "name", buf_text(&call->name), "arguments",
-                                        buf_text(&call->arguments)));
+                                        buf_text(&call->arguments), "extra_content",
+                                        call->extra_content));
     return message;
 }
 
 json_t *chat_reply_read(const char *body, struct error *err)
 {
-    CLEANUP(reply_free) struct reply reply = {0};
+    CLEANUP(reply_free) struct reply reply = {.reasoning_details = json_array()};
     if (!add_stream(&reply, body, err))
         return NULL;
     if (!reply.has_choice || !(reply.done || reply.finish_reason) ||
         str_eq(reply.finish_reason, "abort") || str_eq(reply.finish_reason, "error") ||
         str_eq(reply.finish_reason, "repetition"))
         return FAIL_NULL(err, E_BACKEND_ERROR, "the endpoint's answer was cut off");
+    const char *said = buf_text(&reply.texts[0]);
+    if (!reply.call_count && !said[strspn(said, " \t\r\n")] &&
+        !str_eq(reply.finish_reason, "length") && !str_eq(reply.finish_reason, "content_filter"))
+        return FAIL_NULL(err, E_BACKEND_ERROR, "the model's answer was empty");
     return json_make("{so ss? so*}", "message", make_message(&reply), "finish_reason",
                      reply.refused ? "content_filter" : reply.finish_reason, "tokens",
                      reply.tokens > 0 ? json_integer(reply.tokens) : NULL);

@@ -6,6 +6,7 @@
 #include "flow/expression.h"
 
 #define MAX_QUOTED_BYTES 8192
+#define QUOTED_VIOLATIONS 3
 
 static bool record_decision(struct position at, const json_t *stage, json_t *record,
                             json_t *arguments, struct error *err)
@@ -97,6 +98,13 @@ static struct outcome outcome_of(const json_t *data)
     return json_get_text(data, "verdict") ? JUDGED(verdict_of(data)) : NOT_JUDGED;
 }
 
+static enum verdict verdict_of_requirement(const char *required, const json_t *names)
+{
+    AUTO_JSON json_t *met = expression_value(required, names, NULL);
+    bool holds = json_is_true(met) && !expression_has_gap(required, names);
+    return holds ? VERDICT_PASS : json_is_false(met) ? VERDICT_FAIL : VERDICT_UNKNOWN;
+}
+
 /* The tool's own verdict, made worse by an unmet `require`. */
 static struct outcome judge(const json_t *stage, const json_t *data, const json_t *names)
 {
@@ -106,11 +114,7 @@ static struct outcome judge(const json_t *stage, const json_t *data, const json_
     struct outcome own = outcome_of(json_get(data, "verdict") ? data : json_get(data, "result"));
     if (!required)
         return json_get_flag(stage, "judge") ? JUDGED(own.verdict) : own;
-    AUTO_JSON json_t *met = expression_value(required, names, NULL);
-    bool holds = json_is_true(met) && !expression_has_gap(required, names);
-    return flow_join(own, JUDGED(holds                ? VERDICT_PASS
-                                 : json_is_false(met) ? VERDICT_FAIL
-                                                      : VERDICT_UNKNOWN));
+    return flow_join(own, JUDGED(verdict_of_requirement(required, names)));
 }
 
 static json_t *artifacts_of(struct position at, const json_t *stage, const json_t *names)
@@ -139,6 +143,20 @@ static void add_coverage(json_t *record, const json_t *stage, const json_t *data
     if (json_is_array(json_get(data, "not_covered")))
         json_copy_members(record, data, "not_covered", NULL);
     json_object_update_new(record, expression_fill(said, names, NULL));
+}
+
+/* Why it has not passed, for whoever reads only the manifest. */
+static void add_cause(json_t *record, const json_t *stage, const json_t *data, const json_t *names)
+{
+    const char *required = json_get_text(stage, "require");
+    if (required && verdict_of_requirement(required, names) != VERDICT_PASS)
+        json_put_text(record, "unmet", required);
+    const json_t *all = json_get(data, "violations");
+    AUTO_JSON json_t *first = json_array();
+    for (size_t i = 0; i < QUOTED_VIOLATIONS; i++)
+        json_array_append(first, json_array_get(all, i));
+    if (json_array_size(first) && json_dumpb(first, NULL, 0, JSON_COMPACT) < MAX_QUOTED_BYTES)
+        json_object_set(record, "violations", first);
 }
 
 static void publish(struct position at, const json_t *stage, json_t *data)
@@ -178,6 +196,8 @@ struct outcome flow_call(struct position at, const json_t *stage)
         json_put(record, "metrics", metrics_of(data));
         if (outcome.judged && !at.is_unjudged)
             add_coverage(record, stage, data, names);
+        if (outcome.judged && outcome.verdict != VERDICT_PASS)
+            add_cause(record, stage, data, names);
         if (json_get(stage, "artifacts"))
             json_put(record, "artifacts", artifacts_of(at, stage, names));
     } else {

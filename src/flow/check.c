@@ -13,6 +13,9 @@ static const char template_schema[] =
     "  params: {type: object}\n"
     "  needs: {type: object, additionalProperties: {type: string}}\n"
     "  metrics: {type: object}\n"
+    "  findings: {type: object}\n"
+    "  advice: {type: array, items: {type: object, properties: {\n"
+    "    when: {type: string, required: true}, text: {type: string, required: true}}}}\n"
     "  table: {type: object, additionalProperties: {type: object}}\n"
     "  stage: {type: array, items: {type: object}}\n"
     "  instances:\n"
@@ -331,6 +334,18 @@ static bool check_params(const struct survey *survey, struct scope top)
     return check_references(survey, top, survey->template, "instances");
 }
 
+static bool check_advice(const struct survey *survey, struct scope top)
+{
+    JSON_EACH(advice, json_get(survey->template, "advice")) {
+        AUTO_FREE char *path = xasprintf("advice[%zu]", advice_index);
+        top.path = path;
+        if (!check_expression(survey, top, advice, "when") ||
+            !check_references(survey, top, advice, "text"))
+            return false;
+    }
+    return true;
+}
+
 bool flow_check(json_t *template, const json_t *params, struct client *client, json_t *enabled,
                 json_t *names, char **where, struct error *err)
 {
@@ -351,5 +366,6 @@ bool flow_check(json_t *template, const json_t *params, struct client *client, j
     return (team || !client) && check_params(&survey, top) &&
            check_children(&survey, top, template) &&
            check_references(&survey, top, template, "table") &&
-           check_references(&survey, top, template, "metrics");
+           check_references(&survey, top, template, "metrics") &&
+           check_references(&survey, top, template, "findings") && check_advice(&survey, top);
 }

@@ -48,6 +48,23 @@ void flow_report(struct flow *flow, json_t *record, json_t *result)
     flow_tell(flow, json_make("{sO sO*}", "record", record, "result", result));
 }
 
+static void add_findings(json_t *ending, const struct flow *flow)
+{
+    AUTO_JSON json_t *findings =
+        expression_fill(json_get(flow->template.root, "findings"), flow->names, NULL);
+    if (json_object_size(findings))
+        json_object_set(ending, "findings", findings);
+    json_t *next = json_array();
+    JSON_EACH(advice, json_get(flow->template.root, "advice")) {
+        AUTO_JSON json_t *holds =
+            expression_value(json_get_text(advice, "when"), flow->names, NULL);
+        if (expression_is_true(holds))
+            json_array_append_new(next,
+                                  expression_fill(json_get(advice, "text"), flow->names, NULL));
+    }
+    json_put(ending, "next", next);
+}
+
 static json_t *ending_of(struct flow *flow, struct outcome outcome)
 {
     bool is_cancelled = outcome.stopped && cancelled;
@@ -67,6 +84,8 @@ static json_t *ending_of(struct flow *flow, struct outcome outcome)
         json_object_set(ending, "metrics", metrics);
     json_object_set_new(ending, "figures",
                         expression_fill(json_get(flow->template.root, "table"), flow->names, NULL));
+    if (flow->slots)
+        add_findings(ending, flow);
     if (flow->err.code) {
         json_put_text(ending, "error", flow->err.message);
         json_put_text(ending, "error_code", error_code_name(flow->err.code));

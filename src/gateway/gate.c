@@ -17,7 +17,7 @@ static bool check_capability(const struct caller *caller, unsigned needed, const
     return FAIL(err, E_UNAUTHORIZED,
                 "%s needs the capability %s, which this token (role %s) lacks%s", what, names,
                 caller->role,
-                caller->for_agent ? " as an agent's; use the typed methods"
+                caller->for_agent ? " as an agent's; use the typed methods, or api_try_script"
                                   : "; ask an admin for one that has it");
 }
 

@@ -112,10 +112,10 @@ static void answer_pending(struct exchange *exchange, struct task *task)
 {
     reach_store_task(task);
     task->unattended = task->unattended || !exchange->repeat;
-    AUTO_JSON json_t *outcome = json_make(
-        "{s{ss ss} ss sb}", "data", "task_id", task->id, "status", "running", "text",
-        "the call goes on; api_task_status gives its result, and waits for it if given wait_sec",
-        "pending", true);
+    AUTO_JSON json_t *outcome =
+        json_make("{s{ss ss} ss sb}", "data", "task_id", task->id, "status", "running", "text",
+                  "the call goes on; api_task_status with wait_sec 3600 answers as soon as it ends",
+                  "pending", true);
     answer(exchange, task->id, outcome);
 }
 

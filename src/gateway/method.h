@@ -35,16 +35,25 @@ struct method {
     bool tool_is_label;
     /* A read whose answer has up to `limit` bytes. It starts only when there is room for them. */
     bool limit_is_bytes;
-    bool winds_down; /* it only ends something, so a disabled agent may call it */
-    bool cancels;    /* it acts even when the disk is full, and does no harm if it runs twice */
+    bool is_for_people; /* a token that a model holds is refused, and so is not shown it */
+    bool is_internal;   /* for hacoo's own programs, so a brief list leaves it out */
+    bool winds_down;    /* it only ends something, so a disabled agent may call it */
+    bool cancels;       /* it acts even when the disk is full, and does no harm if it runs twice */
 
     /* Set to make it an MCP tool of its own. hacoo_call reaches it in any case. */
     struct {
         const char *name;
         bool envelope; /* the result is {data, text, artifacts, elapsed_ms}, not the data alone */
         bool may_wait; /* it may take long, so it offers wait_sec */
-        bool never_joins;              /* two identical calls at once mean two of the thing */
-        const char *switched_on;       /* a boolean parameter that is true here by default */
+        bool never_joins; /* two identical calls at once mean two of the thing */
+        bool is_main;     /* it does a whole job, and is listed first */
+        bool destroys;    /* it may end or overwrite something */
+        bool reaches_out; /* it may reach other machines or services */
+        const char
+            *defaults; /* YAML: those that differ here, also through hacoo_call if it has no name */
+        const char *lists, *explains; /* the parameters to list (NULL for all), and to describe */
+        const char *output;           /* YAML: the schemas of the result's main members */
+        const char *also_named;
         const char *note;              /* added to the data, to tell a model what comes next */
         const char *alias, *alias_for; /* a parameter that has another name here */
     } mcp;

@@ -45,7 +45,12 @@ struct history *history_new(const json_t *spec, json_t *steps)
 
 struct history *history_clone(const struct history *history)
 {
-    return history_new(history->spec, json_deep_copy(history->steps));
+    return history_clone_for(history, history->spec);
+}
+
+struct history *history_clone_for(const struct history *history, const json_t *spec)
+{
+    return history_new(spec, json_deep_copy(history->steps));
 }
 
 static void drop(struct history *history, struct copy *copy)

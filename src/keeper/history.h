@@ -22,6 +22,8 @@ struct history;
 struct history *history_new(const json_t *spec, json_t *steps);
 /* The same steps without the copies, for another thread. */
 struct history *history_clone(const struct history *history);
+/* The same again, for tools that are started from another spec. */
+struct history *history_clone_for(const struct history *history, const json_t *spec);
 void history_free(struct history *history);
 
 void history_add_step(struct history *history, json_t *step);

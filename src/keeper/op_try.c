@@ -134,7 +134,8 @@ static json_t *measure_baseline(struct session *session, const json_t *request, 
 {
     AUTO_JSON json_t *answer = json_object();
     const json_t *measure = json_get(request, "measure");
-    if (!str_eq(json_get_text(call_method(session->spec, measure), "effect"), "none"))
+    if (json_is_false(json_get(request, "baseline")) ||
+        !str_eq(json_get_text(call_method(session->spec, measure), "effect"), "none"))
         return json_null();
     enum outcome outcome =
         call_run_quietly(session->spec, session->tool, measure, &session->watch, answer, err);

@@ -125,7 +125,7 @@ static bool dispatch(struct session *session, const struct op *op, json_t *resul
     static op_fn *const ops[] = {[OP_START] = op_start,       [OP_CALL] = op_call,
                                  [OP_TRY] = op_try,           [OP_CHECKPOINT] = op_checkpoint,
                                  [OP_ROLLBACK] = op_rollback, [OP_BRANCH] = op_branch,
-                                 [OP_SAVE] = op_save};
+                                 [OP_SAVE] = op_save,         [OP_SCRIPT] = op_script};
     if (op->kind < COUNT(ops) && ops[op->kind])
         return ops[op->kind](session, op, result, err);
     return FAIL(err, E_VERSION_UNSUPPORTED,

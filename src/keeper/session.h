@@ -40,7 +40,7 @@ bool session_see_present(struct session *session);
 
 /* Ops. Each fills in `result`, or fails. */
 typedef bool op_fn(struct session *session, const struct op *op, json_t *result, struct error *err);
-op_fn op_call, op_checkpoint, op_rollback, op_branch, op_try, op_save;
+op_fn op_call, op_checkpoint, op_rollback, op_branch, op_try, op_script, op_save;
 
 bool session_forks(const struct session *session);
 /* Keeps a fork of the present state, unless a replay would do and `exactly` is false. */

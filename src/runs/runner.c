@@ -8,10 +8,10 @@
 #include "base/process.h"
 #include "base/str.h"
 #include "gateway/tokens.h"
+#include "runs/brief.h"
 #include "runs/claims.h"
 #include "runs/inputs.h"
 #include "runs/runs.h"
-#include "runs/sweep_table.h"
 #include "runs/template.h"
 #include "runtime/instance.h"
 #include "server/children.h"
@@ -53,37 +53,10 @@ char *runner_run_id(const char *task_id)
     return xasprintf("run-%.10s", strchr(task_id, '-') + 1);
 }
 
-void runner_shorten(json_t *manifest, const json_t *arguments)
+void runner_add_run_id(json_t *data)
 {
-    if (!manifest || !json_get_flag(arguments, "brief") || json_get_flag(arguments, "results"))
-        return;
-    if (json_get(manifest, "rows")) {
-        sweep_table_shorten(manifest);
-        return;
-    }
-    AUTO_JSON json_t *latest = json_object();
-    JSON_EACH(record, json_get(manifest, "stages")) {
-        const char *status = json_get_text(record, "status");
-        const char *verdict = json_get_text_or(record, "verdict", "");
-        bool table_says_it =
-            json_get(record, "role") && (str_eq(verdict, "pass") || !json_get(record, "tool"));
-        if ((str_eq(status, "ok") && (!*verdict || table_says_it)) ||
-            (str_eq(status, "not_run") && !*verdict))
-            continue;
-        AUTO_FREE char *kind =
-            xasprintf("%s %s %s", json_get_text(record, "name"), status, verdict);
-        json_put(latest, kind, json_object());
-        json_copy_members(json_get(latest, kind), record, "key", "status", "verdict", "metrics",
-                          "error", "error_code", "task_id", NULL);
-        if (!str_eq(verdict, "pass"))
-            json_copy_members(json_get(latest, kind), record, "result_text", "decision_id", NULL);
-    }
-    json_put(manifest, "stages_left_out",
-             json_integer((json_int_t)(json_array_size(json_get(manifest, "stages")) -
-                                       json_object_size(latest))));
-    json_put(manifest, "stages", json_array());
-    JSON_EACH_PAIR(kind, record, latest)
-        json_array_append(json_get(manifest, "stages"), record);
+    AUTO_FREE char *id = runner_run_id(json_get_text(data, "task_id"));
+    json_put_text(data, "run_id", id);
 }
 
 static json_t *write_manifest(const struct task *task, const json_t *manifest,
@@ -91,7 +64,7 @@ static json_t *write_manifest(const struct task *task, const json_t *manifest,
 {
     runs_write_file(manifest);
     json_t *answer = json_deep_copy(manifest);
-    runner_shorten(answer, task->arguments);
+    runs_brief(answer, task->arguments);
     return answer;
 }
 

@@ -6,8 +6,8 @@
 
 /* The id of the run that this task of api_flow_start makes. The caller frees it. */
 char *runner_run_id(const char *task_id);
-/* With `brief` among the arguments, cuts the manifest's stages down to what decides the run. */
-void runner_shorten(json_t *manifest, const json_t *arguments);
+/* The `describe_pending` of api_flow_start. */
+void runner_add_run_id(json_t *data);
 /* The `prepare` of api_flow_start. */
 json_t *runner_prepare(const struct caller *caller, const json_t *arguments, const char *workdir,
                        struct error *err);

@@ -12,6 +12,8 @@
 static const char step_schema[] =
     "type: object\n"
     "properties:\n"
+    "  findings: {type: object}\n"
+    "  advice: {type: array}\n"
     "  takes: {type: object, default: {}, additionalProperties: {type: string}}\n"
     "  params: {type: object}\n"
     "  needs: {type: object}\n"
@@ -96,7 +98,13 @@ static bool expand_use(struct expansion *expansion, json_t *stage, const json_t 
         return false;
     adopt(expansion->template->root, step.root, "params");
     adopt(expansion->template->root, step.root, "needs");
-    json_put(stage, "stage", json_map_texts(json_get(step.root, "stage"), fill_text, words));
+    AUTO_JSON json_t *filled = json_map_texts(step.root, fill_text, words);
+    json_t *root = expansion->template->root;
+    adopt(root, filled, "findings");
+    if (json_get(filled, "advice") && !json_get(root, "advice"))
+        json_put(root, "advice", json_array());
+    json_array_extend(json_get(root, "advice"), json_get(filled, "advice"));
+    json_object_set(stage, "stage", json_get(filled, "stage"));
     if (!expand_within(expansion, stage, words, NULL))
         return false;
     JSON_EACH_PAIR(name, word, json_get(stage, "with")) {

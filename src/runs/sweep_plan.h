@@ -8,8 +8,7 @@
     "  properties: {from: {type: number, required: true}, to: {type: number, required: true},\n"  \
     "               step: {type: number}, count: {type: integer, minimum: 2},\n"                  \
     "               find: {enum: [lowest, highest]}}},\n"                                         \
-    "  description: 'For each parameter a list, or a range with step or count; with find, a "     \
-    "search for its limit'}"
+    "  description: 'By parameter, a list, {from, to, step} or {from, to, find: lowest}'}"
 
 /* From the arguments of api_flow_sweep:
  *

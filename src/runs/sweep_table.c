@@ -173,6 +173,4 @@ void sweep_table_shorten(json_t *manifest)
     json_put(manifest, "rows_left_out",
              json_integer((json_int_t)(json_array_size(rows) - json_array_size(kept))));
     json_put(manifest, "rows", kept);
-    json_object_del(manifest, "params");
-    json_object_del(manifest, "over");
 }

@@ -46,7 +46,7 @@ size_t instance_count(const char *owner)
     return owner ? count : HASH_COUNT(instances);
 }
 
-static json_int_t family_size(const char *family)
+json_int_t instance_family_size(const char *family)
 {
     json_int_t count = 0;
     for (const struct instance *at = instances; at; at = at->hh.next)
@@ -82,7 +82,7 @@ struct instance *instance_create(const char *owner, const char *tool, const json
                          "%s has the most instances allowed, %lld; release one with "
                          "api_release_instance, or raise HACOO_MAX_INSTANCES_PER_USER",
                          owner, quota);
-    if (parent && family_size(parent->family) > branches)
+    if (parent && instance_family_size(parent->family) > branches)
         return FAIL_NULL(err, E_QUOTA_EXCEEDED,
                          "this instance has the most branches allowed, %lld; release one, or raise "
                          "HACOO_MAX_BRANCHES",
@@ -184,7 +184,7 @@ void instance_release(struct instance *instance, const char *reason, void (*ende
     *release = (struct release){NULL, ended, context, instance_seats_detach(instance)};
     license_forget_preemptions(instance->id);
     kept_files_review(instance->family);
-    if (!family_size(instance->family)) {
+    if (!instance_family_size(instance->family)) {
         db_exec("DELETE FROM steps WHERE family = ?", "s", instance->family);
         release->folder = instance_state_folder(instance);
     }

@@ -17,6 +17,8 @@ struct instance *instance_create(const char *owner, const char *tool, const json
 /* The only way to change its state. `pid` is the tool's, or 0; `reason` is kept only for a loss. */
 void instance_enter(struct instance *instance, enum instance_state state, int pid,
                     const char *reason);
+/* An instance and its branches are a family. */
+json_int_t instance_family_size(const char *family);
 void instance_set_keeper(struct instance *instance, struct keeper *keeper);
 void instance_set_head(struct instance *instance, const char *head);
 void instance_mark_restarted(struct instance *instance);

@@ -46,6 +46,9 @@ bool instance_op_prepare(struct instance *instance, struct op *op, struct error 
         return FAIL(err, E_DENIED,
                     "the call was to follow '%s', and the instance's last change is '%s'",
                     op->after, instance->head);
+    /* Its sandbox shows the kept files, and there the pipes on which branches ask for them. */
+    if (op->kind == OP_SCRIPT && instance_family_size(instance->family) > 1)
+        return FAIL(err, E_DENIED, "a script cannot be tried beside branches; release them first");
     if (op->kind == OP_CHECKPOINT)
         return prepare_checkpoint(instance, op, err);
     return op->kind != OP_BRANCH || prepare_branch(instance, op, err);

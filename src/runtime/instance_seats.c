@@ -116,7 +116,7 @@ static bool obtain_extra(struct instance *instance, const struct task *task, str
     if (!order)
         return false;
     if (!license_order_fits(order, 2, err))
-        return FAIL(err, err->code, "%s cannot fork, so it must start a second copy: %s",
+        return FAIL(err, err->code, "this needs a second copy of %s, not a fork: %s",
                     instance->tool, err->message);
     json_put_text(order, "work", task->id);
     json_put(order, "wait_sec", json_real(json_get_number(order, "wait_sec", EXTRA_WAIT_SECONDS)));
@@ -133,7 +133,8 @@ bool instance_seats_may_send(struct instance *instance, struct task *task, struc
     show_progress(instance, instance->seat.lease);
     if (license_state(instance->seat.lease) >= LEASE_NOTICED)
         return false;
-    return (kind != OP_BRANCH && kind != OP_TRY) || instance_checkpoints_by(instance, "fork") ||
+    bool copies = kind == OP_BRANCH || kind == OP_TRY;
+    return !(kind == OP_SCRIPT || (copies && !instance_checkpoints_by(instance, "fork"))) ||
            obtain_extra(instance, task, err);
 }
 

@@ -253,6 +253,15 @@ int folders_open(const struct caller *caller, const json_t *account, const char 
     return fd;
 }
 
+json_t *folders_list(const json_t *account, int folder)
+{
+    AUTO_FREE char *path = xasprintf("/proc/thread-self/fd/%d", folder);
+    act_as(account);
+    json_t *names = fs_list(path);
+    act_as(NULL);
+    return names;
+}
+
 bool folders_add_to_sandbox(json_t *wire, const char *user, const json_t *setup, struct error *err)
 {
     AUTO_JSON json_t *account = folders_account(user, err);

@@ -36,6 +36,8 @@ char *folders_resolve(const struct caller *caller, const char *base, const char 
  * missing folders are made, and with O_DIRECTORY too the last part is a folder. */
 int folders_open(const struct caller *caller, const json_t *account, const char *real_path,
                  int flags, struct error *err);
+/* The sorted names in a folder that was opened so, if `account` may list it. */
+json_t *folders_list(const json_t *account, int folder);
 
 /* Adds to a sandbox's spec what every tool of `user` gets: `account`, `hidden`, and as `cwd` and
  * mounts the `workdir` and `inputs` of `setup`. */

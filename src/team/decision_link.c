@@ -8,7 +8,10 @@
 #include "team/attribution.h"
 #include "team/decision_log.h"
 
+#include <time.h>
+
 #define MAX_METRICS 40
+#define DEFAULT_RUN "work-"
 #define OPEN_DECISIONS "SELECT id, agent, run_id FROM open_decisions WHERE "
 #define NEWEST_OF_AGENT " AND ?2 IN ('', agent) ORDER BY rowid DESC LIMIT 1"
 
@@ -16,6 +19,14 @@
 static json_t *seat_of(const struct caller *caller)
 {
     return json_format("%s %s", caller->token_id, caller->workdir ? caller->workdir : "");
+}
+
+json_t *decision_link_default_run(const struct caller *caller)
+{
+    AUTO_JSON json_t *seat = seat_of(caller);
+    char day[sizeof "yyyymmdd"];
+    strftime(day, sizeof day, "%Y%m%d", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    return json_format(DEFAULT_RUN "%s-%.6s", day, digest_of_text(json_string_value(seat)).hex);
 }
 
 void decision_link_open(const struct caller *caller, const json_t *decision)
@@ -45,9 +56,9 @@ bool decision_link_find(const struct caller *caller, const char *named, const ch
         *decision = db_row(OPEN_DECISIONS "user = ?1 AND run_id = ?3" NEWEST_OF_AGENT, "sss",
                            caller->user, agent, run_id);
     if (!*decision && (*agent || caller->for_agent))
-        *decision =
-            db_row(OPEN_DECISIONS "seat = ?1 AND (?3 = '' OR run_id IS NULL)" NEWEST_OF_AGENT,
-                   "oss", seat_of(caller), agent, run_id);
+        *decision = db_row(OPEN_DECISIONS "seat = ?1 AND (?3 = '' OR ifnull(run_id, '" DEFAULT_RUN
+                                          "') LIKE '" DEFAULT_RUN "%')" NEWEST_OF_AGENT,
+                           "oss", seat_of(caller), agent, run_id);
     return true;
 }
 

@@ -4,6 +4,8 @@
 
 #include "runtime/task.h"
 
+/* The run of a decision that names none: one for each token, folder and day. */
+json_t *decision_link_default_run(const struct caller *caller);
 void decision_link_open(const struct caller *caller, const json_t *decision);
 void decision_link_close(const char *decision_id);
 

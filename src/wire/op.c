@@ -2,16 +2,11 @@
 
 #include "base/str.h"
 
-static const char *const kind_names[] = {[OP_UNKNOWN] = "",
-                                         [OP_START] = "start",
-                                         [OP_CALL] = "call",
-                                         [OP_TRY] = "try",
-                                         [OP_CHECKPOINT] = "checkpoint",
-                                         [OP_ROLLBACK] = "rollback",
-                                         [OP_BRANCH] = "branch",
-                                         [OP_SAVE] = "save",
-                                         [OP_RUN] = "run",
-                                         [OP_VERSION] = "version"};
+static const char *const kind_names[] = {
+    [OP_UNKNOWN] = "",          [OP_START] = "start",    [OP_CALL] = "call",
+    [OP_TRY] = "try",           [OP_SCRIPT] = "script",  [OP_CHECKPOINT] = "checkpoint",
+    [OP_ROLLBACK] = "rollback", [OP_BRANCH] = "branch",  [OP_SAVE] = "save",
+    [OP_RUN] = "run",           [OP_VERSION] = "version"};
 
 #define MEMBER(name) #name, offsetof(struct op, name)
 static const struct text_member {
@@ -57,7 +52,7 @@ struct op *op_from_json(const json_t *json)
     size_t kind = str_index(kind_names, COUNT(kind_names), json_get_text(json, "op"), OP_UNKNOWN);
     struct op *op = op_new((enum op_kind)kind, json_object());
     json_copy_members(op->request, json, "method", "arguments", "candidates", "measure",
-                      "timeout_sec", "args", "input_files", "outputs", "refresh", NULL);
+                      "timeout_sec", "baseline", "args", "input_files", "outputs", "refresh", NULL);
     for (size_t i = 0; i < COUNT(texts); i++)
         *text_in(op, &texts[i]) = xstrdup(json_get_text(json, texts[i].key));
     op->stored = json_get_flag(json, "stored");

@@ -9,6 +9,7 @@ enum op_kind {
     OP_START,
     OP_CALL,
     OP_TRY,
+    OP_SCRIPT,
     OP_CHECKPOINT,
     OP_ROLLBACK,
     OP_BRANCH,
@@ -23,8 +24,8 @@ struct op {
     enum op_kind kind;
     char *id;   /* that of its task */
     char *head; /* the state that the instance is in before it */
-    /* What the caller asked for: {method, arguments} for a call, {candidates, measure, timeout_sec}
-     * for trials, and {args, input_files, outputs, refresh} for a job. */
+    /* What the caller asked for: {method, arguments} for a call or a script, {candidates, measure,
+     * timeout_sec, baseline} for trials, and {args, input_files, outputs, refresh} for a job. */
     json_t *request;
     bool stored;         /* its task is, so its output is logged however short it is */
     bool list_files;     /* the result is to name the files that the call used */

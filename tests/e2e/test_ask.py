@@ -1,9 +1,11 @@
 """`hacoo ask` against a scripted endpoint, with the real server and tools."""
 
+import email.utils
 import json
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 from harness import HACOO, until
@@ -167,9 +169,10 @@ def cut(turn):
         {**spawn("opensta"), "headers": {"Content_Length": 99999}},
         {"body": event({"content": "Hm"}) + 'data: {"error": {"message": "out of memory"}}\n\n'},
         {"body": "<html>A proxy's page</html>"},
+        says(" \n"),
         None,
     ],
-    ids=["503", "cut stream", "dropped connection", "error in the stream", "not JSON", "silent"],
+    ids=["503", "cut", "dropped connection", "error in the stream", "not JSON", "empty", "silent"],
 )
 def test_a_passing_fault_is_retried_and_nothing_of_it_runs(ask, model, fault):
     summary = ask(
@@ -189,6 +192,65 @@ def test_retries_back_off_heed_retry_after_and_end(ask, model):
         ]
     assert first == 1
     assert 0.5 <= second < 1
+
+
+def test_retry_after_may_be_a_date(ask):
+    def busy(_):
+        return refuses(503, Retry_After=email.utils.formatdate(time.time() + 4, usegmt=True))
+
+    summary = ask([busy, PING, says("Up.")], "--no-check")
+    with open(summary["transcript"]) as transcript:
+        (wait,) = [json.loads(line)["wait_sec"] for line in transcript if 'wait_sec":' in line]
+    assert 1 <= wait <= 4
+
+
+def test_signed_reasoning_is_sent_back_and_content_may_be_an_array(ask, model):
+    signed = {"google": {"thought_signature": "c2ln"}}
+    thought = {"type": "reasoning.text", "index": 0}
+    sealed = {"type": "reasoning.encrypted", "index": 1, "data": "e30"}
+    call = {"id": "a", "function": {"name": "hacoo_ping", "arguments": "{}"}}
+    deltas = [
+        {"reasoning_details": [{**thought, "text": "Let me ", "signature": None}]},
+        {"reasoning_details": [{**thought, "text": "see.", "signature": "s"}, sealed]},
+        {"tool_calls": [{**call, "extra_content": signed}], "extra_content": signed},
+    ]
+    blocks = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Up."}]
+    summary = ask([stream(deltas, "tool_calls"), stream([{"content": blocks}], "stop")])
+    sent = model.requests[-1]["messages"][-2]
+    assert sent["reasoning_details"] == [
+        {**thought, "text": "Let me see.", "signature": "s"},
+        sealed,
+    ]
+    assert sent["extra_content"] == sent["tool_calls"][0]["extra_content"] == signed
+    assert summary["answer"] == "Up."
+
+
+@pytest.mark.parametrize("room", [300_000, 50_000, 12_000])
+def test_a_long_run_stays_within_the_context(ask, model, tmp_path, room):
+    (tmp_path / "long.txt").write_text(("é" * 100 + "\n") * 100)
+    read = {"method": "api_file_read", "arguments": {"path": "long.txt"}}
+    script = [calls(("hacoo_call", read))] * 30 + [says("Read.")]
+    refused = []
+
+    def turn(request):
+        model.turns.append(turn)
+        if len(json.dumps(request["messages"], ensure_ascii=False).encode()) <= room:
+            return script.pop(0)
+        refused.append(request)
+        return refuses(400, "This model's maximum context length is 8192 tokens")
+
+    summary = ask([turn], "--no-check")
+    assert (summary["exit"], summary["tool_calls"]) == (0, 30)
+    assert "做 it" in [message["content"] for message in model.requests[-1]["messages"]]
+    assert "shortened" in model.results()[0]
+    assert ("shortened" in model.results()[-1]) == (room < 20_000)
+    assert not refused or room < 200_000
+
+
+def test_a_task_that_alone_is_too_long_fails(ask):
+    summary = ask([refuses(400, "prompt is too long")])
+    assert (summary["end"], summary["steps"]) == ("failed", 0)
+    assert "prompt is too long" in summary["stderr"]
 
 
 def test_a_lasting_fault_names_its_cause_and_never_the_key(ask, model):

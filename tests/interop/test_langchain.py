@@ -24,7 +24,7 @@ def test_langchain_lists_the_tools_and_times_a_design(server, tmp_path, transpor
     done = subprocess.run(words, env=server.env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
-    assert {"hacoo_call", "hacoo_try", "bridge.execute"} <= set(seen["tools"])
+    assert {"hacoo_call", "hacoo_try", "bridge_execute"} <= set(seen["tools"])
     direct = server.owner.request("api_report_timing", {}, seen["instance"])["data"]
     assert seen["timing"]["verdict"] == "fail"
     assert seen["timing"]["wns"] == direct["wns"] < 0

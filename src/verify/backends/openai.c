@@ -6,7 +6,6 @@
 #include "base/str.h"
 #include "client/chat.h"
 
-#define RETRIES 3
 /* A model that never ends its turn must still meet the checks of progress and turns. */
 #define STEPS_PER_TURN 50
 
@@ -51,7 +50,7 @@ static void *open_agent(const struct backend_setup *setup, struct error *err)
                                         .call_tool = call_tool,
                                         .should_stop = should_stop,
                                         .context = agent,
-                                        .retries = RETRIES,
+                                        .retries = CHAT_DEFAULT_RETRIES,
                                         .transcript_path = transcript},
                  err);
     if (!agent->chat)
@@ -74,9 +73,6 @@ static bool take_turn(void *context, const char *prompt, struct error *err)
     record_event(record, "turn_completed",
                  json_make("{ss so}", "status", chat_end_name(end), "text",
                            json_from_text(chat_answer(agent->chat))));
-    /* The usual cause is a history that no longer fits, and each prompt stands by itself. */
-    if (end == CHAT_FAILED)
-        chat_forget(agent->chat);
     return end != CHAT_FAILED;
 }
 
