@@ -31,7 +31,7 @@ STA_SETUP = [
     "method api_set_clock arguments {period_ns 1.85}",
 ]
 QUICK = "method api_get_design_state arguments {}"
-ROUNDS = 3
+ROUNDS = 7
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def calls_a_second(
 ) -> float:
     body = json.dumps({"method": "tools/call", "params": {"name": tool, "arguments": arguments}})
     headers = [f"-H{name}: {value}" for name, value in HEADERS.items()] + [f"-H{header}"]
-    command = ["wrk", "-t1", f"-c{connections}", "-d3s", f"-s{ROOT}/bench/calls.lua", *headers]
+    command = ["wrk", "-t1", f"-c{connections}", "-d2s", f"-s{ROOT}/bench/calls.lua", *headers]
     printed = subprocess.check_output(
         [*command, f"http://127.0.0.1:{port}/mcp", "--", body[1:-1], expect], text=True
     )

@@ -20,14 +20,11 @@ static const char instructions[] =
     "hacoo_close_timing "
     "{\"design_path\":[\"rtl/a.v\"],\"top\":\"a\",\"sdc\":\"a.sdc\",\"pdk\":\"osu018\"}\n"
     "synthesizes, optimizes, signs off and proves, and answers with verdict, metrics and what to "
-    "try "
-    "next. If a call gives a task_id, wait once: hacoo_task_status {task_id, wait_sec:3600}. For "
-    "files, hacoo_call has api_file_list {path}, api_file_search {pattern, glob}, api_file_read "
-    "{path, "
-    "from_line, to_line} and api_file_patch {path, old, new}. For other work, hacoo_spawn_instance "
-    "starts a tool, and hacoo_list_methods {tool} shows its methods. Only a verdict of pass is a "
-    "pass. "
-    "Times are in ns, and negative slack is a violation.";
+    "try next. If a call gives a task_id, wait once: hacoo_task_status {task_id, wait_sec:3600}. "
+    "For files, hacoo_call has api_file_list {path}, api_file_search {pattern, glob}, "
+    "api_file_read {path, from_line, to_line} and api_file_patch {path, old, new}. For other work, "
+    "hacoo_spawn_instance starts a tool, and hacoo_list_methods {tool} shows its methods. Only a "
+    "verdict of pass is a pass. Times are in ns, and negative slack is a violation.";
 
 struct call {
     struct mcp_origin origin;

@@ -31,5 +31,10 @@ if (program) {
 
 const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => "s", enableJsonResponse: true });
 await server.connect(transport);
-const listener = http.createServer((request, response) => transport.handleRequest(request, response));
+// The SDK is fastest when it is handed the parsed body, as under Express.
+const listener = http.createServer((request, response) => {
+  const chunks = [];
+  request.on("data", (chunk) => chunks.push(chunk));
+  request.on("end", () => transport.handleRequest(request, response, JSON.parse(Buffer.concat(chunks).toString())));
+});
 listener.listen(0, "127.0.0.1", () => console.log(listener.address().port));
