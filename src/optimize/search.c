@@ -213,7 +213,7 @@ static void run_phase(struct search *search, const struct phase *phase)
         struct score score = judge(search);
         gap = -score.wns;
         search->options->progress(phase->name, &score);
-        if (phase->is_closing && score.wns >= 0 && !score.rule_violations)
+        if (phase->is_closing && score.wns >= 0 && score.hold_wns >= 0 && !score.rule_violations)
             return;
         update_weights(search, &score, !phase->is_closing);
         update_biases(search);
@@ -234,9 +234,11 @@ static void go_back_to_best(struct search *search)
 static void mend_hold(struct search *search)
 {
     static const float sharings[] = {8, 3.5F, 1.7F, 0.9F, 0.2F};
+    /* Hold that was met must be met again, however late it is, or all the work would be lost. */
+    bool is_owed = search->first.hold_wns >= 0;
     int passes = 0;
     for (size_t i = 0; i < COUNT(sharings); i++)
-        while (passes++ < MAX_HOLD_PASSES && !is_out_of_time(search) &&
+        while (passes++ < MAX_HOLD_PASSES && (is_owed || !is_out_of_time(search)) &&
                hold_add_delays(&search->moves, search->gate_delay, sharings[i]))
             continue;
     struct score score = judge(search);
@@ -293,8 +295,15 @@ static void improve_in_turn(struct search *search)
     if (judge(search).hold_wns >= 0)
         return;
     mend_hold(search);
-    run_phase(search, &(struct phase){"area", 3, 0.06F, 0.04F});
-    run_phase(search, &(struct phase){"closing", 4, 0.06F, 0.04F, true});
+    /* A buffer often delays more than was needed, so other cells may do for less. */
+    for (int i = timing->late_count; i < timing->scenario_count; i++)
+        for (int end = 0; end < timing->end_count; end++)
+            timing->scenarios[i].ends[end].weight =
+                4 * search->moves.unit_area / search->gate_delay;
+    run_phase(search, &(struct phase){"hold", 14, 0.45F, 0.1F});
+    mend_hold(search);
+    run_phase(search, &(struct phase){"area", 3, 0.03F, 0.02F});
+    run_phase(search, &(struct phase){"closing", 4, 0.04F, 0.02F, true});
     mend_hold(search);
 }
 

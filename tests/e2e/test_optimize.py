@@ -14,7 +14,6 @@ GATES = {
     "MUX2X1": "ABS", "AOI22X1": "ABCD",
 }  # fmt: skip
 WIDTH = 6
-SMALLEST = {"BUF_X1", "INV_X1", "NAND2_X1", "NOR2_X1", "AND2_X1", "OR2_X1"}
 
 
 def random_module(rng, name, size, child=None):
@@ -235,7 +234,7 @@ def test_three_corners_of_a_real_library(shared_server, tmp_path, case):
     result = sta("api_optimize")
     assert sta("api_signoff_timing")["verdict"] == "pass", result
     if case == "hold":
-        assert set(re.findall(r"(\w+) eco_cell", netlist_of(sta, tmp_path))) <= SMALLEST
+        assert set(re.findall(r"BUF_X\d+", netlist_of(sta, tmp_path))) == {"BUF_X1"}
         assert result["after"]["hold_wns"] < 0.03
 
 
