@@ -55,7 +55,9 @@ function readAddress() {
 const waiting = h("span", { class: "count" });
 
 async function countApprovals() {
-  const pending = await call("api_approval_list", { status: "pending" }).catch(() => []);
+  const pending = await call("api_approval_list", { status: "pending", limit: 1000 }).catch(
+    () => [],
+  );
   fill(waiting, pending.length > 0 && pending.length);
 }
 

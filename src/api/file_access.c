@@ -10,14 +10,20 @@ void file_access_close(struct open_file *file)
     mem_cleanup_close(&file->fd);
 }
 
+json_t *file_access_context(const struct task *task, struct error *err)
+{
+    AUTO_FREE char *base = folders_base(task->caller, err);
+    return base ? json_make("{so so}", "base", json_from_text(base), "account",
+                            folders_account(task->owner, NULL))
+                : NULL;
+}
+
 void file_access_offload(struct task *task, struct worker *worker, task_work_fn *work)
 {
     AUTO_ERROR(err);
-    AUTO_FREE char *base = folders_base(task->caller, &err);
-    if (base)
-        task_offload(task, worker, work,
-                     json_make("{so so}", "base", json_from_text(base), "account",
-                               folders_account(task->owner, NULL)));
+    json_t *context = file_access_context(task, &err);
+    if (context)
+        task_offload(task, worker, work, context);
     else
         task_finish(task, NULL, &err);
 }

@@ -16,7 +16,8 @@ struct open_file {
 #define AUTO_OPEN_FILE(name) CLEANUP(file_access_close) struct open_file name = {.fd = -1}
 void file_access_close(struct open_file *file);
 
-/* Runs `work` on a worker, with the `context` that the functions below take. */
+json_t *file_access_context(const struct task *task, struct error *err);
+/* Runs `work` on a worker, with that context. */
 void file_access_offload(struct task *task, struct worker *worker, task_work_fn *work);
 /* Opens a plain file that the task's caller may reach, or with O_DIRECTORY a folder. */
 bool file_access_open(struct open_file *file, const struct task *task, const json_t *context,

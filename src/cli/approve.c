@@ -1,6 +1,8 @@
 #include "cli/output.h"
 #include "cli/remote.h"
 
+#define MAX_LISTED 1000
+
 static void print_pending(const json_t *approvals)
 {
     if (json_array_size(approvals))
@@ -16,13 +18,21 @@ static void print_approval(const json_t *approval)
         xasprintf("%s\n%s\n%s: %s\n", json_get_text(approval, "title"), shown,
                   json_get_text(approval, "approval_id"), json_get_text(approval, "status"));
     output_text(stdout, text);
+    if (!json_get_text(approval, "decided_by"))
+        return;
+    const char *message = json_get_text_or(approval, "message", "");
+    AUTO_FREE char *decision =
+        xasprintf("decided by %s%s%s\n", json_get_text(approval, "decided_by"),
+                  *message ? ": " : "", message);
+    output_text(stdout, decision);
 }
 
 static enum exit_status approve(const struct invocation *invocation)
 {
     const json_t *options = invocation->options;
     if (!invocation->operand_count)
-        return remote_show(invocation, "api_approval_list", json_make("{ss}", "status", "pending"),
+        return remote_show(invocation, "api_approval_list",
+                           json_make("{ss si}", "status", "pending", "limit", MAX_LISTED),
                            print_pending);
     json_t *answer = json_make("{so}", "approval_id", json_from_text(invocation->operands[0]));
     if (json_get_flag(options, "show"))

@@ -62,24 +62,37 @@ json_t *approvals_list(const struct caller *caller, const json_t *filter)
                    json_get(filter, "status"), json_get(filter, "kind"), json_get(filter, "limit"));
 }
 
-json_t *approvals_decide(const struct caller *caller, const json_t *answer, struct error *err)
+json_t *approvals_get_open(const struct caller *caller, const json_t *answer, struct error *err)
 {
     const char *id = json_get_text(answer, "approval_id");
-    const char *status = json_get_flag(answer, "approve") ? "approved" : "rejected";
     AUTO_JSON json_t *record = policy_check_person(caller, "give an approval", err)
                                    ? approvals_get(caller, id, err)
                                    : NULL;
     if (!record)
         return NULL;
-    if (str_eq(json_get_text(record, "status"), "void"))
+    const char *status = json_get_text(record, "status");
+    if (str_eq(status, "void"))
         return FAIL_NULL(err, E_ARGUMENT_ERROR,
                          "%s is void, for what it showed has changed; 'hacoo approve' lists the "
                          "new one",
                          id);
+    if (!str_eq(status, "pending"))
+        return FAIL_NULL(err, E_ARGUMENT_ERROR, "%s has already %s %s, and a decision is made once",
+                         json_get_text(record, "decided_by"), status, id);
     if (!json_equal(json_get(record, "hash"), json_get(answer, "hash")))
         return FAIL_NULL(err, E_ARGUMENT_ERROR,
                          "that is not the hash of what %s shows; read it with api_approval_status",
                          id);
+    return TAKE(record);
+}
+
+json_t *approvals_decide(const struct caller *caller, const json_t *answer, struct error *err)
+{
+    const char *id = json_get_text(answer, "approval_id");
+    const char *status = json_get_flag(answer, "approve") ? "approved" : "rejected";
+    AUTO_JSON json_t *record = approvals_get_open(caller, answer, err);
+    if (!record)
+        return NULL;
     db_exec("UPDATE approvals SET status = ?, decided_by = ?, decided_at = ?, message = ?"
             " WHERE approval_id = ?",
             "ssfss", status, caller->user, clock_wall(), json_get_text_or(answer, "message", ""),

@@ -16,5 +16,7 @@ json_t *approvals_get(const struct caller *caller, const char *id, struct error 
 /* The caller's latest, without `shown`. `filter` has limit, and maybe status and kind. */
 json_t *approvals_list(const struct caller *caller, const json_t *filter);
 
-/* `answer` is {approval_id, hash, approve, message}. No agent's token can give one. */
+/* `answer` is {approval_id, hash, approve, message}. No agent's token can give one, and only
+ * a pending record takes one. The first function gives that record, and the second decides it. */
+json_t *approvals_get_open(const struct caller *caller, const json_t *answer, struct error *err);
 json_t *approvals_decide(const struct caller *caller, const json_t *answer, struct error *err);

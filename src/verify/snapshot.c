@@ -90,6 +90,21 @@ json_t *snapshot_outputs(const struct mission *mission)
     return take(mission, false);
 }
 
+json_t *snapshot_for_approval(const struct mission *mission, const json_t *outputs)
+{
+    json_t *files = json_object();
+    JSON_EACH_PAIR(name, hash, outputs) {
+        AUTO_FREE char *path = *name == '/' ? xstrdup(name) : fs_join(mission->workspace, name);
+        struct stat status;
+        struct digest digest;
+        bool is_plain = lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+        json_put(files, name,
+                 is_plain && digest_of_file(path, &digest) ? json_string(digest.hex)
+                                                           : json_make("{sO}", "stamp", hash));
+    }
+    return files;
+}
+
 json_t *snapshot_changes(const json_t *before, const json_t *after)
 {
     json_t *paths = json_array();

@@ -7,6 +7,9 @@
 json_t *snapshot_inputs(const struct mission *mission);
 /* All that the agent may change, without .git and Python's caches. No link is followed. */
 json_t *snapshot_outputs(const struct mission *mission);
+/* The same with the hash of each plain file's content, however large, which the server can check.
+ * Anything else, such as a link, has {stamp}. */
+json_t *snapshot_for_approval(const struct mission *mission, const json_t *outputs);
 
 /* The paths that are in only one of the two, or differ. */
 json_t *snapshot_changes(const json_t *before, const json_t *after);

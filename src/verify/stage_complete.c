@@ -35,7 +35,7 @@ static json_t *files_for_approval(const struct supervisor *self, const struct mi
         files_matching(&(struct check){.context = &context}, json_get(stage->spec, "output_files"));
     JSON_EACH(path, paths)
         json_copy_members(named, all, json_string_value(path), NULL);
-    return json_incref(json_object_size(named) ? named : all);
+    return snapshot_for_approval(self->mission, json_object_size(named) ? named : all);
 }
 
 /* Asks about the files as they are now. True once a person has approved exactly those. */

@@ -177,7 +177,8 @@ def test_an_approval_holds_for_the_files_that_the_person_saw(workspace):
     assert list(cli("approve", first, "--show")["shown"]["files"]) == ["unity_test/plan.md"]
     cli("approve", first, "--reject", "-m", "Too short.")
     assert agent.complete()["human_review_msg"] == "Too short."
-    cli("approve", first)
+    workspace.write("unity_test/plan.md", "A longer one.")
+    cli("approve", agent.complete()["approval_id"])
 
     workspace.write("unity_test/plan.md", "Changed before Complete.")
     assert not agent.complete()["complete"]

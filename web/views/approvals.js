@@ -40,7 +40,7 @@ async function sha256(data) {
 async function fileInQuestion(path, hash, onChanged) {
   const { data, size, whole } = await readFile(path);
   const state =
-    !whole || !isSecureContext
+    !whole || !isSecureContext || typeof hash !== "string"
       ? "unchecked"
       : (await sha256(data)) === hash
         ? "unchanged"
@@ -49,7 +49,8 @@ async function fileInQuestion(path, hash, onChanged) {
   const note = {
     unchanged: "Its hash is the one in the request.",
     changed: "It is no longer what the agent asked about.",
-    unchecked: "The page cannot compare its hash.",
+    unchecked:
+      "The page cannot compare its hash. The server checks each plain file when you approve.",
   }[state];
   return [
     h(
@@ -75,14 +76,13 @@ async function fileInQuestion(path, hash, onChanged) {
   ];
 }
 
-/** @param {Approval} approval */
-function detail(approval) {
+/** @param {Approval} approval @param {HTMLTextAreaElement} message which outlasts each redrawing */
+function detail(approval, message) {
   const { approval_id, hash, status } = approval,
     { files, ...rest } = approval.shown ?? {};
   const { workspace } = rest,
     hasFiles = isFields(files) && typeof workspace === "string";
-  const message = h("textarea", { rows: 2 }),
-    changed = h("div");
+  const changed = h("div");
   /** @param {boolean} approve */
   const decide = (approve) => () =>
     call("api_approval_decide", { approval_id, hash, approve, message: message.value });
@@ -175,7 +175,7 @@ function detail(approval) {
 /** Those that wait, however old, and then the latest others. */
 async function loadList() {
   const [pending, latest] = await Promise.all([
-    call("api_approval_list", { status: "pending" }),
+    call("api_approval_list", { status: "pending", limit: 1000 }),
     call("api_approval_list", { limit: 30 }),
   ]);
   return [...pending, ...latest.filter(({ status }) => status !== "pending")];
@@ -203,6 +203,7 @@ export function approvalsView([approval_id]) {
           ),
         ),
   );
+  const message = h("textarea", { rows: 2 });
   const list = h("nav", { class: "card menu", "aria-label": "Approvals" }, menu);
   return [
     heading("Approvals"),
@@ -212,7 +213,11 @@ export function approvalsView([approval_id]) {
           "div",
           { class: "sidebar main-first" },
           list,
-          live(["approvals"], () => call("api_approval_status", { approval_id }), detail),
+          live(
+            ["approvals"],
+            () => call("api_approval_status", { approval_id }),
+            (approval) => detail(approval, message),
+          ),
         ),
   ];
 }
