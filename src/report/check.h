@@ -18,6 +18,7 @@ enum check_id {
     CHECK_IR_DROP,
     CHECK_EM,
     CHECK_DESIGN_RULE,
+    CHECK_EQUIVALENCE,
     CHECK_DECLARED, /* by an adapter's patterns or in JSON */
     CHECK_COUNT
 };

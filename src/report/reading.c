@@ -136,10 +136,17 @@ bool reading_raise(struct reading *reading, const char *metric, double number)
 double reading_time(struct reading *reading, double time, struct text unit)
 {
     double seconds = unit.length ? text_unit(unit, "s") : NAN;
+    reading->has_time_with_unit |= !isnan(seconds) || reading->time_scale;
     if (!isnan(seconds))
         return time * seconds * 1e9;
     reading->time_unit_assumed |= !reading->time_scale && !isnan(time);
     return reading->time_scale ? time * reading->time_scale : time;
+}
+
+void reading_learn_time_scale(struct reading *reading, double scale)
+{
+    if (scale > 0 && !reading->time_scale)
+        *(reading->time_unit_assumed ? &reading->late_time_scale : &reading->time_scale) = scale;
 }
 
 /* The first word shaped like "CMD-005", as every vendor numbers its messages. */

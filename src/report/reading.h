@@ -59,8 +59,9 @@ struct reading {
         earlier[CHECK_COUNT]; /* the worst of the runs that a later one did not undo */
     const char *not_judged;   /* why a text that seems to hold a check has none */
     struct timing timing;
-    double time_scale; /* ns in the unit of times that are printed bare, or 0 when not known */
-    bool time_unit_assumed;
+    double time_scale;      /* ns in the unit of times that are printed bare, or 0 when not known */
+    double late_time_scale; /* the same, if it was learnt after such times had been taken as ns */
+    bool time_unit_assumed, has_time_with_unit;
     json_t *messages; /* by severity and id */
     double errors, harmless_errors, warnings;
 
@@ -119,6 +120,8 @@ void reading_set_count(struct reading *reading, const char *metric, double count
 bool reading_raise(struct reading *reading, const char *metric, double number);
 /* A time that was printed with `unit`, which may be empty, in ns. */
 double reading_time(struct reading *reading, double time, struct text unit);
+/* The text shows that bare times, the earlier ones too, have `scale` ns in their unit. */
+void reading_learn_time_scale(struct reading *reading, double scale);
 
 /* Count a message of the tool, and keep the first of each id. */
 void reading_error(struct reading *reading, struct text message);

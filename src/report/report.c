@@ -4,6 +4,7 @@
 
 #include "report/declared.h"
 #include "report/formats/formats.h"
+#include "report/run_unit.h"
 #include "report/timing.h"
 
 #include <ctype.h>
@@ -31,6 +32,7 @@ static const char *const check_names[CHECK_COUNT] = {
     [CHECK_IR_DROP] = "ir_drop",
     [CHECK_EM] = "em",
     [CHECK_DESIGN_RULE] = "design_rule",
+    [CHECK_EQUIVALENCE] = "equivalence",
     [CHECK_DECLARED] = "declared",
 };
 
@@ -275,5 +277,7 @@ json_t *report_parse_file(const char *path, const struct report_options *given, 
                          path, strerror(errno));
     struct report_options options = given ? *given : (struct report_options){0};
     options.raw_log = options.raw_log ? options.raw_log : path;
+    AUTO_FREE char *unit = options.time_unit ? NULL : run_unit_beside(path);
+    options.time_unit = options.time_unit ?: unit;
     return report_parse_fd(fd, &options, err);
 }

@@ -28,7 +28,7 @@ void report_cleanup(struct report_parser **parser);
 json_t *report_parse_bytes(const void *bytes, size_t length, const struct report_options *options,
                            struct error *err);
 json_t *report_parse_fd(int fd, const struct report_options *options, struct error *err);
-/* `raw_log` defaults to the path. */
+/* `raw_log` defaults to the path, and `time_unit` to what the other files of its run say. */
 json_t *report_parse_file(const char *path, const struct report_options *options,
                           struct error *err);
 

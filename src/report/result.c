@@ -178,9 +178,13 @@ void result_put_not_covered(json_t *result, json_t *list)
 static void count_violations(struct reading *reading)
 {
     static const char *const metrics[CHECK_COUNT] = {
-        [CHECK_DRC] = "drc_violations",         [CHECK_CONNECTIVITY] = "connectivity_violations",
-        [CHECK_ANTENNA] = "antenna_violations", [CHECK_IR_DROP] = "ir_violations",
-        [CHECK_EM] = "em_violations",           [CHECK_DESIGN_RULE] = "design_rule_violations"};
+        [CHECK_DRC] = "drc_violations",
+        [CHECK_CONNECTIVITY] = "connectivity_violations",
+        [CHECK_ANTENNA] = "antenna_violations",
+        [CHECK_IR_DROP] = "ir_violations",
+        [CHECK_EM] = "em_violations",
+        [CHECK_DESIGN_RULE] = "design_rule_violations",
+        [CHECK_EQUIVALENCE] = "equivalence_violations"};
     for (size_t i = 0; i < CHECK_COUNT; i++) {
         const struct report_check *check = &reading->checks[i];
         bool is_known = report_check_total(check) > 0 ||
@@ -236,6 +240,29 @@ static json_t *list_messages(const struct reading *reading)
     return messages;
 }
 
+static void scale_member(json_t *object, const char *name, double scale)
+{
+    if (json_is_number(json_get(object, name)))
+        json_put(object, name, text_json_number(json_get_number(object, name, 0) * scale));
+}
+
+/* For a text that gives away its unit only after its times have been read. */
+static void scale_times(json_t *result, double scale)
+{
+    json_t *metrics = json_get(result, "metrics"), *edges = json_get(result, "capture_edges_ns");
+    JSON_EACH_PAIR(name, value, metrics)
+        if (str_ends(name, "_ns"))
+            scale_member(metrics, name, scale);
+    JSON_EACH_PAIR(name, value, edges)
+        scale_member(edges, name, scale);
+    JSON_EACH(violation, json_get(result, "violations")) {
+        scale_member(violation, "slack", scale);
+        scale_member(violation, "tns", scale);
+    }
+    JSON_EACH(path, json_get(result, "paths"))
+        scale_member(path, "slack", scale);
+}
+
 json_t *reading_result(struct reading *reading)
 {
     const char *reason = NULL;
@@ -259,13 +286,15 @@ json_t *reading_result(struct reading *reading)
                   checks, "metrics", reading->metrics);
     AUTO_JSON json_t *not_covered = list_not_covered(reading);
     result_put_not_covered(result, not_covered);
-    if (reading->time_unit_assumed)
-        json_put_text(result, "time_unit_assumed", "ns");
     if (json_object_size(reading->timing.capture_edges))
         json_object_set(result, "capture_edges_ns", reading->timing.capture_edges);
     put_violations(reading, result);
     if (reading->timing.worst_paths.keep)
         json_put(result, "paths", report_check_entries(&reading->timing.worst_paths));
+    if (reading->late_time_scale && !reading->has_time_with_unit)
+        scale_times(result, reading->late_time_scale);
+    else if (reading->time_unit_assumed)
+        json_put_text(result, "time_unit_assumed", "ns");
     json_put(result, "messages", list_messages(reading));
     json_put_text(result, "raw_log", reading->options.raw_log);
     return result;

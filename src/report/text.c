@@ -185,6 +185,18 @@ struct text text_next_word(struct text *rest)
     return (struct text){start, (size_t)(at - start)};
 }
 
+size_t text_cells(struct text row, const char *bar, struct text *cells, size_t room)
+{
+    size_t count = 0, width = strlen(bar);
+    const char *end = row.start + row.length, *left = memmem(row.start, row.length, bar, width);
+    for (const char *right; left && count < room; left = right) {
+        left += width;
+        if ((right = memmem(left, (size_t)(end - left), bar, width)))
+            cells[count++] = text_trim((struct text){left, (size_t)(right - left)});
+    }
+    return count;
+}
+
 double text_number(struct text text)
 {
     double number = NAN;

@@ -62,6 +62,9 @@ bool text_is_ruler(struct text text);
 
 /* Takes the first word off `rest`. It is empty when there is none. */
 struct text text_next_word(struct text *rest);
+/* Stores the first `room` cells of a table's row, each of which lies between two bars, and gives
+ * how many it stored. */
+size_t text_cells(struct text row, const char *bar, struct text *cells, size_t room);
 /* The whole text as a number, or NAN. */
 double text_number(struct text text);
 /* Stores the first `room` words that are numbers, and gives how many it stored. */

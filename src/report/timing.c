@@ -1,10 +1,19 @@
 #include "report/timing.h"
 
+#include <stdint.h>
+
 /* Tools print an unconstrained slack as a huge number, such as 1e42. */
 #define MAX_SLACK_NS 1e15
 #define MAX_FAILING_GROUPS 1000
 #define MAX_CAPTURE_EDGES 40
 #define MAX_GROUP_NAME 100
+#define MAX_KNOWN_PATHS 16384
+#define KNOWN_PATH_SLOTS (2 * (size_t)MAX_KNOWN_PATHS)
+
+struct known_path {
+    uint64_t hash; /* 0 in a free slot */
+    unsigned list;
+};
 
 static struct timing_side *side_of(struct reading *reading, enum check_id side)
 {
@@ -39,6 +48,7 @@ void timing_init(struct timing *timing, size_t paths_to_list)
 void timing_free(struct timing *timing)
 {
     report_check_clear(&timing->worst_paths);
+    free(timing->known);
     json_decref(timing->capture_edges);
     for (size_t i = 0; i < COUNT(timing->sides); i++)
         json_decref(timing->sides[i].failing_groups);
@@ -93,12 +103,62 @@ static void list_path(struct report_check *list, const struct path *path)
     text_put_number(entry, "slack", path->slack);
 }
 
+void timing_next_list(struct reading *reading)
+{
+    reading->timing.list += reading->timing.known_count > 0;
+    reading->timing.lists_worst = false;
+}
+
+/* FNV-1a. */
+static uint64_t hash_word(uint64_t hash, uint64_t word)
+{
+    return (hash ^ word) * 0x100000001b3;
+}
+
+static uint64_t hash_path(const struct timing *timing, enum check_id id, const struct path *path)
+{
+    uint64_t slack, hash = hash_word(0xcbf29ce484222325, id);
+    memcpy(&slack, &path->slack, sizeof slack);
+    hash = hash_word(hash_word(hash, timing->restarts), path->violated);
+    hash = hash_word(hash_word(hash, slack >> 32), slack);
+    const struct text names[] = {path->startpoint, path->endpoint, path->scenario};
+    for (const struct text *name = names; name < names + COUNT(names); name++) {
+        hash = hash_word(hash, name->length);
+        for (size_t i = 0; i < name->length; i++)
+            hash = hash_word(hash, (unsigned char)name->start[i]);
+    }
+    return hash | 1;
+}
+
+static bool is_in_earlier_list(struct timing *timing, enum check_id id, const struct path *path)
+{
+    bool is_full = timing->known_count >= MAX_KNOWN_PATHS;
+    if (!path->endpoint.length || (is_full && !timing->list))
+        return false;
+    uint64_t hash = hash_path(timing, id, path);
+    timing->known = timing->known ?: xcalloc(KNOWN_PATH_SLOTS, sizeof *timing->known);
+    size_t slot = (hash >> 32) % KNOWN_PATH_SLOTS;
+    while (timing->known[slot].hash && timing->known[slot].hash != hash)
+        slot = (slot + 1) % KNOWN_PATH_SLOTS;
+    if (timing->known[slot].hash)
+        return timing->known[slot].list != timing->list;
+    if (!is_full) {
+        timing->known[slot] = (struct known_path){hash, timing->list};
+        timing->known_count++;
+    }
+    return false;
+}
+
 void timing_add_path(struct reading *reading, enum check_id id, const struct path *path)
 {
     struct timing_side *side = side_of(reading, id);
     reading->timing.lists_paths = true;
-    side->paths++;
     timing_add_slack(reading, id, path->slack);
+    if (reading->timing.lists_worst)
+        timing_add_design(reading, id, (struct figures){path->slack, NAN, NAN});
+    if (is_in_earlier_list(&reading->timing, id, path))
+        return;
+    side->paths++;
     list_path(&reading->timing.worst_paths, path);
     if (!path->violated && !(path->slack < 0))
         return;
@@ -186,6 +246,7 @@ void timing_restart(struct reading *reading, enum check_id id)
     timing_next_scenario(reading);
     if (!reading->checks[id].outdated)
         return;
+    reading->timing.restarts++;
     reset(side_of(reading, id));
     report_check_clear(&reading->checks[id]);
 }

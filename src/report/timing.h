@@ -15,6 +15,9 @@ void timing_init(struct timing *timing, size_t paths_to_list);
 void timing_free(struct timing *timing);
 
 void timing_add_path(struct reading *reading, enum check_id side, const struct path *path);
+/* Another report begins. A path that an earlier one listed, with the same slack, is not counted
+ * again. Within one report such paths differ in the pins between their ends. */
+void timing_next_list(struct reading *reading);
 /* A worst slack that stands alone. */
 void timing_add_slack(struct reading *reading, enum check_id side, double slack);
 void timing_add_group(struct reading *reading, enum check_id side, struct text scenario,

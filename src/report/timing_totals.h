@@ -23,6 +23,10 @@ struct timing {
     struct timing_side sides[3];
     enum check_id announced; /* the side that a heading or a command's options named */
     bool lists_paths, unconstrained;
+    bool lists_worst;         /* the paths being listed include the design's worst */
+    unsigned list, restarts;  /* how often a new list has begun, and the figures were replaced */
+    struct known_path *known; /* a hash table of the first paths, to find them in later lists */
+    size_t known_count;
     json_t *capture_edges;           /* by path group or clock */
     struct report_check worst_paths; /* only for its ranking, which here takes met paths too */
 };

@@ -90,6 +90,8 @@ static bool read_row(struct reading *reading, struct state *state, struct text l
 static void begin_table(struct reading *reading, struct state *state, enum check_id check)
 {
     reading_recognise(reading, "innovus", "constraint");
+    timing_next_list(reading);
+    reading->timing.lists_worst = str_eq(reading->kind, "constraint");
     state->check = check;
     state->has_startpoints = text_has(reading->line->text, "Begin Point");
     state->has_rows = false;

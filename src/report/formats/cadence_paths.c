@@ -7,7 +7,7 @@
 struct state {
     struct buf startpoint, endpoint, group, view, unit;
     enum check_id side;
-    double slack;
+    double slack, number;
     size_t rulers; /* of the table being read */
     bool in_path, violated;
 };
@@ -152,6 +152,10 @@ static void on_path(struct reading *reading, struct state *state, const struct m
     if (!violated && !text_match(rest, "MET", NULL))
         return;
     reading_recognise(reading, "innovus", "timing");
+    end_head(reading, state);
+    if (match->number[0] <= state->number || match->number[0] == 1)
+        timing_next_list(reading);
+    state->number = match->number[0];
     begin_path(reading, state, is_hold ? CHECK_HOLD : CHECK_SETUP, violated);
     buf_truncate(&state->group, 0);
     bool has_slack = text_match(rest, "%w (%n %u)", &slack);

@@ -123,6 +123,7 @@ static const struct rule rules[] = {
     {"Beginning Pass 1 Mapping", on_output},
     {"Beginning Mapping Optimizations", on_output},
     {"Optimization Complete$", on_output},
+    {"Running 'OpenROAD.DetailedRouting'", on_output},
     {"[INFO DRT-0194] Start detail routing", on_output},
     {"[INFO GRT-0018] Total wirelength", on_output},
     {"[INFO CTS-%n] Created %n ", on_counted_output},

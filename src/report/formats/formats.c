@@ -21,6 +21,15 @@ void formats_design_rule(struct reading *reading, UNUSED struct state *state,
                               count);
 }
 
+void formats_unproven(struct reading *reading, double count)
+{
+    if (!(count > 0))
+        return;
+    reading_set_count(reading, "unproven_points",
+                      count + json_get_number(reading->metrics, "unproven_points", 0));
+    reading_check(reading, CHECK_EQUIVALENCE)->doubt = "some compare points are not proven";
+}
+
 void formats_ir_drop(struct reading *reading, double drop, struct text object)
 {
     if (!reading_raise(reading, "worst_ir_drop_v", drop))

@@ -5,10 +5,11 @@
 
 /* clang-format off */
 #define EACH_FORMAT(X)                                                                   \
-    X(banners) X(messages) X(changes) X(synopsys) X(openlane)                            \
+    X(banners) X(messages) X(changes) X(synopsys) X(openlane) X(openlane_timing)         \
     X(paths) X(cadence_paths) X(constraints) X(cadence_constraints) X(innovus_drv)       \
     X(qor) X(slack_summaries) X(time_design) X(timing_summary) X(area) X(power)          \
     X(innovus_verify) X(routers) X(calibre_drc) X(calibre_rve) X(magic) X(lyrdb)         \
+    X(instance_power) X(formality) X(conformal) X(ieda)                                  \
     X(calibre_lvs) X(netgen) X(voltus) X(redhawk) X(lmstat) X(json_metrics)
 /* clang-format on */
 
@@ -22,6 +23,8 @@ void formats_number(struct reading *reading, struct state *state, const struct m
 /* Counts a design rule's violations. Without a field for its name, the argument is that. */
 void formats_design_rule(struct reading *reading, struct state *state, const struct match *match);
 
+/* Counts compare points that an equivalence check neither proved nor refuted. */
+void formats_unproven(struct reading *reading, double count);
 /* Takes a voltage drop and where it is, and keeps the worst. */
 void formats_ir_drop(struct reading *reading, double drop, struct text object);
 /* A row that breaks a design rule. Its numbers are the limit, the actual value and the margin, or

@@ -51,6 +51,7 @@ static const struct known {
     {"antenna_violations", VIOLATIONS, CHECK_ANTENNA},
     {"connectivity_violations", VIOLATIONS, CHECK_CONNECTIVITY},
     {"ir_violations", VIOLATIONS, CHECK_IR_DROP},
+    {"equivalence_violations", VIOLATIONS, CHECK_EQUIVALENCE},
     {"em_violations", VIOLATIONS, CHECK_EM},
     {"design_rule_violations", VIOLATIONS, CHECK_DESIGN_RULE},
     {"drv__max_slew", VIOLATIONS, CHECK_DESIGN_RULE, "max slew"},
@@ -133,6 +134,10 @@ static void read_member(struct reading *reading, struct state *state, const char
     double number = json_is_number(value)   ? json_number_value(value)
                     : json_is_string(value) ? text_number(text_of(json_string_value(value)))
                                             : NAN;
+    struct match unit;
+    if (str_ends(name, "platform__time_units") && json_is_string(value) &&
+        text_match(text_of(json_string_value(value)), "%n %u$", &unit))
+        reading_learn_time_scale(reading, unit.number[0] * text_unit(unit.text[1], "s") / 1e-9);
     if (is_from_flow && !isnan(number))
         reading_set_tool(reading, "openroad", TOOL_GUESSED);
     if (known && !isnan(number))

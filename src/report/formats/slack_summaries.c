@@ -88,7 +88,18 @@ static void on_rule_count(struct reading *reading, UNUSED struct state *state,
     reading_may_end_here(reading);
 }
 
+/* The shortest period is in the report's unit, and the frequency in MHz. */
+static void on_frequency(struct reading *reading, UNUSED struct state *state,
+                         const struct match *match)
+{
+    double scale = 1e3 / (match->number[1] * match->number[2]);
+    double power_of_1000 = pow(1e3, round(log10(scale) / 3));
+    if (fabs(scale / power_of_1000 - 1) < 0.2)
+        reading_learn_time_scale(reading, power_of_1000);
+}
+
 static const struct rule rules[] = {
+    {"%w period_min = %n fmax = %n$", on_frequency},
     {"wns %u %n$", on_wns},
     {"tns %u %n$", on_tns},
     {"worst slack %u %n$", on_worst_slack},

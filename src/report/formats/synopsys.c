@@ -44,7 +44,7 @@ static bool read_header(struct reading *reading, struct state *state, struct tex
     } else if (text_match(line, "-slack_lesser_than %n", &match)) {
         state->lists_only_violations = match.number[0] >= 0;
     } else if (text_match(line, "-all_violators", NULL)) {
-        state->lists_only_violations = true;
+        state->lists_only_violations = reading->timing.lists_worst = true;
     }
     if (text_match(line, "-report_by", NULL))
         reading_set_tool(reading, "icc2", TOOL_LIKELY);
@@ -71,6 +71,7 @@ static void on_report(struct reading *reading, struct state *state, const struct
     *state = (struct state){.has_header = true};
     reading->timing.announced = CHECK_TIMING;
     timing_next_scenario(reading);
+    timing_next_list(reading);
     reading_follow(reading, read_header, state);
     for (size_t i = 0; i < COUNT(reports); i++) {
         if (!text_match(match->text[0], reports[i].template, NULL))

@@ -1,6 +1,6 @@
-/* report_timing_summary of Innovus and Tempus: tables of worst slack, total slack and failing
- * endpoints for setup, hold, design rules and clock checks. Options leave out any of them, so the
- * text is known to be whole only when it has the last row of the last table. */
+/* report_timing_summary of Innovus, Tempus and Genus: tables of worst slack, total slack and
+ * failing endpoints for setup, hold, design rules and clock checks. Options leave out any of them,
+ * so the text is known to be whole only when it has the last row of the last table. */
 #include "report/formats/formats.h"
 
 struct state {
@@ -14,8 +14,9 @@ static struct figures figures_of(struct reading *reading, struct text rest)
     size_t count = text_numbers(rest, numbers, COUNT(numbers));
     if (count < 3)
         return (struct figures){NAN, NAN, count == 1 ? numbers[0] : NAN};
-    return (struct figures){reading_time(reading, numbers[0], NO_TEXT),
-                            reading_time(reading, numbers[1], NO_TEXT), numbers[2]};
+    struct text unit = reading_is_from(reading, "genus") ? text_of("ps") : NO_TEXT;
+    return (struct figures){reading_time(reading, numbers[0], unit),
+                            reading_time(reading, numbers[1], unit), numbers[2]};
 }
 
 static void read_rule(struct reading *reading, struct text rule, double count)
@@ -24,7 +25,8 @@ static void read_rule(struct reading *reading, struct text rule, double count)
     check->concluded |= !isnan(count);
     if (count > 0)
         report_check_add_rule(check, rule, count);
-    if (text_is(rule, "min_period") && !isnan(count))
+    if (text_is(rule, reading_is_from(reading, "genus") ? "max_fanout" : "min_period") &&
+        !isnan(count))
         reading->checks[CHECK_TIMING].endless = false;
 }
 
