@@ -1,26 +1,36 @@
 # An SDC file is a program, so it runs in a safe interpreter whose only way out is `sdc::command`.
-# An adapter supplies that proc, `sdc::check_argument` and the script `sdc::prelude`. Needs Tcl 8.6.
+# An adapter supplies that proc, `sdc::check_argument` and the script `sdc::prelude`, whose procs
+# stand in for commands that its tool lacks. Every adapter takes the commands below. Needs Tcl 8.6.
 
 namespace eval sdc {
     variable queries {
         all_clocks all_inputs all_outputs all_registers current_design current_instance get_cells
         get_clocks get_fanin get_fanout get_full_name get_lib_cells get_lib_pins get_libs get_name
-        get_nets get_pins get_ports get_property
+        get_nets get_pins get_ports get_property all_fanin all_fanout get_attribute get_designs
+        get_object_name add_to_collection append_to_collection filter_collection
+        foreach_in_collection index_collection remove_from_collection sizeof_collection
+    }
+    # These steer synthesis, layout or power analysis, so a tool that lacks one may pass over it.
+    variable hints {
+        create_voltage_area set_critical_range set_dont_touch set_dont_touch_network set_dont_use
+        set_fix_hold set_fix_multiple_port_nets set_level_shifter_strategy
+        set_level_shifter_threshold set_max_area set_max_dynamic_power set_max_leakage_power
+        set_size_only set_voltage
     }
     variable constraints {
-        create_clock create_generated_clock create_voltage_area group_path set_case_analysis
+        create_clock create_generated_clock group_path set_case_analysis
         set_clock_gating_check set_clock_groups set_clock_latency set_clock_sense set_clock_transition
         set_clock_uncertainty set_data_check set_disable_timing set_drive set_driving_cell
         set_false_path set_fanout_load set_hierarchy_separator set_ideal_latency set_ideal_network
-        set_ideal_transition set_input_delay set_input_transition set_level_shifter_strategy
-        set_level_shifter_threshold set_load set_logic_dc set_logic_one set_logic_zero set_max_area
-        set_max_capacitance set_max_delay set_max_dynamic_power set_max_fanout set_max_leakage_power
+        set_ideal_transition set_input_delay set_input_transition set_load set_logic_dc set_logic_one
+        set_logic_zero set_max_capacitance set_max_delay set_max_fanout
         set_max_time_borrow set_max_transition set_min_capacitance set_min_delay set_min_pulse_width
         set_multicycle_path set_operating_conditions set_output_delay set_port_fanout_number
         set_propagated_clock set_pvt set_resistance set_sense set_timing_derate set_units
         set_wire_load_min_block_size set_wire_load_mode set_wire_load_model
         set_wire_load_selection_group
     }
+    lappend constraints {*}$hints
     variable environment_remedy "set the value in it, or in a file that then sources it"
     variable child ""
     # The files being read, outermost first, and each one's name as the user gave it.
@@ -50,6 +60,13 @@ proc sdc::place {} {
 proc sdc::fail {message} {
     lappend ::sdc::warnings "[place]: $message"
     throw {SDC PLACED} [lindex $::sdc::warnings end]
+}
+
+# Once for each kind, so that a thousand of them do not hide the other warnings.
+proc sdc::warn_once {message} {
+    if {[lsearch -glob $::sdc::warnings "*: $message"] < 0} {
+        lappend ::sdc::warnings "[place]: $message"
+    }
 }
 
 proc sdc::forbid {message} {
@@ -182,13 +199,16 @@ proc sdc::run_file {path} {
 
 proc sdc::make_child {} {
     set child [interp create -safe]
+    $child eval {proc echo {args} {puts [join $args]}}
     $child eval $::sdc::prelude
     $child eval {rename ::tcl::info::frame ::frame}
     foreach name {frame proc rename interp after vwait} {
         $child hide $name
     }
     foreach name [concat $::sdc::queries $::sdc::constraints] {
-        $child alias $name ::sdc::command $name
+        if {[$child eval [list info procs $name]] eq ""} {
+            $child alias $name ::sdc::command $name
+        }
     }
     foreach {name target} {proc define unknown not_found puts print file file_name source include} {
         $child alias $name ::sdc::$target

@@ -10,12 +10,11 @@ namespace eval sdc {
         "-no_design_rule ignored" "set_fanout_load not" "set_wire_load_min_block_size not"
         "not a valid (start|end) ?point" "set_clock_sense is deprecated"
     } |]
-    # Commands for synthesis and layout, which change no slack.
+    # The hints that this tool has no use for.
     variable unheeded {
         set_dont_touch_network set_size_only set_fix_hold set_critical_range
-        set_fix_multiple_port_nets
+        set_fix_multiple_port_nets set_voltage
     }
-    lappend constraints {*}$unheeded set_dont_touch set_dont_use
     # Other timers' commands, which constraint files use freely.
     variable prelude {
         proc get_object_name {objects} {lmap object $objects {get_full_name $object}}
@@ -24,7 +23,26 @@ namespace eval sdc {
         proc append_to_collection {name objects} {upvar 1 $name all; lappend all {*}$objects}
         proc index_collection {objects index} {lindex $objects $index}
         proc get_attribute {object name} {get_property $object $name}
-        proc echo {args} {puts [join $args]}
+        proc get_designs {args} {current_design}
+        proc all_fanin {args} {get_fanin {*}$args}
+        proc all_fanout {args} {get_fanout {*}$args}
+        proc filter_collection {objects filter} {
+            foreach term [split [string map {&& &} $filter] &] {
+                if {![regexp {^\s*@?(\w+)\s*([=!])([=~])\s*"?([^\s"()|]+)"?\s*$} $term -> name sense how wanted]} {
+                    error "filter_collection takes only tests with ==, !=, =~ or !~, joined by &&"
+                }
+                set objects [lmap object $objects {
+                    set value [get_property $object $name]
+                    if {$value eq ""} {error "an object has no attribute $name"}
+                    set is_same [expr {$how eq "~" ? [string match $wanted $value] :
+                        $value eq $wanted || "$name $value" eq "direction ${wanted}put" ||
+                        "$wanted $value" in {"true 1" "false 0"}}]
+                    if {$is_same != ($sense eq "=")} continue
+                    set object
+                }]
+            }
+            return $objects
+        }
         proc foreach_in_collection {name objects body} {tailcall foreach $name $objects $body}
         proc remove_from_collection {objects unwanted} {
             lmap object $objects {
@@ -52,13 +70,6 @@ proc sdc::check_argument {name argument} {
         [could_run $argument]} {
         forbid "$name was given '[string range $argument 0 79]', which could be run as a command;\
                 find such a name with get_pins, get_cells or the like"
-    }
-}
-
-# Once for each kind, so that a thousand of them do not hide the other warnings.
-proc sdc::warn_once {message} {
-    if {[lsearch -glob $::sdc::warnings "*: $message"] < 0} {
-        lappend ::sdc::warnings "[place]: $message"
     }
 }
 
