@@ -8,5 +8,6 @@ checkpoint: save
 errors: ['^Error:']
 tested: stand-in
 include:
-  [vendor/shell, vendor/synthesis, vendor/constraints, vendor/timing, vendor/synopsys, vendor/test]
+  [vendor/shell, vendor/synthesis, vendor/constraints, vendor/timing, vendor/synopsys, vendor/test,
+   vendor/known_answers]
 methods: {}

@@ -25,6 +25,8 @@ proc tool::read_rtl {libs paths top includes defines} {
     vendor::require link
 }
 
+proc tool::load_known {netlist} {known::load_gates [known::compiled_library] $netlist {}}
+
 proc tool::synthesize {effort} {
     vendor::require [expr {$effort eq "low" ? "compile" : "compile_ultra"}]
     vendor::run change_names -rules verilog -hierarchy

@@ -7,5 +7,7 @@ version: {args: [-version], pattern: 'Program Name:.*Version:\s*(\S+)'}
 checkpoint: save
 errors: ['^Error *:']
 tested: stand-in
-include: [vendor/shell, vendor/synthesis, vendor/constraints, vendor/timing, vendor/test]
+include:
+  [vendor/shell, vendor/synthesis, vendor/constraints, vendor/timing, vendor/test,
+   vendor/known_answers]
 methods: {}

@@ -1,6 +1,6 @@
 # Genus.
 
-foreach part {cadence timing netlist synthesis} {
+foreach part {cadence timing netlist synthesis known_answers} {
     hacoo::include $env(HACOO_LIB)/vendor/$part.tcl
 }
 
@@ -20,6 +20,8 @@ proc tool::read_rtl {libs paths top includes defines} {
     vendor::run read_hdl {*}$options -sv $paths
     vendor::run elaborate $top
 }
+
+proc tool::load_known {netlist} {known::load_gates $::known::folder/tiny.lib $netlist {}}
 
 proc tool::synthesize {effort} {
     foreach step {syn_generic syn_map syn_opt} {

@@ -9,7 +9,7 @@ errors: ['^Error:']
 tested: stand-in
 include:
   [vendor/shell, vendor/constraints, vendor/timing, vendor/synopsys, vendor/layout, vendor/eco,
-   vendor/test]
+   vendor/test, vendor/known_answers]
 methods:
   api_load_design:
     summary: Create a design library and link a netlist in it
@@ -61,6 +61,8 @@ methods:
     effect: files
     params:
       path: {type: string, required: true, file: write}
+      layer_map: {type: string, file: read, description: Without it the layers have the technology file's numbers}
+      merge: {type: array, items: {type: string}, file: read, description: The cells' own GDSII}
     returns:
       path: {type: string}
   api_save_db:

@@ -32,6 +32,13 @@ proc api_load_design {call} {
     dict create linked 1 top $top lib $library
 }
 
+proc tool::load_known {netlist} {
+    set made "made from tiny.lib and tiny.lef in $::known::folder"
+    api_load_design [list netlist $netlist top tiny lib_name tiny crosstalk 0 \
+        ndm_libs [list [known::site_file known_library "a cell library $made"]] \
+        tech_tf [known::site_file known_tech_tf "a technology file $made"]]
+}
+
 proc api_add_corner {call} {
     vendor::top
     set name [vendor::identifier [dict get $call name]]
@@ -81,8 +88,16 @@ proc api_check_drc {call} {
 
 proc api_write_gds {call} {
     vendor::top
+    set options {}
+    if {[dict exists $call layer_map]} {
+        lappend options -layer_map [vendor::input [dict get $call layer_map]]
+    }
+    if {[llength [hacoo::value $call merge]]} {
+        lappend options -merge_files [vendor::inputs [dict get $call merge]] \
+            -merge_gds_top_cell [vendor::top]
+    }
     vendor::deliver gds [dict get $call path] draft {
-        vendor::run write_gds -hierarchy all -long_names -keep_data_type $draft
+        vendor::run write_gds -hierarchy all -long_names -keep_data_type {*}$options $draft
     }
 }
 

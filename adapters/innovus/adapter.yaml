@@ -7,7 +7,9 @@ version: {args: [-version], pattern: 'CDS: Innovus v(\S+)'}
 checkpoint: save
 errors: ['^\*\*ERROR']
 tested: stand-in
-include: [vendor/shell, vendor/constraints, vendor/timing, vendor/layout, vendor/eco, vendor/test]
+include:
+  [vendor/shell, vendor/constraints, vendor/timing, vendor/layout, vendor/eco, vendor/test,
+   vendor/known_answers]
 methods:
   api_load_design:
     summary: Read the libraries and a netlist

@@ -1,15 +1,19 @@
 # Innovus.
 
-foreach part {cadence mmmc timing netlist layout} {
+foreach part {cadence mmmc timing netlist layout known_answers} {
     hacoo::include $env(HACOO_LIB)/vendor/$part.tcl
 }
 
 set tool::name innovus
 vendor::relies_on connect_global_net create_floorplan place_opt_design create_clock_tree_spec \
-    ccopt_design route_design opt_design place_detail route_eco get_time_unit report_timing \
+    assign_io_pins route_design opt_design place_detail route_eco report_timing \
     time_design check_timing report_area report_power check_drc check_connectivity \
     eco_update_cell eco_add_repeater extract_rc write_parasitics write_netlist write_def \
     write_stream write_db read_db
+
+# From 22.1 on, place_opt_design leaves a database that ccopt_design refuses (IMPCCOPT-2440).
+set tool::clock_command [expr {[scan [tool::version] %f] < 22.1 ? "ccopt_design" : "clock_opt_design"}]
+vendor::relies_on $tool::clock_command
 
 proc api_load_design {call} {
     set design [tool::init $call]
@@ -66,11 +70,26 @@ proc tool::stage_floorplan {call} {
         [dict get $call utilization] $margin $margin $margin $margin
 }
 
-proc tool::stage_place {call} {vendor::run place_opt_design}
+proc tool::Unplaced_ports {} {
+    set ports [vendor::run get_db ports -if {.place_status == unplaced}]
+    expr {[llength $ports] ? [vendor::run get_db $ports .name] : ""}
+}
+
+# The router passes over a port that has no place. Those that a DEF or a script placed stay put.
+proc tool::stage_place {call} {
+    if {[llength [set ports [Unplaced_ports]]]} {
+        vendor::run assign_io_pins -pins $ports
+        if {[llength [set ports [Unplaced_ports]]]} {
+            error "assign_io_pins found no place for [llength $ports] ports, such as\
+                   [lindex $ports 0]; give a larger floorplan"
+        }
+    }
+    vendor::run place_opt_design
+}
 
 proc tool::stage_cts {call} {
     vendor::run create_clock_tree_spec
-    vendor::run ccopt_design
+    vendor::run $::tool::clock_command
 }
 
 proc tool::stage_route {call} {vendor::run route_design}
@@ -121,6 +140,7 @@ proc tool::coverage {} {
     }
 }
 
+proc tool::load_known {netlist} {api_load_design [known_design $netlist]}
 proc tool::power {} {vendor::report report_power}
 proc tool::resize {instance cell} {vendor::run eco_update_cell -insts $instance -cells $cell}
 proc tool::buffer {pin cell} {vendor::run eco_add_repeater -pins $pin -cells $cell}

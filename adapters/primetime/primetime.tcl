@@ -1,11 +1,13 @@
 # PrimeTime, one corner to an instance.
 
 hacoo::include $env(HACOO_LIB)/vendor/synopsys.tcl
+hacoo::include corners.tcl
+hacoo::include optimize.tcl
 
 set tool::name primetime
 vendor::relies_on set_app_var read_verilog current_design link_design read_parasitics \
     update_timing report_units report_global_timing size_cell insert_buffer fix_eco_timing \
-    fix_eco_drc fix_eco_power write_changes save_session restore_session
+    fix_eco_drc fix_eco_power write_changes save_session restore_session remove_design remove_lib
 
 proc api_load_design {call} {
     vendor::require_no_design
@@ -23,11 +25,18 @@ proc api_load_design {call} {
     dict create linked 1 top $top
 }
 
+proc tool::load_known {netlist} {known::load_gates [known::compiled_library] $netlist {crosstalk 0}}
+
 proc api_read_spef {call} {
     vendor::top
     set path [vendor::input [dict get $call path]]
     set coupling [expr {[dict get [vendor::get design] crosstalk] ? "-keep_capacitive_coupling" : ""}]
     vendor::annotate read_parasitics -format spef {*}$coupling $path
+}
+
+proc tool::prepare_eco {} {
+    vendor::run set_app_var timing_save_pin_arrival_and_required true
+    vendor::run update_timing -full
 }
 
 proc api_fix_eco {call} {
@@ -38,8 +47,7 @@ proc api_fix_eco {call} {
         hacoo::refuse "fixing $goal inserts buffers; name the library's in `buffers`"
     }
     vendor::timed [list stage $goal] {
-        vendor::run set_app_var timing_save_pin_arrival_and_required true
-        vendor::run update_timing -full
+        tool::prepare_eco
         switch $goal {
             setup {vendor::run fix_eco_timing -type setup}
             hold {vendor::run fix_eco_timing -type hold -buffer_list $buffers}

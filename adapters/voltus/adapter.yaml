@@ -8,7 +8,8 @@ version: {args: [-version], pattern: 'CDS: Voltus.* v(\d\S+)'}
 checkpoint: replay
 errors: ['^\*\*ERROR']
 tested: stand-in
-include: [vendor/shell, vendor/constraints, vendor/rail]
+include:
+  [vendor/shell, vendor/constraints, vendor/rail, vendor/known_answers]
 methods:
   api_load_design:
     summary: Read the libraries, a netlist and its layout

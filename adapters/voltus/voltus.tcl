@@ -1,6 +1,6 @@
 # Voltus. Each analysis writes to a new folder, and its reports are kept until the design changes.
 
-foreach part {cadence mmmc constraints} {
+foreach part {cadence mmmc constraints known_answers} {
     hacoo::include $env(HACOO_LIB)/vendor/$part.tcl
 }
 
@@ -30,6 +30,8 @@ proc api_load_design {call} {
     vendor::loaded $design
     dict create loaded 1 top [vendor::top]
 }
+
+proc tool::load_known {netlist} {api_load_design [known_design $netlist]}
 
 proc tool::Setting {name meaning} {
     set value [hacoo::setting $name]
@@ -117,6 +119,7 @@ proc tool::Analyze {kind call method suffix {options {}}} {
     if {$kind ne "em"} {
         lappend entry worst_ir_drop_v [lindex [lsort -real $drops] end] max_drop_v $drop
     }
+    hacoo::text "$kind is done[vendor::tolerated_note]"
     lappend entry folder [vendor::publish $folder $kind]
 }
 

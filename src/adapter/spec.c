@@ -95,11 +95,26 @@ static json_t *start_of(const json_t *site, json_t *pdks)
                      json_incref(json_get(site, "settings")) ?: json_object(), "pdks", pdks);
 }
 
+/* The adapter's patterns of errors, less the lines with an id that the site tolerates. */
+static json_t *errors_of(const json_t *adapter, const json_t *site)
+{
+    AUTO_FREE char *ids =
+        json_join(json_get(json_get(site, "settings"), "tolerated_errors"), "\\E|\\Q");
+    json_t *patterns = json_array();
+    JSON_EACH(pattern, json_get(adapter, "errors"))
+        json_array_append_new(patterns,
+                              *ids ? json_format("^(?!.*[(\\[](?:\\Q%s\\E)[)\\]]).*?(?:%s)", ids,
+                                                 json_string_value(pattern))
+                                   : json_incref(pattern));
+    return patterns;
+}
+
 json_t *spec_of_instance(const json_t *adapter, const json_t *site)
 {
     json_t *spec = json_make("{ss sO so}", "kind", "instance", "tool", json_get(adapter, "name"),
                              "start", start_of(site, adapter_pdks()));
-    json_copy_members(spec, adapter, "language", "checkpoint", "errors", "methods", NULL);
+    json_copy_members(spec, adapter, "language", "checkpoint", "methods", NULL);
+    json_put(spec, "errors", errors_of(adapter, site));
     json_copy_members(spec, config(), "auto_restart", "max_live_checkpoints", NULL);
     return spec;
 }

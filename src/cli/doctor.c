@@ -2,6 +2,7 @@
 #include "base/fetch.h"
 #include "base/str.h"
 #include "cli/doctor_adapter.h"
+#include "cli/doctor_transcript.h"
 #include "cli/output.h"
 #include "cli/remote.h"
 
@@ -47,6 +48,17 @@ static char *version_of(struct client *client, const json_t *tool)
     return version ? xasprintf("version %s: ", json_get_text(version, "raw")) : xstrdup("");
 }
 
+static void leave_transcript(const struct buf *transcript, const char *tool, json_t *checks)
+{
+    AUTO_ERROR(err);
+    AUTO_FREE char *path = doctor_transcript_write(transcript, tool, checks, &err);
+    if (path)
+        doctor_note(checks, "transcript", "ok",
+                    "%s has all that the tool printed; read it before you pass it on", path);
+    else
+        doctor_note(checks, "transcript", "warning", "%s", err.message);
+}
+
 /* Leaves in `sandbox` why the sandbox refused, and in `*started` whether it ever worked. */
 static void check_tool(struct client *client, const json_t *tool, bool was_named, json_t *checks,
                        struct error *sandbox, bool *started)
@@ -60,14 +72,16 @@ static void check_tool(struct client *client, const json_t *tool, bool was_named
                     "%s", json_get_text(tool, "problem"));
         return;
     }
-    if (!was_named && str_eq(json_get_text(tool, "tested"), "stand-in")) {
+    bool is_untried = str_eq(json_get_text(tool, "tested"), "stand-in");
+    if (!was_named && is_untried) {
         doctor_note(checks, name, "skipped",
                     "found; 'hacoo doctor --tool %s' starts it, which may take a licence", name);
         return;
     }
     AUTO_ERROR(err);
-    AUTO_JSON json_t *instance =
-        client_call(client, "api_spawn_instance", NULL, json_make("{ss}", "tool", name), &err);
+    AUTO_BUF(transcript);
+    AUTO_JSON json_t *instance = doctor_transcript_call(
+        client, &transcript, "api_spawn_instance", NULL, json_make("{ss}", "tool", name), &err);
     if (err.code == E_SANDBOX_UNAVAILABLE) {
         error_set(sandbox, err.code, "%s", err.message);
         doctor_note(checks, name, "skipped", "found, but it cannot start without the sandbox");
@@ -82,10 +96,11 @@ static void check_tool(struct client *client, const json_t *tool, bool was_named
         doctor_note(checks, name, "ok", "%s%s", version,
                     json_get_flag(tool, "known_answers") ? "gives the known answers"
                                                          : "starts and answers");
-        doctor_check_adapter(client, name, json_get_text(instance, "instance_id"), checks);
-        json_decref(client_call(client, "api_release_instance",
-                                json_get_text(instance, "instance_id"), NULL, NULL));
+        doctor_check_adapter(client, name, json_get_text(instance, "instance_id"), checks,
+                             &transcript);
     }
+    if (is_untried)
+        leave_transcript(&transcript, name, checks);
 }
 
 static void check_tools(struct client *client, const char *only, json_t *checks)
@@ -168,7 +183,9 @@ static enum exit_status doctor(const struct invocation *invocation)
 static struct command entry = {
     .name = "doctor",
     .summary = "Check the server, token, sandbox, tools and model endpoint",
-    .options = OPTIONS({"tool", "TOOL", "check this tool alone"}, OPTION_JSON),
+    .options =
+        OPTIONS({"tool", "TOOL", "check this tool alone; for a commercial one, write a transcript"},
+                OPTION_JSON),
     .run = doctor,
 };
 REGISTER_COMMAND(entry)

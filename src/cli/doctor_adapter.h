@@ -10,6 +10,7 @@ void PRINTF(4, 5)
 /* Prints the table, and fails if a row has. */
 enum exit_status doctor_conclude(const struct invocation *invocation, json_t *checks);
 
-/* Asks a running instance, if its adapter has api_check_installation. */
+/* Runs api_check_installation and api_check_answers on a new instance, if its adapter has them, and
+ * releases it. */
 void doctor_check_adapter(struct client *client, const char *tool, const char *instance_id,
-                          json_t *checks);
+                          json_t *checks, struct buf *transcript);

@@ -221,7 +221,7 @@ def test_the_doctor_finds_every_command(server, tool):
 
 
 @pytest.mark.parametrize(
-    "tool, absent", [("innovus", "ccopt_design"), ("redhawk_sc", "db.create_tech_view")]
+    "tool, absent", [("innovus", "clock_opt_design"), ("redhawk_sc", "db.create_tech_view")]
 )
 def test_the_doctor_names_a_missing_command_and_an_unreadable_script(tool, absent, tmp_path):
     settings = {tool: {"steps": {"pdn": {"script": "/nowhere/pdn"}}}}

@@ -1,8 +1,10 @@
 # The design that every stand-in pretends to hold, whatever its netlist: 30 endpoints, whose data
 # arrives after 1.00, 1.01... 1.29 ns. Each optimization gains 0.01 ns. Hold slack is 0.05 ns.
+# The design `tiny` of the known answers has its one register path instead.
 
 namespace eval standin {
-    variable design {top "" period "" gain 0 per_ns 1 inputs 0 outputs 0 libs 0 hold 0.05 steps {}}
+    variable design {top "" period "" gain 0 per_ns 1 inputs 0 outputs 0 libs 0 hold 0.05 steps {}
+                     uncertainty 0 wires 0}
 }
 
 proc standin::get {key} {dict get $::standin::design $key}
@@ -22,7 +24,10 @@ proc standin::optimize {step {after link}} {
 
 proc standin::read_libraries {paths} {
     foreach path $paths {
-        if {[string match *1ps* [read_file $path]]} {put per_ns 1000}
+        set text [read_file $path]
+        if {[string match *1ps* $text]} {put per_ns 1000}
+        if {[regexp {slower (\S+)} $text -> ns]} {put gain [expr {[get gain] - $ns}]}
+        family::read_library $text
         put libs 1
     }
 }
@@ -38,7 +43,8 @@ proc standin::link_top {top} {
     did link ""
 }
 
-proc standin::has_unknown_cell {} {string match *NO_SUCH_CELL* $::standin::verilog}
+proc standin::last_module {} {lindex [regexp -all -inline {module (\w+)} $::standin::verilog] end}
+proc standin::has_unknown_cell {} {string match -nocase *NO_SUCH_CELL* $::standin::verilog}
 
 proc standin::resize {instance} {
     if {![string match u* $instance]} {fail "no cell matches '$instance'"}
@@ -51,9 +57,14 @@ proc standin::restore {path} {set ::standin::design [string trim [read_file $pat
 # {endpoint slack} in ns, worst first.
 proc standin::slacks {type {to *}} {
     need link
+    if {[get top] eq "tiny"} {
+        set setup [expr {[get period] - 0.57 - [get uncertainty] + [get gain]}]
+        return [list [list second/D [expr {$type eq "max" ? $setup : 0.38}]]]
+    }
     set slacks {}
     for {set i 29} {$i >= 0 && [get period] ne ""} {incr i -1} {
-        set slack [expr {$type eq "max" ? [get period] - 1 - $i / 100.0 + [get gain] : [get hold]}]
+        set setup [expr {[get period] - 1 - $i / 100.0 + [get gain] - [get wires]}]
+        set slack [expr {$type eq "max" ? $setup : [get hold]}]
         if {$to eq "*" || $to eq "q_reg\[$i\]/D"} {
             lappend slacks [list "q_reg\[$i\]/D" [expr {round($slack * 1e4) / 1e4}]]
         }
@@ -81,20 +92,3 @@ proc standin::option {name default} {
     upvar 1 o o
     expr {[info exists o($name)] ? $o($name) : $default}
 }
-
-# Where the tool has modes, constraints need one.
-set standin::constraints_need link
-command create_clock {-name= -period= objects?} {
-    need $::standin::constraints_need
-    put period [expr {double($o(-period)) / [get per_ns]}]
-}
-command set_input_delay {-clock= delay objects} {put inputs 1}
-command set_output_delay {-clock= delay objects} {put outputs 1}
-command set_false_path {-from= -to=}
-command set_multicycle_path {-from= -to= -setup cycles}
-command set_clock_uncertainty {-hold value objects} {put hold [expr {0.05 - $o(value)}]}
-command get_ports {pattern} {return $o(pattern)}
-command get_clocks {pattern} {return $o(pattern)}
-command all_inputs {} {return a}
-command all_outputs {} {return q}
-command all_clocks {} {return clk}

@@ -5,22 +5,24 @@ namespace eval standin {
     variable fault ""
 }
 
-proc standin::print {text} {
+# A redirection takes an error only if it was asked to.
+proc standin::print {text {is_error 0}} {
     variable sinks
     if {$::standin::fault eq "cut"} {
         set text [join [lrange [split $text \n] 0 5] \n]
     }
     for {set i [expr {[llength $sinks] - 1}]} {$i >= 0} {incr i -1} {
-        lassign [lindex $sinks $i] shown held
+        lassign [lindex $sinks $i] shown held takes_errors
+        if {$is_error && !$takes_errors} continue
         lset sinks $i 1 $held$text\n
         if {!$shown} return
     }
-    puts $text
+    puts [expr {$is_error ? "stderr" : "stdout"}] $text
 }
 
-proc standin::collect {shown script} {
+proc standin::collect {shown script {takes_errors 0}} {
     variable sinks
-    lappend sinks [list $shown ""]
+    lappend sinks [list $shown "" $takes_errors]
     set code [catch {uplevel #0 $script} result]
     set text [lindex $sinks end 1]
     set sinks [lrange $sinks 0 end-1]
@@ -52,12 +54,16 @@ proc standin::write_file {path text} {
 }
 
 # In `spec`, -name is a flag, -name= takes a value, and another word is an argument: optional if it
-# ends in ?. The body finds what was given in the array o.
+# ends in ?. An option may be abbreviated. The body finds what was given in the array o.
 proc standin::Parse {spec words} {
     set places [lsearch -all -inline -not $spec -*]
     set given {}
     while {[llength $words]} {
         set words [lassign $words word]
+        if {[regexp {^-[a-z_]+$} $word] && $word ni $spec && "$word=" ni $spec &&
+            [llength [set whole [lsearch -all -inline $spec $word*]]] == 1} {
+            set word [string trimright $whole =]
+        }
         if {"$word=" in $spec && [llength $words]} {
             set words [lassign $words value]
             dict set given $word $value
@@ -128,4 +134,10 @@ proc standin::start {flags version start_up_file} {
     uplevel #0 [list source [lindex $::argv end]]
 }
 
+# Commands that scripts use, and that change none of the figures here.
+proc idle_commands {specs} {
+    foreach {name spec} $specs {command $name $spec}
+}
+
 source [file dirname [info script]]/design.tcl
+source [file dirname [info script]]/sdc.tcl

@@ -10,6 +10,12 @@ namespace eval family {
         standin::print "Error: $message. (CMD-010)"
         return 0
     }
+
+    proc unmatched {name pattern} {
+        standin::print "Warning: No port objects matched '$pattern' (SEL-004)"
+    }
+
+    proc read_library {text} {}
 }
 
 proc redirect {args} {
@@ -27,6 +33,7 @@ proc standin::header {report args} {
 }
 
 set search_path .
+set synopsys_program_name [file tail $argv0]
 set sh_product_version U-2022.12-SP1
 command set_app_var {name value} {
     if {$o(name) ni {link_library target_library search_path link_create_black_boxes
@@ -34,9 +41,9 @@ command set_app_var {name value} {
                      timing_save_pin_arrival_and_required}} {
         fail "variable '$o(name)' is not an application variable"
     }
-    if {$o(name) eq "link_library"} {read_libraries [lrange $o(value) 1 end]}
     set ::$o(name) $o(value)
 }
+trace add variable link_library write {apply {args {standin::read_libraries [lrange $::link_library 1 end]}}}
 
 command report_units {} {
     header units
@@ -45,12 +52,13 @@ command report_units {} {
 
 command report_timing {-delay_type= -max_paths= -slack_lesser_than= -nosplit -from= -to= -through=
                        -scenarios=} {
-    set type $o(-delay_type)
+    set type [option -delay_type max]
+    set o(-max_paths) [option -max_paths 1]
     header timing "-path_type full" "-delay_type $type" "-max_paths $o(-max_paths)"
     set text ""
     foreach path [lrange [slacks $type [option -to *]] 0 $o(-max_paths)-1] {
         lassign $path endpoint slack
-        if {$slack >= [option -slack_lesser_than 0]} continue
+        if {$o(-max_paths) > 1 && $slack >= [option -slack_lesser_than 0]} continue
         append text "
   Startpoint: a_reg (rising edge-triggered flip-flop clocked by clk)
   Endpoint: $endpoint
@@ -104,10 +112,11 @@ command report_qor {} {
 
 command report_constraint {-all_violators -nosplit} {
     header constraint -all_violators
-    if {[lindex [figures max] 2]} {
-        print "   max_delay/setup ('clk' group)\n\n   Endpoint                         Slack"
+    foreach {type heading} {max max_delay/setup min min_delay/hold} {
+        if {![lindex [figures $type] 2]} continue
+        print "\n   $heading ('clk' group)\n\n   Endpoint                         Slack"
         print "   [string repeat - 50]"
-        foreach path [lrange [slacks max] 0 [lindex [figures max] 2]-1] {
+        foreach path [lrange [slacks $type] 0 [lindex [figures $type] 2]-1] {
             print "   [lindex $path 0]                   [shown [lindex $path 1]]  (VIOLATED)"
         }
     }
@@ -128,3 +137,4 @@ Total              1.0000 mW         0.4000 mW         0.1000 mW         1.5000 
 }
 
 command size_cell {instance cell} {resize $o(instance)}
+idle_commands {set_voltage {-min= -object_list= volts} set_max_area {area} start_gui {}}
