@@ -79,6 +79,11 @@ params:
   ndm_libs: *kit_files
   cell_gds: *kit_files
   db_libs: {<<: *kit_files, description: "For dc and primetime, if they cannot take libs"}
+  corner_libs:
+    type: object
+    additionalProperties: {type: array, items: {type: string}}
+    file: read
+    description: "For primetime, the libraries of each corner to time, by its name"
   tech_tf: &kit_file {type: string, file: read, description: For commercial tools}
   qrc_tech: *kit_file
   layer_map: *kit_file
@@ -102,8 +107,9 @@ needs:
   not libs or not (corners or macro_libs): libs takes the place of the kit's corners and of macro_libs
   not sdc_env or not libs: commercial tools take no sdc_env; set the values in the SDC file
   sta_tool != 'primetime' or not sdf: sdf is for opensta
-  not (spef.* or spef[1]) or not (sta_tool == 'primetime' or irem_tool in ['voltus', 'redhawk_sc'] or thermal_tool in ['voltus', 'redhawk_sc'] or sipi_tool in ['voltus', 'redhawk_sc']):
-    a commercial tool takes one spef
+  sta_tool == 'primetime' or not corner_libs: corner_libs is for primetime
+  not (spef.* or spef[1]) or not ((sta_tool == 'primetime' and (spef[1] or not corner_libs)) or irem_tool in ['voltus', 'redhawk_sc'] or thermal_tool in ['voltus', 'redhawk_sc'] or sipi_tool in ['voltus', 'redhawk_sc']):
+    a commercial tool takes one spef, or primetime one for each of corner_libs
   apr_tool == 'none' or not (def_file or spef or sdf or gds): def_file, spef, sdf and gds are for a run whose apr_tool is none
   apr_tool != 'none' or not (def_file or spef or sdf or gds) or (synthesis_tool == 'none' and dft_tool == 'none'):
     a finished layout goes with its own netlist; set synthesis_tool and dft_tool to none
@@ -242,9 +248,7 @@ stage:
             when: apr_tool != 'qflow'
             call: api_write_gds
             artifacts: {gds: apr/layout.gds}
-            choose:
-              - {when: apr_tool == 'innovus', args: {path: apr/layout.gds, layer_map: "${layer_map}", merge: "${cell_gds}"}}
-              - {args: {path: apr/layout.gds}}
+            args: {path: apr/layout.gds, layer_map: "${layer_map}", merge: "${cell_gds}"}
 
   # Each check loads the written files in an instance of its own.
   - name: signoff
@@ -272,24 +276,16 @@ stage:
           - name: with_primetime
             when: sta_tool == 'primetime'
             stage:
-              - {name: primetime_library, for_each: db_libs or libs, call: api_read_liberty, args: {path: "${item}"}}
-              - name: primetime_load
-                call: api_load_design
-                args: {path: &netlist "${(routed_netlist or final_netlist).path or design_path[0]}", top: "${top}"}
-              - {name: primetime_constraints, call: api_read_sdc, args: {path: "${sdc}"}}
-              - {name: primetime_parasitics, call: api_read_spef, args: {path: &spef "${(routed_spef or final_spef).path or spef[0] or spef}"}}
-              - name: primetime_setup
-                call: api_report_timing
-                covered: {libraries: "${db_libs or libs}", checks: [setup]}
-                not_covered:
-                  - every corner but that of the given libraries
-                  - recovery, removal and clock-gating checks
-                  - design rules, pulse widths and periods
-                  - paths with no constraint that end where a constrained one does
-              - name: primetime_hold
-                call: api_report_timing
-                args: {path_type: min}
-                covered: {libraries: "${db_libs or libs}", checks: [hold]}
+              - name: primetime_timing
+                call: api_time_corners
+                args:
+                  path: &netlist "${(routed_netlist or final_netlist).path or design_path[0]}"
+                  top: ${top}
+                  sdc: ${sdc}
+                  libs: ${(not corner_libs and (db_libs or libs)) or null}
+                  corner_libs: ${corner_libs}
+                  spef: ${(routed_spef or final_spef).path or spef[0] or (not spef.* and spef) or null}
+                  corner_spef: ${(not spef[0] and spef.* and spef) or null}
 
       - name: pv
         when: pv_tool != 'none'
@@ -399,7 +395,7 @@ stage:
                         args: &open_die {def_file: *def, top: "${top}", pdk: "${pdk}", lef: "${lef or (macro_lef and unplaced_load.lef)}", power_map: power/cells.csv}
                       - when: irem_tool == 'redhawk_sc'
                         args: &redhawk_die
-                          <<: &die {def_file: *def, top: "${top}", lef: "${lef}", libs: "${libs}", spef: *spef}
+                          <<: &die {def_file: *def, top: "${top}", lef: "${lef}", libs: "${libs}", spef: "${(routed_spef or final_spef).path or spef[0] or spef}"}
                           pads: ${pads}
                           timing_windows: ${timing_windows}
                           clock_period_ns: ${clock_period_ns}
@@ -473,8 +469,8 @@ table:
     height_um: ${(route or routing).die_um[1]}
     failed_nets: ${route.failed_nets}
   sta:
-    setup_wns_ns: &wns ${(timing or primetime_setup).wns}
-    hold_wns_ns: &hold_wns ${(timing and [timing.hold_wns] or [primetime_hold.wns])[0]}
+    setup_wns_ns: &wns ${(timing or primetime_timing).wns}
+    hold_wns_ns: &hold_wns ${(timing or primetime_timing).hold_wns}
   pv:
     drc_violations: ${(calibre_drc or deck_drc or drc).violations_total}
     gds_violations: ${gds_drc.violations_total}
@@ -490,7 +486,7 @@ table:
 
 metrics:
   wns: *wns
-  tns: ${(timing or primetime_setup).tns}
+  tns: ${(timing or primetime_timing).tns}
   hold_wns: *hold_wns
   cell_count: ${sta_load.cells}
   area: ${routing.cell_area}

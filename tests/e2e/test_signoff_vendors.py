@@ -60,5 +60,28 @@ def test_the_same_template_runs_on_commercial_tools(owner, tmp_path, front, rout
         assert run.get("error") is None
         assert verdicts(run) == dict.fromkeys(roles, "pass")
         assert rerun_roles(run) == roles
-        assert ("design rules" in str(run["not_covered"])) == (timer == "primetime")
+        assert ("every corner but" in str(run["not_covered"])) == (timer == "primetime")
         assert not any(row["estimate"] for row in run["table"])
+
+
+def test_primetime_times_every_corner(owner, tmp_path):
+    files = {**FILES, "chip.sdc": SDC, "slow.db": "slower 0.65", "fast.db": "slower -0.1"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    spef = str(tmp_path / "chip.spef")
+    params = {
+        **{f"{role}_tool": "none" for role in ROLES},
+        "sta_tool": "primetime",
+        "clock_period_ns": None,
+        "sdc": str(tmp_path / "chip.sdc"),
+        "libs": str(tmp_path / "cells.lib"),
+        "corner_libs": {name: [str(tmp_path / f"{name}.db")] for name in ("slow", "fast")},
+    }
+    for wires in spef, {"slow": spef, "fast": spef}:
+        run = sign_off(owner, tmp_path / "chip.v", **params, spef=wires)
+        assert (run.get("error"), verdicts(run)) == (None, {"sta": "fail"})
+        assert (run["metrics"]["wns"], run["metrics"]["hold_wns"]) == (-0.04, 0.05)
+        assert "fast" in str(run["covered"])
+        assert ("corner of the wires" in str(run["not_covered"])) == (wires == spef)
+    run = sign_off(owner, tmp_path / "chip.v", **params, spef={"slow": spef})
+    assert "each corner needs libraries and a SPEF file" in str(run["error"])
