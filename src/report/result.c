@@ -155,8 +155,8 @@ static json_t *list_not_covered(const struct reading *reading)
     json_t *list = json_array();
     if (reading->last_result_line && !reading->options.complete)
         json_array_append_new(
-            list, json_format("any result that followed line %zu, as this format has no end mark",
-                              reading->last_result_line));
+            list,
+            json_string("any result that followed the last line, as this format has no end mark"));
     if (reading->is_log)
         json_array_append_new(list,
                               json_string("any change to the design that the log does not show"));

@@ -134,7 +134,7 @@ def test_a_pass_names_the_checks_that_it_covers(check, text):
 def test_a_pass_without_an_end_mark_says_where_it_ends():
     path = "Startpoint: a\nEndpoint: b\nPath Group: clk\nPath Type: max\n\n  0.50   slack (MET)\n"
     result = report_text(path)
-    assert result["verdict"] == "pass" and "followed line" in result["not_covered"][0]
+    assert result["verdict"] == "pass" and "followed the last line" in result["not_covered"][0]
     assert "not_covered" not in report_text(path, "--complete")
 
 
