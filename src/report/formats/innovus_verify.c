@@ -192,6 +192,7 @@ static const struct rule rules[] = {
     {"Total Violations : %n Viol", on_total},
     {"No DRC violations were found", on_no_drc},
     {"No Violations Found$", on_no_violations},
+    {"No Ant violations were found", on_no_violations},
     {"Total number of process antenna violations: %n", on_antenna_total},
     {"**WARN: (IMPVF%sexceeds the limit", on_stopped},
     {"**WARN: (IMPVF%sexceeds the Error Limit", on_stopped},

@@ -71,7 +71,21 @@ static void finish(struct reading *reading, struct state *state)
     reading->warnings = fmax(reading->warnings, state->stated_warnings);
 }
 
+static void on_prompt(struct reading *reading, struct state *state, const struct match *match);
+
 static const struct rule rules[] = {
+    {"dc_shell%s>%s", on_prompt},
+    {"pt_shell>%s", on_prompt},
+    {"icc%s_shell>%s", on_prompt},
+    {"fc_shell>%s", on_prompt},
+    {"fm_shell%s>%s", on_prompt},
+    {"@%s>%s", on_prompt},
+    {"innovus %n>%s", on_prompt},
+    {"encounter %n>%s", on_prompt},
+    {"tempus %n>%s", on_prompt},
+    {"voltus %n>%s", on_prompt},
+    {"legacy_genus:%s>%s", on_prompt},
+    {"openroad>%s", on_prompt},
     {"Error :", on_error},
     {"Error-[", on_error},
     {"ERROR :", on_error},
@@ -80,7 +94,7 @@ static const struct rule rules[] = {
     {"// Error:", on_error},
     {"#ERROR", on_error},
     {"[ERROR", on_error},
-    {"%%Error", on_error},
+    {"%% Error", on_error},
     {"Fatal :", on_error},
     {"FATAL", on_error},
     {"Abnormal exit.", on_error},
@@ -99,11 +113,29 @@ static const struct rule rules[] = {
     {"// Warning:", on_warning},
     {"#WARNING", on_warning},
     {"[WARNING", on_warning},
-    {"%%Warning", on_warning},
+    {"%% Warning", on_warning},
     {"%w:%w: %s", on_placed_message},
     {"*** Message Summary: %n warning(s), %n error(s)", on_cadence_summary},
     {"Warnings: %n unique messages, %n total", on_warning_total},
     {0},
 };
+
+/* A log has no echo of a command that was typed or piped in, so its message follows the prompt. */
+static void on_prompt(struct reading *reading, struct state *state, const struct match *match)
+{
+    struct text rest = match->text[match->count - 1];
+    for (const struct rule *rule = rules; rule->template;) {
+        struct match more;
+        if (rule->handle == on_prompt && text_match(rest, rule->template, &more)) {
+            rest = more.text[more.count - 1];
+            rule = rules;
+        } else if ((rule->handle == on_error || rule->handle == on_warning) &&
+                   reading_try_rule(reading, rule, state, rest)) {
+            return;
+        } else {
+            rule++;
+        }
+    }
+}
 
 const struct format messages_format = {rules, sizeof(struct state), finish};
