@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import filecmp
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -82,6 +83,18 @@ def calls(server: Server) -> list[Figure]:
     ]
 
 
+def cat_through_socket(source: Path, target: Path) -> None:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as near,
+        listener.accept()[0] as far,
+        open(target, "wb") as file,
+        subprocess.Popen(["cat"], stdin=far.fileno(), stdout=file),
+    ):
+        subprocess.run(["cat", source], stdout=near.fileno(), check=True)
+        near.shutdown(socket.SHUT_WR)
+
+
 def transfer(server: Server) -> list[Figure]:
     sent, piece = server.folder / "sent", os.urandom(1 << 20)
     with open(sent, "wb") as file:
@@ -90,12 +103,13 @@ def transfer(server: Server) -> list[Figure]:
     status: list[str] = []
     ours = seconds(lambda: status.append(execute(server, sys.executable, "-c", TRANSFER)))
     assert filecmp.cmp(sent, server.folder / "back", shallow=False)
-    line = "for _ in 1 2; do base64 -w0 sent | base64 -d >back; sync back; done"
-    peer = seconds(lambda: execute(server, "sh", "-ec", line))
+    peer = sum(seconds(lambda: cat_through_socket(sent, server.folder / "back")) for _ in range(2))
     assert server.process
     memory = peak_mb(status[0]) + peak_mb(Path(f"/proc/{server.process.pid}/status").read_text())
     return [
-        Figure("1 GB up and down, from Python", ours, peer, "s", "base64 in a pipe", 4, 2, False),
+        Figure(
+            "1 GB up and down, from Python", ours, peer, "s", "`cat` through a socket", 4, 2, False
+        ),
         Figure(
             "Its peak memory, client and server",
             memory,

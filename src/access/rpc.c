@@ -75,8 +75,11 @@ static void cancel_relayed(struct peer *peer, const json_t *request_id)
 
 static void serve_frame(struct peer *peer, json_t *frame, const struct error *err)
 {
-    const struct origin origin = {
-        .via = "rpc", .reply = send_response, .context = peer, .connection = peer_connection(peer)};
+    const struct origin origin = {.via = "rpc",
+                                  .reply = send_response,
+                                  .context = peer,
+                                  .connection = peer_connection(peer),
+                                  .carries_bytes = true};
     if (json_object_get(frame, "mcp")) {
         serve_relayed(peer, frame);
     } else if (json_get(frame, "cancel") && json_object_size(frame) == 1) {
@@ -92,6 +95,6 @@ static void serve_frame(struct peer *peer, json_t *frame, const struct error *er
 
 void rpc_listen(int fd, struct tls_server *tls)
 {
-    static const struct peer_handlers handlers = {serve_frame};
+    static const struct peer_handlers handlers = {serve_frame, .takes_bytes = true};
     peer_listen(fd, tls, &handlers);
 }

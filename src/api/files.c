@@ -10,12 +10,16 @@
 static json_t *put_piece(const struct task *task, const json_t *context, struct error *err)
 {
     const json_t *content = json_get(task->arguments, "content");
-    AUTO_BUF(bytes);
-    if (json_get_flag(task->arguments, "text"))
-        buf_add(&bytes, json_string_value(content), json_string_length(content));
-    else if (!str_add_unbase64(&bytes, json_string_value(content), json_string_length(content)))
+    if (!content == !task->bytes)
+        return FAIL_NULL(err, E_ARGUMENT_ERROR, "give content, or else bytes after the JSON");
+    bool is_base64 = content && !json_get_flag(task->arguments, "text");
+    AUTO_BUF(decoded);
+    if (is_base64 &&
+        !str_add_unbase64(&decoded, json_string_value(content), json_string_length(content)))
         return FAIL_NULL(err, E_ARGUMENT_ERROR,
                          "content is not base64; for plain text give text: true");
+    const char *bytes = is_base64 ? buf_text(&decoded) : json_string_value(content ?: task->bytes);
+    size_t length = is_base64 ? decoded.length : json_string_length(content ?: task->bytes);
     AUTO_OPEN_FILE(file);
     off_t offset = json_get_integer(task->arguments, "offset", 0);
     if (!file_access_open(&file, task, context, json_get_text(task->arguments, "path"),
@@ -25,8 +29,8 @@ static json_t *put_piece(const struct task *task, const json_t *context, struct 
         return FAIL_NULL(err, E_ARGUMENT_ERROR,
                          "%s has %lld bytes so far; send the pieces in order", file.path,
                          (long long)file.status.st_size);
-    off_t end = offset + (off_t)bytes.length;
-    if (lseek(file.fd, offset, SEEK_SET) < 0 || !fs_write_all(file.fd, bytes.data, bytes.length) ||
+    off_t end = offset + (off_t)length;
+    if (lseek(file.fd, offset, SEEK_SET) < 0 || !fs_write_all(file.fd, bytes, length) ||
         ftruncate(file.fd, end) != 0 || fdatasync(file.fd) != 0)
         return FAIL_NULL(err, E_GATEWAY_ERROR, "cannot write %s: %m", file.path);
     return json_make("{so sI}", "path", json_from_text(file.path), "size", (json_int_t)end);
@@ -55,7 +59,9 @@ static json_t *get_piece(const struct task *task, const json_t *context, struct 
     if (got < 0)
         return FAIL_NULL(err, E_GATEWAY_ERROR, "cannot read %s: %m", file.path);
     AUTO_BUF(content);
-    if (json_get_flag(task->arguments, "text"))
+    if (task->bytes)
+        json_string_setn_nocheck(task->bytes, bytes, (size_t)got);
+    else if (json_get_flag(task->arguments, "text"))
         str_add_utf8(&content, bytes,
                      (size_t)(got = whole_lines(bytes, got, offset + got >= file.status.st_size)));
     else
@@ -89,11 +95,12 @@ static struct method methods[] = {
         .details =
             "The file ends where the piece does, so offset 0 replaces it. Folders are created.",
         .capability = CAN_WRITE,
-        .params =
-            PATH TEXT "content: {type: string, required: true, secret: true, description: Base64}\n"
-                      "offset: {type: integer, minimum: 0, default: 0}",
+        .params = PATH TEXT "content: {type: string, secret: true, description: Base64; over RPC, "
+                            "bytes can take its place}\n"
+                            "offset: {type: integer, minimum: 0, default: 0}",
         .returns = "`path, size`.",
         .start = file_put,
+        .moves_bytes = true,
     },
     {
         .name = "api_file_get",
@@ -104,6 +111,7 @@ static struct method methods[] = {
                       "limit: {type: integer, minimum: 1, maximum: 8388608, default: 1048576}",
         .returns = "`path, content` (base64), `next_offset, size, eof`.",
         .start = file_get,
+        .moves_bytes = true,
         .limit_is_bytes = true,
     },
 };

@@ -71,6 +71,8 @@ static void answer(struct exchange *exchange, const char *task_id, const json_t 
         error ? "error" : "ok", "data", json_get(outcome, "data"), "text",
         json_get_text_or(outcome, "text", ""), "artifacts",
         artifacts ? json_incref(artifacts) : json_array(), "error", error, "elapsed_ms", elapsed);
+    if (exchange->request.bytes && !error && !*exchange->fingerprint.hex)
+        json_object_set(exchange->response, "bytes", exchange->request.bytes);
     if (!task_id) {
         reply(exchange);
         return;
@@ -221,6 +223,7 @@ static struct task *make_task(const struct exchange *exchange, const char *id)
     json_copy_members(record, json_get(request->body, "metadata"), "after", NULL);
     json_object_set(record, "from_server", exchange->origin.from_server);
     struct task *task = task_new(record, request->caller, request->arguments);
+    task->bytes = json_incref(request->bytes);
     task->secret_key = request->method->secret_result;
     if (request->decision)
         decision_link_task(task, json_get_text(request->decision, "id"));
@@ -342,6 +345,21 @@ static bool check_room(const struct request *request, bool writes, struct error 
     return audit_has_room(writes, err) && (!(writes || request->async) || db_has_room(err));
 }
 
+static bool take_bytes(struct exchange *exchange, struct error *err)
+{
+    struct request *request = &exchange->request;
+    json_t *bytes = json_get(request->body, "bytes");
+    if (!exchange->origin.carries_bytes || !json_is_string(bytes))
+        return true;
+    const struct method *method = method_find(NULL, request->method_name);
+    if (!method || !method->moves_bytes || request->async || request->wait_sec >= 0)
+        return FAIL(err, E_PROTOCOL_ERROR,
+                    "bytes may follow the JSON only for api_file_put and api_file_get, and not "
+                    "with async or wait_sec");
+    request->bytes = bytes;
+    return true;
+}
+
 static struct exchange *exchange_new(const struct origin *origin)
 {
     struct exchange *exchange = NEW(struct exchange);
@@ -359,7 +377,8 @@ void gateway_call(const struct origin *origin, json_t *body)
     struct request *request = &exchange->request;
     if (!request_read(request, body, &err) ||
         !request_authenticate(request, origin->caller, origin->token, &err) ||
-        !connection_admit(origin->connection, CONNECTION_CLIENT, request->caller->user, &err)) {
+        !connection_admit(origin->connection, CONNECTION_CLIENT, request->caller->user, &err) ||
+        !take_bytes(exchange, &err)) {
         refuse(exchange, &err);
         return;
     }

@@ -26,6 +26,7 @@ struct origin {
      * in for the token, and every other check is made as for any call. */
     struct caller *caller;
     json_t *from_server; /* for the method, under that name in its task's record; or NULL */
+    bool carries_bytes;  /* a request and its response may have `bytes` that are not text */
 };
 
 /* The response is {request_id, status, data, text, artifacts, error, elapsed_ms}. When the task

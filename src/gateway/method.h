@@ -35,6 +35,7 @@ struct method {
     bool tool_is_label;
     /* A read whose answer has up to `limit` bytes. It starts only when there is room for them. */
     bool limit_is_bytes;
+    bool moves_bytes;   /* it can use its task's `bytes` */
     bool is_for_people; /* a token that a model holds is refused, and so is not shown it */
     bool is_internal;   /* for hacoo's own programs, so a brief list leaves it out */
     bool winds_down;    /* it only ends something, so a disabled agent may call it */

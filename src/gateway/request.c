@@ -207,6 +207,10 @@ struct digest request_fingerprint(const struct request *request)
     buf_add(&all, request->method_name, strlen(request->method_name) + 1);
     buf_add(&all, request->instance_id, strlen(request->instance_id) + 1);
     buf_puts(&all, arguments);
+    if (request->bytes)
+        buf_puts(
+            &all,
+            digest_of(json_string_value(request->bytes), json_string_length(request->bytes)).hex);
     return digest_of(all.data, all.length);
 }
 

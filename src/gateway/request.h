@@ -10,6 +10,7 @@ struct request {
     const char *method_name, *instance_id, *agent, *run_id, *client;
     json_t *id; /* the caller's request_id, or one made for it */
     bool has_own_id, async;
+    json_t *bytes;            /* within `body`, or NULL */
     double timeout, wait_sec; /* negative when absent */
     json_t *arguments;
 

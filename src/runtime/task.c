@@ -191,6 +191,7 @@ void task_end(struct task *task, json_t *outcome)
     caller_release(task->caller);
     json_decref(task->record);
     json_decref(task->arguments);
+    json_decref(task->bytes);
     json_decref(task->plan);
     op_free(task->op);
     free(task->progress);

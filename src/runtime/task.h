@@ -28,6 +28,9 @@ struct task {
     /* These two are NULL after a restart. */
     struct caller *caller;
     json_t *arguments;
+    /* The bytes that came beside the request's JSON, as a string, or NULL. What a read puts in
+     * their place goes beside its answer, and is never stored. */
+    json_t *bytes;
     const json_t *prepared; /* from the method's `prepare`, until its `start` or `run` returns */
 
     /* Set by whoever runs it. `stop` must end the task soon, with E_CANCELLED. */

@@ -5,14 +5,31 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-void frame_write(struct buf *out, const json_t *message)
+static void write_frame(struct buf *out, const json_t *message, const json_t *bytes)
 {
     size_t start = out->length;
     uint32_t length = 0;
     buf_add(out, &length, sizeof length);
     bulk_write(out, message);
+    if (bytes) {
+        buf_putc(out, '\0');
+        buf_add(out, json_string_value(bytes), json_string_length(bytes));
+    }
     length = htonl((uint32_t)(out->length - start - sizeof length));
     memcpy(out->data + start, &length, sizeof length);
+}
+
+void frame_write(struct buf *out, const json_t *message)
+{
+    write_frame(out, message, NULL);
+}
+
+void frame_write_with_bytes(struct buf *out, const json_t *message)
+{
+    const json_t *bytes = json_get(message, "bytes");
+    AUTO_JSON json_t *rest = bytes ? json_copy((json_t *)message) : NULL;
+    json_object_del(rest, "bytes");
+    write_frame(out, rest ?: message, bytes);
 }
 
 size_t frame_length(const void *header)

@@ -11,6 +11,8 @@
 #define FRAME_MAX_BYTES (256 << 20)
 
 void frame_write(struct buf *out, const json_t *message);
+/* The same, but the message's `bytes`, if it has them, follow the JSON and a NUL as they are. */
+void frame_write_with_bytes(struct buf *out, const json_t *message);
 size_t frame_length(const void *header);
 
 /* Parses a client's message, refusing one whose values would take undue time or memory. */

@@ -15,6 +15,7 @@
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_ssl.h>
 #include <event2/http.h>
+#include <string.h>
 
 #define STALL_SECONDS 30
 #define LINGER_SECONDS 2
@@ -34,6 +35,7 @@ struct peer {
     size_t budgeted;   /* its part of the large frames' budget */
     size_t discarding; /* what is left of a refused frame */
     size_t parsing;    /* the length of the frame that is being parsed, with its header */
+    json_t *bytes;     /* what follows the JSON in that frame, or NULL */
     double last_heard;
     bool reading, timed, input_ended, closed, reset, encrypted;
 
@@ -197,7 +199,7 @@ void peer_answer(struct peer *peer, const json_t *message)
     if (peer->closed)
         return;
     peer->writing++;
-    write_later(message, peer->counted, frame_write, answer_written, peer_hold(peer));
+    write_later(message, peer->counted, frame_write_with_bytes, answer_written, peer_hold(peer));
 }
 
 struct connection *peer_connection(const struct peer *peer)
@@ -216,6 +218,9 @@ static void frame_parsed(void *context, json_t *message, const struct error *err
     evbuffer_drain(frames_of(peer), peer->parsing);
     peer->parsing = 0;
     set_budget(peer, 0);
+    AUTO_JSON json_t *bytes = TAKE(peer->bytes);
+    if (bytes && json_is_object(message))
+        json_object_set(message, "bytes", bytes);
     if (!peer->closed)
         peer->handlers->message(peer, message, err);
     read_frames(peer);
@@ -264,6 +269,11 @@ static bool take_frame(struct peer *peer, struct evbuffer *input)
         return false;
     peer->parsing = FRAME_HEADER_BYTES + length;
     const char *text = (char *)evbuffer_pullup(input, (ssize_t)peer->parsing) + FRAME_HEADER_BYTES;
+    const char *end = peer->handlers->takes_bytes ? memchr(text, '\0', length) : NULL;
+    if (end) {
+        peer->bytes = json_stringn_nocheck(end + 1, length - (size_t)(end + 1 - text));
+        length = (size_t)(end - text);
+    }
     parse_later(text, length, peer->handlers->trusted, frame_parsed, peer_hold(peer));
     return true;
 }

@@ -16,6 +16,8 @@ struct peer_handlers {
     void (*closed)(struct peer *peer);
     /* The other end is hacoo's own, so its messages may be larger than a client's. */
     bool trusted;
+    /* A frame may have bytes after its JSON and a NUL. They become the message's `bytes`. */
+    bool takes_bytes;
 };
 
 /* Accepts connections on a listening socket, from now until the server ends. `tls` may be

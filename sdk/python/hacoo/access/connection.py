@@ -135,6 +135,14 @@ def _receive(link: socket.socket, length: int) -> bytearray:
     return received
 
 
+def _parse(frame: bytearray) -> dict[str, Any]:
+    end = frame.find(0)
+    response: dict[str, Any] = json.loads(frame if end < 0 else frame[:end])
+    if end >= 0:
+        response["bytes"] = memoryview(frame)[end + 1 :]
+    return response
+
+
 class Connection:
     """Each call under way has a socket of its own, so threads can share one."""
 
@@ -206,7 +214,7 @@ class Connection:
                     ) from error
             time.sleep(REDIAL_SECONDS)
 
-    def _frame(self, request: dict[str, Any]) -> bytes:
+    def _frame(self, request: dict[str, Any], content: bytes | None) -> bytes:
         request["metadata"]["token"] = self._token
         try:
             payload = json.dumps(request, default=os.fspath, allow_nan=False).encode()
@@ -216,17 +224,19 @@ class Connection:
             raise HacooClientError(
                 "PROTOCOL_ERROR", "the request is over the limit of 16 MB; send files by put_file()"
             )
-        return len(payload).to_bytes(4, "big") + payload
+        parts = [payload] if content is None else [payload, b"\0", content]
+        return b"".join([sum(map(len, parts)).to_bytes(4, "big"), *parts])
 
-    def exchange(self, request: dict[str, Any]) -> dict[str, Any]:
-        """The response. After a break the request goes again with its id, so it runs once."""
+    def exchange(self, request: dict[str, Any], content: bytes | None = None) -> dict[str, Any]:
+        """The response. After a break the request goes again with its id, so it runs once.
+        `content` follows the JSON, and what follows the response's is its `bytes`."""
         for _ in range(MAX_RESENDS):
             link, is_reusable = self._take_link(), False
             try:
-                link.sendall(self._frame(request))
+                link.sendall(self._frame(request, content))
                 length = int.from_bytes(_receive(link, 4), "big")
                 if length <= FRAME_MAX_BYTES:
-                    response: dict[str, Any] = json.loads(_receive(link, length))
+                    response = _parse(_receive(link, length))
                     is_reusable = response.get("request_id") == request["request_id"]
                     return response
             except (OSError, ValueError):

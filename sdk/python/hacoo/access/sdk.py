@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import os
 import shutil
@@ -68,19 +67,27 @@ class HacooClient:
         for key in "agent", "run_id":
             if metadata[key] and not instance_id and key not in given and self._takes(name, key):
                 given[key] = metadata.pop(key)
-        response = self._connection.exchange(
+        return self._exchange(
             {
                 "method": name,
                 "arguments": _present(given),
                 "instance_id": instance_id,
-                "request_id": request_id or f"req-{os.urandom(16).hex()}",
+                "request_id": request_id,
                 "metadata": _present({**metadata, "async": async_ or None}),
             }
         )
+
+    def _exchange(self, request: dict[str, Any], content: bytes | None = None) -> dict[str, Any]:
+        request["request_id"] = request.get("request_id") or f"req-{os.urandom(16).hex()}"
+        response = self._connection.exchange(request, content)
         if response["status"] != "ok":
             error = response["error"]
             raise HacooClientError(error["code"], error["message"], response)
         return response
+
+    def _move(self, method: str, content: bytes, **arguments: Any) -> dict[str, Any]:
+        request = {"method": method, "arguments": arguments, "metadata": {"client": "python"}}
+        return self._exchange(request, content)
 
     def data(self, method: str, /, **arguments: Any) -> Any:
         """The data of a platform method. Every keyword is an argument of the method."""
@@ -147,8 +154,7 @@ class HacooClient:
         offset = 0
         while True:
             piece = file.read(PIECE_BYTES)
-            content = base64.b64encode(piece).decode("ascii")
-            stored = self.data("api_file_put", path=remote, content=content, offset=offset)
+            stored = self._move("api_file_put", piece, path=remote, offset=offset)["data"]
             offset += len(piece)
             if len(piece) < PIECE_BYTES:
                 return str(stored["path"])
@@ -158,12 +164,12 @@ class HacooClient:
         partial = Path(f"{os.fspath(local)}.{os.urandom(4).hex()}.part")
         try:
             with open(partial, "xb") as file:
-                piece = {"eof": False, "content": ""}
-                while not piece["eof"]:
-                    piece = self.data(
-                        "api_file_get", path=remote, offset=file.tell(), limit=PIECE_BYTES
-                    )
-                    file.write(base64.b64decode(str(piece["content"])))
+                while True:
+                    where = {"path": remote, "offset": file.tell(), "limit": PIECE_BYTES}
+                    piece = self._move("api_file_get", b"", **where)
+                    file.write(piece["bytes"])
+                    if piece["data"]["eof"]:
+                        break
             partial.replace(local)
         finally:
             partial.unlink(missing_ok=True)
