@@ -52,7 +52,7 @@ def write_sdc(folder: Path, period: float) -> None:
 
 
 def load(server: Server, folder: Path, top: str, *paths: str) -> Instance:
-    sta = server.owner.spawn("opensta", workdir=folder)
+    sta: Instance = server.owner.spawn("opensta", workdir=folder)
     sta("api_read_liberty", path="cells.lib")
     sta("api_load_design", paths=paths, top=top)
     sta("api_read_sdc", path="design.sdc")

@@ -8,8 +8,8 @@
 #include "base/str.h"
 #include "keeper/call.h"
 #include "keeper/session.h"
-#include "sandbox/spec.h"
 #include "keeper/visibility.h"
+#include "sandbox/spec.h"
 
 static bool is_at(const struct mount *mount, const void *path)
 {
