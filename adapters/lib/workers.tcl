@@ -70,3 +70,15 @@ proc ::hacoo::in_workers {commands} {
     }
     return $results
 }
+
+# The same, but the first that fails is an error.
+proc ::hacoo::all_in_workers {commands} {
+    set caught {{command} {list [catch {uplevel #0 $command} result] $result}}
+    lmap outcome [in_workers [lmap command $commands {list apply $caught $command}]] {
+        lassign $outcome code result
+        if {$code ne "0"} {
+            error [expr {$outcome eq "" ? "the tool stopped on an error, which the log shows" : $result}]
+        }
+        set result
+    }
+}

@@ -55,6 +55,7 @@ static const char adapter_schema[] =
     "  reusable: {type: boolean}\n"
     "  errors: " STRINGS "\n"
     "  tested: {enum: [real, stand-in, simulated, untested], default: untested}\n"
+    "  uses: {type: array, items: {type: string}}\n"
     "  shell: {type: string, minLength: 1}\n"
     "  builds_on: {type: object, properties: {methods: " STRINGS ",\n"
     "    adapter: {type: string, required: true, pattern: '^[a-z][a-z0-9_]*$'}}}\n"

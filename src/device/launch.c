@@ -3,6 +3,7 @@
 #include "adapter/adapter.h"
 #include "adapter/site.h"
 #include "adapter/spec.h"
+#include "adapter/uses.h"
 #include "adapter/version.h"
 #include "base/config.h"
 #include "base/fs.h"
@@ -87,6 +88,7 @@ static json_t *instance_spec(json_t *order, const json_t *message, const json_t 
         return NULL;
     json_put(order, "command", json_deep_copy(sandbox->argv));
     site_add_adapter(sandbox, adapter, STATE_PLACEHOLDER);
+    uses_add(sandbox, adapter);
     json_t *spec = spec_of_instance(adapter, site);
     json_put(spec, "sandbox", sandbox_spec_write(sandbox));
     json_object_set(spec, "known_answers", known);

@@ -19,6 +19,22 @@
 /* Of clock_wall(), by which the calls are timed. */
 #define CLOCK_STEP_SEC 0.001
 
+/* The tools that the adapter's script may run count as its own files and settings do. */
+static void add_used_tools(json_t *description, const json_t *adapter)
+{
+    JSON_EACH(entry, json_get(adapter, "uses")) {
+        const char *name = json_string_value(entry);
+        const json_t *used = adapter_find(name, NULL);
+        json_t *site = site_tool(name, NULL, NULL);
+        AUTO_FREE char *program =
+            used ? site_find_program(name, json_get_text(used, "binary"), site, NULL) : NULL;
+        json_put(json_get(description, "site"), name, site);
+        if (program)
+            json_add_words(json_get(description, "files"), program, json_get_text(used, "folder"),
+                           NULL);
+    }
+}
+
 json_t *reuse_describe_tool(const char *tool, const char *version)
 {
     json_t *adapter = adapter_find(tool, NULL);
@@ -30,11 +46,13 @@ json_t *reuse_describe_tool(const char *tool, const char *version)
         return NULL;
     AUTO_FREE char *library = fs_installed("adapters/lib"), *keeper = fs_installed("hacoo-keeper");
     AUTO_FREE char *design_reader = fs_installed("hacoo-design");
-    return json_make("{so so so s[ooooo]}", "adapter", json_deep_copy(adapter), "site",
-                     json_deep_copy(site), "pdks", json_deep_copy(adapter_pdks()), "files",
-                     json_from_text(program), json_format("%s-abc", program),
-                     json_from_text(library), json_from_text(keeper),
-                     json_from_text(design_reader));
+    json_t *description =
+        json_make("{so so so s[ooooo]}", "adapter", json_deep_copy(adapter), "site",
+                  json_deep_copy(site), "pdks", json_deep_copy(adapter_pdks()), "files",
+                  json_from_text(program), json_format("%s-abc", program), json_from_text(library),
+                  json_from_text(keeper), json_from_text(design_reader));
+    add_used_tools(description, adapter);
+    return description;
 }
 
 static double changed_at(const struct stat *status)

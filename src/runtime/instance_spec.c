@@ -2,6 +2,7 @@
 #include "adapter/adapter.h"
 #include "adapter/site.h"
 #include "adapter/spec.h"
+#include "adapter/uses.h"
 #include "adapter/version.h"
 #include "base/config.h"
 #include "base/fs.h"
@@ -44,6 +45,7 @@ static json_t *sandbox_of(const struct instance *instance, const json_t *adapter
         return NULL;
     EDIT_SPEC(spec, sandbox);
     site_add_adapter(spec, adapter, folder);
+    uses_add(spec, adapter);
     return TAKE(sandbox);
 }
 

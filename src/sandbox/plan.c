@@ -19,7 +19,7 @@ static const char RUN_SETUP[] =
     "    { echo \"hacoo: the tool's setup failed with status $?\" >&2; exit 126; }\n"
     "cd \"$hacoo_folder\" && exec \"${hacoo_argv[@]}\"";
 
-static json_t *arguments_of(const struct sandbox_spec *spec)
+json_t *plan_arguments(const struct sandbox_spec *spec)
 {
     json_t *argv = json_array();
     if (!str_empty(spec->setup))
@@ -28,7 +28,7 @@ static json_t *arguments_of(const struct sandbox_spec *spec)
     return argv;
 }
 
-static json_t *environment_of(const struct sandbox_spec *spec)
+json_t *plan_environment(const struct sandbox_spec *spec)
 {
     json_t *env = json_make("{ssssss}", "HOME", "/tmp", "TMPDIR", "/tmp", "LANG", "C.UTF-8");
     /* An image knows best where its programs are. */
@@ -52,8 +52,8 @@ static void add_string(struct buf *out, const json_t *value)
 
 static int write_plan(const struct sandbox_spec *spec, const struct buf *filter)
 {
-    AUTO_JSON json_t *argv = arguments_of(spec);
-    AUTO_JSON json_t *env = environment_of(spec);
+    AUTO_JSON json_t *argv = plan_arguments(spec);
+    AUTO_JSON json_t *env = plan_environment(spec);
     const json_t *account = spec->account;
     const json_t *groups = json_get(account, "groups");
     struct launch launch = {.has_account = account != NULL,
