@@ -176,6 +176,30 @@ methods:
                   arrival: {type: number}
                   slew: {type: number}
                   fanout: {type: integer}
+  api_explain_timing:
+    summary: What limits the clock, by path group and worst path, and the period that would be met
+    effect: none
+    params:
+      corner: *corner
+      mode: *mode
+    returns:
+      verdict: {type: string, enum: [fail], description: Only if setup is violated}
+      wns: {type: number}
+      groups:
+        type: array
+        description: The worst first
+        items:
+          type: object
+          properties: {name: {type: string}, wns: {type: number}}
+      worst_path:
+        type: object
+        properties:
+          startpoint: {type: string}
+          endpoint: {type: string}
+          slack: {type: number}
+          depth: {type: integer, description: The number of cells between its ends}
+          cells: *names
+      period_ns: {type: number, description: "Of the fastest clock in the worst mode, once all clocks have slowed down together until setup is met. Null if that does not help"}
   api_signoff_timing:
     summary: One verdict on every corner, mode and check, with what it covers
     details: A path that the constraints leave untimed makes it unknown. What the call or the constraints narrow is named in not_covered.
@@ -332,6 +356,7 @@ methods:
     long: true
     params:
       max_sec: {type: number, minimum: 0, maximum: 1000000, description: "When to stop searching and take the best so far. Measuring that result comes on top"}
+      dont_use: {type: array, items: {type: string}, description: "More cells to leave out, as glob patterns"}
     returns:
       before: &figures
         type: object

@@ -23,6 +23,7 @@ hacoo::include timing.tcl
 hacoo::include rules.tcl
 hacoo::include library_limits.tcl
 hacoo::include signoff.tcl
+hacoo::include explain.tcl
 hacoo::include describe.tcl
 hacoo::include power.tcl
 hacoo::include eco.tcl

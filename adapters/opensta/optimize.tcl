@@ -161,7 +161,15 @@ proc api_optimize {call} {
         set deadline [expr {[clock milliseconds] + 1000 * [dict get $call max_sec]}]
     }
     optimize::time_design
-    lassign [optimize::run $deadline] result plans
+    set restrictions $eco::restrictions
+    try {
+        foreach pattern [hacoo::value $call dont_use] {
+            dict set eco::restrictions set_dont_use $pattern 1
+        }
+        lassign [optimize::run $deadline] result plans
+    } finally {
+        set eco::restrictions $restrictions
+    }
     optimize::time_design
     hacoo::set_memo [binary encode base64 [zlib compress [encoding convertto utf-8 $plans] 1]]
     dict set result resize_only [expr {[llength $spef::files] > 0}]
