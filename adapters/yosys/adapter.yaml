@@ -7,6 +7,7 @@ version: {args: ["-V"], pattern: 'Yosys ([0-9][0-9.]*)'}
 checkpoint: fork
 take_over: {after: [api_read_liberty, api_load_design], files: {netlist.v: api_write_netlist}}
 reusable: true
+uses: [opensta]
 tested: real
 errors: ['^(.*:\d+(\.\d+-\d+\.\d+)?: )?ERROR: ']
 methods:
@@ -49,15 +50,22 @@ methods:
       file_count: {type: integer}
   api_run_synthesis:
     summary: Map the RTL to a netlist of library cells
-    details: Each run starts from the RTL. Every effort buffers wide fanouts; medium also restructures the logic, and high sizes cells.
+    details: Each run starts from the RTL. With sdc, modes or period_ns it seeks the least area that meets them, and OpenSTA picks among several netlists.
     effect: state
-    revision: 2
+    revision: 3
     long: true
     params:
-      effort: {type: string, enum: [low, medium, high], default: medium}
+      effort: {type: string, enum: [low, medium, high], default: medium, description: "With constraints, how many netlists to try. Without, medium restructures the logic and high also sizes cells"}
       flatten: {type: boolean, default: true, description: False keeps every module}
       sdc: {type: [string, array], items: {type: string}, file: read, description: "Constraints; the modules whose pins they name are kept"}
+      modes: {type: object, additionalProperties: {type: string}, file: read, description: "In place of sdc, an SDC file for each mode"}
+      sdc_env: {type: object, additionalProperties: {type: [string, number]}, description: What an SDC file finds in $::env}
+      period_ns: {type: number, minimum: 0.001, maximum: 1000000000, description: "In place of sdc, one clock, which constrains the ports too"}
+      clock_port: {type: string, description: With period_ns. Needed only if several ports reach the registers' clocks}
+      corners: {type: array, items: {type: string}, minItems: 1, description: "The PDK's corners to meet; by default all, or the one that was read"}
+      meet_timing: {type: boolean, default: true, description: False reads the constraints only for the names that they need}
       dont_use: {type: array, items: {type: string}, description: "Cells to leave out, as glob patterns"}
+      clock_gating: {type: boolean, description: Registers that share an enable get one of the library's clock gates}
     returns:
       top: {type: string}
       effort: {type: string}
@@ -70,6 +78,18 @@ methods:
       cell_types: {type: object, additionalProperties: {type: integer}}
       verdict: {type: string, enum: [unknown], description: "Only if a net is tied low because a macro switches its driver off"}
       reason: {type: string}
+      wns: {type: number, description: "With constraints, the worst setup slack in ns"}
+      tns: {type: number}
+      candidates:
+        type: array
+        description: With constraints, the netlists that were tried
+        items:
+          type: object
+          properties:
+            strategy: {type: string}
+            area: {type: number}
+            wns: {type: number}
+            chosen: {type: boolean}
       runs_total: {type: integer}
       warnings: {type: array, items: {type: string}, description: The first 10}
       warnings_total: {type: integer}

@@ -4,8 +4,9 @@
 hacoo::include $env(HACOO_LIB)/design_data.tcl
 
 namespace eval library {
-    # The files that were read.
+    # The files that were read, and the arguments of the calls that read them.
     variable paths {}
+    variable calls {}
     # By name: area, kind, has_model, and the pins in the order that the kind's user expects.
     variable cells {}
     # What the PDKs say of their cells, as options of hacoo-design.
@@ -48,19 +49,28 @@ proc library::write_models {} {
     link [view models]
 }
 
-# The cells that ordinary logic may use, for dfflibmap and abc. From here on `smallest` heeds the
-# patterns too.
-proc library::write_for_mapping {{patterns {}}} {
+# From here on ordinary logic may not use the cells that match these patterns.
+proc library::leave_out {patterns} {
     variable dont_use $patterns
     if {[view fault] ne ""} {
         error [view fault]
     }
+}
+
+# The cells that ordinary logic may use, for dfflibmap and abc.
+proc library::write_for_mapping {} {
     link [view mapping]
+}
+
+# The smallest gate of each function, with its usual delays, for `abc -genlib`.
+proc library::write_gates {} {
+    link [view gates]
 }
 
 # The name and pins of the smallest usable cell of a kind; empty if there is none. For tie0 and tie1
 # the pins are the output, and for buffer and inverter the input and the output. For latches and
-# three_state they are data, whether to invert it, enable, whether to invert it, and output.
+# three_state they are data, whether to invert it, enable, whether to invert it, and output. For
+# full_adder and clock_gate see src/design/yosys_gates.h.
 proc library::smallest {kind} {
     dict get [view smallest] $kind
 }
@@ -79,6 +89,11 @@ proc api_read_liberty {call} {
         if {$file ni $library::paths} {
             lappend library::paths $file
         }
+    }
+    set read [dict filter $call key pdk corner]
+    set read [expr {[dict exists $call path] ? [dict create path [lindex $files 0]] : $read}]
+    if {$read ni $library::calls} {
+        lappend library::calls $read
     }
     set library::cells [dict get $view cells]
     set library::options $options

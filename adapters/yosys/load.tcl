@@ -42,6 +42,7 @@ proc api_load_design {call} {
     set design::top $top
     set design::files [dict get $sources files]
     set design::effort ""
+    set sums::hints ""
     set design::runs 0
     hacoo::text "loaded $top"
     dict create top $top file_count [llength $design::files]

@@ -9,11 +9,11 @@ namespace eval synthesis {
     }
 }
 
-proc synthesis::sdc_patterns {call} {
+proc synthesis::sdc_files {call} {
     # One path, or a list of them.
     set sdc [hacoo::value $call sdc]
     set files [expr {[file isfile [hacoo::absolute $sdc]] ? [list $sdc] : $sdc}]
-    hierarchy::patterns [lmap file $files {hacoo::absolute $file}]
+    lmap file [concat $files [dict values [hacoo::value $call modes]]] {hacoo::absolute $file}
 }
 
 # From words to gates.
@@ -61,9 +61,33 @@ proc synthesis::map_enabled_cell {kind type ports} {
     yosys techmap {t:$not}
 }
 
-proc synthesis::map {effort dont_use} {
-    set liberty [library::write_for_mapping $dont_use]
-    yosys read_liberty -lib -nooverwrite [library::write]
+# A register with a synchronous reset takes the clock when it is reset too.
+proc synthesis::gate_clocks {} {
+    set test_pins [lassign [library::smallest clock_gate] cell clock enable output]
+    if {$cell eq ""} {
+        error "the library has no clock gate that synthesis may use; leave clock_gating out"
+    }
+    yosys setattr -unset init
+    yosys dfflegalize -cell {$_SDFFCE_????_} x {t:$_SDFFE_*}
+    yosys dffunmap -srst-only
+    yosys opt_merge
+    yosys opt_clean
+    yosys write_json clocks.json
+    if {![hacoo::design_data clock-gates clocks.json]} {
+        return
+    }
+    yosys design -reset
+    yosys read_json clocks.json
+    set tied [join [lmap pin $test_pins {string cat ", .${pin}(1'b0)"}] ""]
+    foreach {type inversion} {{$__clock_gate_P} "" {$__clock_gate_N} ~} {
+        design::replace_cells [list t:$type] "module \\$type (input C, E, output Y);
+            \\$cell _TECHMAP_REPLACE_ (.${clock}(C), .${enable}(${inversion}E), .${output}(Y)$tied);
+            endmodule"
+    }
+    yosys techmap {t:$not}
+}
+
+proc synthesis::map_storage {} {
     yosys setattr -unset init
     yosys dfflegalize -cell {$_DLATCH_P_} x {t:$_DLATCH*}
     map_enabled_cell latches {$_DLATCH_P_} {D E Q}
@@ -73,14 +97,29 @@ proc synthesis::map {effort dont_use} {
         error "the design has registers, and the libraries have no plain flip-flop that synthesis may\
                use; give all the standard-cell libraries of the corner, and check dont_use"
     }
-    yosys dfflibmap -liberty $liberty
-    hacoo::write_text map.abc [string map {; \n} [dict get $::synthesis::scripts $effort]]\n
+    yosys dfflibmap -liberty [library::write_for_mapping]
+}
+
+# Gives what ABC prints.
+proc synthesis::map_logic {script args} {
+    hacoo::write_text map.abc [string map {; \n} $script]\n
+    # With -nocleanup ABC works in this folder, not under a TMPDIR whose name it may not take.
+    yosys tee -o map.log abc -nocleanup {*}$args -script $::design::here/map.abc
+    hacoo::read_text map.log
+}
+
+proc synthesis::map_untimed {effort} {
+    map_storage
     # ABC buffers its inputs, the registers' outputs among them, only if told what drives them.
     set driver [lindex [library::smallest buffer] 0]
     hacoo::write_text map.constr [expr {$driver eq "" ? "" : "set_driving_cell $driver\n"}]
-    # With -nocleanup ABC works in this folder, not under a TMPDIR whose name it may not take.
-    yosys abc -nocleanup -liberty $liberty -constr $::design::here/map.constr \
-        -script $::design::here/map.abc
+    map_logic [dict get $::synthesis::scripts $effort] -liberty [library::write_for_mapping] \
+        -constr $::design::here/map.constr
+    finish
+    # This netlist goes to layout tools, which give each port a net of its own.
+    if {$driver ne ""} {
+        yosys insbuf -buf {*}[library::smallest buffer]
+    }
 }
 
 proc synthesis::describe_type {type} {
@@ -96,18 +135,18 @@ proc synthesis::describe_type {type} {
     }
 }
 
-# Replaces constants by tie cells, and the assignments between ports by buffers.
+# Replaces constants by tie cells. A net that is an output goes by that name alone.
 proc synthesis::finish {} {
     yosys setundef -zero
     yosys splitnets
+    set aliases {o:* %a x:* %d}
+    yosys setattr -unset keep {*}$aliases
+    yosys rename -hide {*}$aliases
     yosys opt_clean -purge
     foreach {kind option} {tie1 -hicell tie0 -locell} {
         if {[set tie [library::smallest $kind]] ne ""} {
             yosys hilomap $option {*}$tie
         }
-    }
-    if {[set buffer [library::smallest buffer]] ne ""} {
-        yosys insbuf -buf {*}$buffer
     }
     set left [dict filter [design::cell_types] key {$*}]
     if {[dict size $left]} {
@@ -117,30 +156,75 @@ proc synthesis::finish {} {
     }
 }
 
+# From the RTL to simple gates and named registers, in the current folder. Gives what lower::load
+# does.
+proc synthesis::prepare {call patterns is_timed} {
+    set kept [expr {[dict get $call flatten] ? [hierarchy::named $patterns] :
+                    [dict keys [dict remove $::hierarchy::modules $::design::top]]}]
+    set lowered [lower::load $kept [expr {$is_timed ? "words" : "lowered"}]]
+    foreach name [dict values [dict get $lowered names]] {
+        names::keep_registers $name $patterns
+    }
+    if {$is_timed} {
+        sums::cut
+    }
+    optimize
+    dict for {module name} [dict get $lowered names] {
+        names::give $module $name
+    }
+    if {[hacoo::value $call clock_gating 0]} {
+        gate_clocks
+    }
+    if {$is_timed} {
+        sums::note_surroundings
+    }
+    yosys read_liberty -lib -nooverwrite [library::write]
+    return $lowered
+}
+
+proc synthesis::is_timed {call} {
+    set given [dict keys [dict filter $call key sdc modes period_ns]]
+    if {[llength $given] > 1} {
+        hacoo::refuse "give only one of sdc, modes and period_ns"
+    }
+    set is_timed [expr {[llength $given] && [dict get $call meet_timing]}]
+    if {$is_timed && ![hacoo::used::is_installed opensta]} {
+        hacoo::refuse "synthesis to constraints needs OpenSTA, which was not found; install it, set\
+                       HACOO_OPENSTA_BIN, or give meet_timing false" BACKEND_ERROR
+    }
+    return $is_timed
+}
+
 proc api_run_synthesis {call} {
     design::require
     if {![llength $library::paths]} {
         hacoo::refuse "no library is read; call api_read_liberty first" BACKEND_ERROR
     }
     set effort [dict get $call effort]
-    hacoo::progress "optimizing $design::top"
-    set patterns [synthesis::sdc_patterns $call]
-    set lowered [lower::load [expr {[dict get $call flatten] ? [hierarchy::named $patterns] :
-                                    [dict keys [dict remove $hierarchy::modules $design::top]]}]]
-    set warnings [dict get $lowered warnings]
-    foreach name [dict values [dict get $lowered names]] {
-        names::keep_registers $name $patterns
-    }
-    synthesis::optimize
-    dict for {module name} [dict get $lowered names] {
-        names::give $module $name
-    }
-    hacoo::progress "mapping to the library"
+    set is_timed [synthesis::is_timed $call]
+    set patterns [hierarchy::patterns [synthesis::sdc_files $call]]
+    library::leave_out [hacoo::value $call dont_use]
+    set timing {}
     hacoo::with_scratch folder {
-        cd $folder
-        synthesis::map $effort [hacoo::value $call dont_use]
+        if {$is_timed} {
+            timer::start $call $folder
+        }
+        try {
+            cd $folder
+            hacoo::progress "optimizing $design::top"
+            set lowered [synthesis::prepare $call $patterns $is_timed]
+            hacoo::progress "mapping to the library"
+            if {$is_timed} {
+                set timing [search::run $effort]
+            } else {
+                synthesis::map_untimed $effort
+                set sums::hints ""
+            }
+        } finally {
+            timer::stop
+        }
     }
-    synthesis::finish
+    set warnings [dict get $lowered warnings]
     set design::effort $effort
     set qor [design::qor]
     if {[dict get $qor latches]} {
@@ -153,6 +237,6 @@ proc api_run_synthesis {call} {
         set qor [dict replace $qor verdict unknown reason [lindex [dict get $lowered tied] 0]]
         hacoo::text "unknown: [dict get $qor reason]"
     }
-    dict replace $qor effort $effort area [dict get $qor cell_area] runs_total [incr design::runs] \
+    dict replace $qor {*}$timing effort $effort area [dict get $qor cell_area] runs_total [incr design::runs] \
         warnings [lrange $warnings 0 9] warnings_total [llength $warnings]
 }

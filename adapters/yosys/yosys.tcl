@@ -16,6 +16,9 @@ hacoo::include faults.tcl
 hacoo::include lower.tcl
 hacoo::include unknowns.tcl
 hacoo::include names.tcl
+hacoo::include sums.tcl
+hacoo::include timer.tcl
+hacoo::include search.tcl
 hacoo::include synthesis.tcl
 hacoo::include equivalence.tcl
 
@@ -125,6 +128,7 @@ proc api_write_netlist {call} {
     set path [hacoo::absolute [dict get $call path]]
     # Writing sorts the design, and a replay, which skips this call, must reach the same state.
     hacoo::in_worker design::write_netlist $path
+    sums::write_hints $path
     hacoo::artifact netlist $path
     hacoo::text "wrote $path"
     dict create path $path top $design::top

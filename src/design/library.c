@@ -17,6 +17,15 @@ struct pin *cell_pin(const struct cell *cell, const char *name)
     return NULL;
 }
 
+bool arc_is_from(const struct arc *arc, const char *pin)
+{
+    size_t length = strlen(pin);
+    for (const char *at = arc->from; (at = strstr(at, pin)); at++)
+        if ((at == arc->from || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
 unsigned cell_count_pins(const struct cell *cell, enum direction direction)
 {
     unsigned count = 0;

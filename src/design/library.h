@@ -126,6 +126,7 @@ void library_write(struct buf *out, const struct library *library);
 
 struct cell *library_cell(const struct library *library, const char *name);
 struct pin *cell_pin(const struct cell *cell, const char *name);
+bool arc_is_from(const struct arc *arc, const char *pin);
 unsigned cell_count_pins(const struct cell *cell, enum direction direction);
 /* Whether the cell has a group of that name, such as "ff". */
 bool cell_has_group(const struct cell *cell, const char *name);

@@ -22,3 +22,8 @@ json_t *rtl_prepare(json_t *design);
  * some output 0 or 1 and the netlist does not. Its registers start in reset. The comparators of
  * `case` items must have the attribute `is_case_item`. `has_x` says that the RTL writes an x. */
 json_t *rtl_compare_with_simulator(json_t *design, const char *top, bool has_x);
+
+/* In a design of simple gates, puts a `$__clock_gate_P` or `_N` cell (pins C, E and Y; the letter
+ * is the level of E that lets the clock pass) in the place of the enable of each large enough group
+ * of registers. Gives how many. */
+size_t rtl_gate_clocks(json_t *design);

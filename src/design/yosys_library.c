@@ -212,11 +212,9 @@ static void write_arcs(struct buf *out, json_t *templates, const struct cell *ce
 
 static bool has_arc_from(const struct pin *output, const char *input)
 {
-    size_t length = strlen(input);
     for (const struct arc *arc = output->arcs; arc; arc = arc->next)
-        for (const char *at = arc->from; (at = strstr(at, input)); at++)
-            if ((at == arc->from || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-                return true;
+        if (arc_is_from(arc, input))
+            return true;
     return false;
 }
 

@@ -60,13 +60,16 @@ static const struct {
     const char *name, *usage;
     json_t *(*run)(const struct request *request, struct error *err);
 } commands[] = {
+    {"adders", "DESIGN SUMS DEPTH FULL_ADDERS TREES GATES", command_adders},
     {"check", "[LIBERTY...] [CORNER LIBERTY...]...", command_check},
+    {"clock-gates", "FILE", command_clock_gates},
     {"copy", "LIBERTY...", command_copy},
     {"drive", "LIBERTY...", command_drive},
     {"flatten", "LIBERTY...", command_flatten},
     {"gates", "TOP", command_gates},
     {"insert-scan", "LIBERTY...", command_insert_scan},
     {"equivalence", "LIBERTY...", command_equivalence},
+    {"inverter-delay", "LIBERTY...", command_inverter_delay},
     {"json", "FILE", command_json},
     {"kit", "PATH", command_kit},
     {"limits", "FOLDER LIBERTY...", command_limits},
@@ -75,6 +78,7 @@ static const struct {
     {"rtl", "FILE", command_rtl},
     {"slang-tree", "LOG", command_slang_tree},
     {"spef", "FILE", command_spef},
+    {"sums", "DESIGN SUMS", command_sums},
     {"test-bench", "LIBERTY...", command_test_bench},
     {"timer", "FOLDER LIBERTY...", command_timer},
     {"trace-scan", "LIBERTY...", command_trace_scan},

@@ -20,19 +20,23 @@ bool request_read_library(const struct request *request, size_t first, struct li
 bool request_read_netlist(const struct request *request, const struct library *library,
                           struct netlist *netlist, struct error *err);
 
+json_t *command_adders(const struct request *request, struct error *err);
 json_t *command_check(const struct request *request, struct error *err);
+json_t *command_clock_gates(const struct request *request, struct error *err);
 json_t *command_copy(const struct request *request, struct error *err);
 json_t *command_drive(const struct request *request, struct error *err);
 json_t *command_flatten(const struct request *request, struct error *err);
 json_t *command_gates(const struct request *request, struct error *err);
 json_t *command_insert_scan(const struct request *request, struct error *err);
 json_t *command_equivalence(const struct request *request, struct error *err);
+json_t *command_inverter_delay(const struct request *request, struct error *err);
 json_t *command_kit(const struct request *request, struct error *err);
 json_t *command_limits(const struct request *request, struct error *err);
 json_t *command_optimize(const struct request *request, struct error *err);
 json_t *command_patterns(const struct request *request, struct error *err);
 json_t *command_rtl(const struct request *request, struct error *err);
 json_t *command_spef(const struct request *request, struct error *err);
+json_t *command_sums(const struct request *request, struct error *err);
 json_t *command_test_bench(const struct request *request, struct error *err);
 json_t *command_timer(const struct request *request, struct error *err);
 json_t *command_trace_scan(const struct request *request, struct error *err);

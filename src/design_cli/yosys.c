@@ -1,4 +1,5 @@
 /* Writes the libraries that the Yosys adapter needs, and tells it about the cells. */
+#include "design/yosys_gates.h"
 #include "design/yosys_library.h"
 #include "design_cli/program.h"
 #include "design_cli/store.h"
@@ -45,6 +46,8 @@ static void add_cells(json_t *result, const struct cell_rules *rules)
             json_array_insert_new(choice, 0, json_string(cell->name));
         json_put(smallest, role_names[role], choice);
     }
+    json_put(smallest, "full_adder", yosys_full_adder(rules));
+    json_put(smallest, "clock_gate", yosys_clock_gate(rules));
     AUTO_ERROR(fault);
     json_put_text(result, "fault", cell_rules_check(rules, &fault) ? "" : fault.message);
     json_put(result, "cells", cells);
@@ -69,6 +72,9 @@ json_t *command_yosys(const struct request *request, struct error *err)
         return NULL;
     yosys_write_models(&text, &library);
     if (!store_library(result, folder, "models", &text, err))
+        return NULL;
+    yosys_write_gates(&text, &rules);
+    if (!store_library(result, folder, "gates", &text, err))
         return NULL;
     yosys_write_mapping(&text, &rules);
     return store_library(result, folder, "mapping", &text, err) ? TAKE(result) : NULL;

@@ -5,9 +5,11 @@ takes:
   read_cells: read_cells
   load_rtl: load_rtl
   write_netlist: write_netlist
-  # Expressions: Liberty files in place of the kit's, and whether the manifest names the netlist.
+  # Expressions: Liberty files in place of the kit's, whether the manifest names the netlist, and
+  # whether synthesis is to meet the constraints with the least area, which leaves no margin.
   libs: "null"
   is_final: "false"
+  is_timed: "false"
 params:
   design_path: {type: array, items: {type: string}, required_without: filelist, file: read, description: The RTL}
   filelist: {type: string, file: list, description: "A list of the sources, with -f, -y, +incdir+ and +define+"}
@@ -17,6 +19,7 @@ params:
   effort: {type: string, enum: [low, medium, high], default: medium}
   flatten: {type: boolean, description: False keeps the modules}
   dont_use: {type: array, items: {type: string}, description: Patterns of cells that synthesis must not use}
+  clock_gating: {type: boolean, description: Registers that share an enable get a clock gate}
 
 stage:
   - name: $(read_cells)
@@ -39,7 +42,18 @@ stage:
       parameters: ${parameters}
   - name: synthesize
     call: api_run_synthesis
-    args: {effort: "${effort}", flatten: "${flatten}", dont_use: "${dont_use}", sdc: "${sdc or modes.*}"}
+    args:
+      effort: ${effort}
+      flatten: ${flatten}
+      dont_use: ${dont_use}
+      clock_gating: ${clock_gating}
+      sdc: ${sdc}
+      modes: ${modes}
+      meet_timing: ${$(is_timed)}
+      period_ns: ${$(is_timed) and clock_period_ns or null}
+      clock_port: ${$(is_timed) and clock_port or null}
+      sdc_env: ${$(is_timed) and sdc_env or null}
+      corners: ${$(is_timed) and corners or null}
   - name: $(write_netlist)
     call: api_write_netlist
     args: {path: $(netlist)}
