@@ -11,7 +11,7 @@ CURRENT := HACOO_YOSYS_BIN="$(CURDIR)/.venv/current/bin/yosys" \
 	HACOO_VERILATOR_BIN="$(CURDIR)/.venv/current/bin/verilator"
 CURRENT_TESTS := $(wildcard $(foreach name,yosys_* checkers_designs checkers_mutation dft eco flow_templates \
 	equivalence flow_inputs kits known_answers liberty report_tools reuse signoff,tests/e2e/test_$(name).py) \
-	$(foreach name,assertions checkers differential real_designs real_kits,tests/interop/test_$(name).py))
+	$(foreach name,assertions checkers checkers_systemverilog differential real_designs real_kits,tests/interop/test_$(name).py))
 
 .PHONY: all install deb demo signoff example-baseline benchmark test test-current check sanitize lint format interop bench fuzz soak sabotage docs clean
 

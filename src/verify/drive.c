@@ -68,9 +68,9 @@ static void *watch_clock(void *context)
 
 static bool with_lock(struct supervisor *supervisor, bool (*ask)(struct supervisor *supervisor))
 {
-    pthread_mutex_lock(&supervisor->lock);
+    supervisor_take_turn(supervisor);
     bool answer = ask(supervisor);
-    pthread_mutex_unlock(&supervisor->lock);
+    supervisor_end_turn(supervisor);
     return answer;
 }
 
@@ -126,6 +126,8 @@ static void take_turns(struct drive *drive, const struct backend *backend, void 
         error_clear(&drive->err);
         record_count(supervisor->record, "turns", 1);
         failed = backend->turn(agent, prompt, &drive->err) ? 0 : failed + 1;
+        record_set(supervisor->record,
+                   json_make("{so}", "stop_detail", json_from_text(drive->err.message)));
     }
 }
 
@@ -160,13 +162,16 @@ static void work(struct drive *drive, const struct backend *backend, struct back
 static json_t *conclude(struct drive *drive)
 {
     struct supervisor *supervisor = drive->supervisor;
-    bool is_done = stage_confirm_all(supervisor);
+    supervisor->has_ended = true;
+    bool is_done = with_lock(supervisor, stage_confirm_all);
     const char *reason = is_done ? "completed" : drive->stop_reason ?: "changed_after_completion";
     const json_t *last = json_get(supervisor->state, "last_check");
+    const json_t *stage =
+        is_done ? NULL : supervisor_progress(supervisor, supervisor_stage(supervisor));
     const char *detail = is_done ? NULL
                          : drive->err.message
                              ? drive->err.message
-                             : json_get_text_or(last, "error", json_get_text(last, "message"));
+                             : json_get_text_or(last, "error", json_get_text(stage, "reason"));
     AUTO_JSON json_t *so_far = record_manifest(supervisor->record);
     double now = clock_wall();
     record_set(supervisor->record,

@@ -21,7 +21,8 @@ static const char blank_manifest[] =
 
 /* What holds until a back end says how it confines its agent. */
 static const char each_start[] =
-    "{status: running, stop_reason: null, time_end: null, duration_sec: null, is_agent_exit: false,"
+    "{status: running, stop_reason: null, stop_detail: null, progress: null,"
+    " time_end: null, duration_sec: null, is_agent_exit: false,"
     " codex_failure_reason: null, sandbox_mode: none, network_access: unrestricted,"
     " policy_enforcement: hashes_only, veriagent_policy: enforced, policy_warnings: []}";
 

@@ -94,8 +94,10 @@ static bool check_calls(struct supervisor *self, const struct mission_stage *sta
         json_make("{ss s{so sO so}}", "method", "api_flow_start", "arguments", "template",
                   json_from_text(mission->config), "workdir", json_array_get(mission->writable, 0),
                   "definition", mission_flow_of(mission, stage));
+    supervisor_begin_work(self, "the stage's calls", &(struct checker_context){0});
     AUTO_JSON json_t *run = client_data_of(
         client_follow(self->client, request, keeps_going, &self->cancelled, err), err);
+    supervisor_end_work(self);
     if (!run || json_get(run, "error"))
         return FAIL(err, E_BACKEND_ERROR, "The stage's calls did not get through: %s",
                     run ? json_get_text(run, "error") : err->message);
@@ -113,11 +115,14 @@ static bool check_calls(struct supervisor *self, const struct mission_stage *sta
     return false;
 }
 
-static bool run_checkers(const struct mission_stage *stage, const struct check *check,
-                         json_t *outcome)
+static bool run_checkers(struct supervisor *self, const struct mission_stage *stage,
+                         const struct check *check, json_t *outcome)
 {
     JSON_EACH(entry, json_get(stage->spec, "checker")) {
-        AUTO_JSON json_t *result = checker_run(stage->checkers[entry_index], check->context);
+        struct checker_context context = *check->context;
+        supervisor_begin_work(self, json_get_text(entry, "clss"), &context);
+        AUTO_JSON json_t *result = checker_run(stage->checkers[entry_index], &context);
+        supervisor_end_work(self);
         enum verdict verdict = verdict_of(result);
         json_array_append_new(
             json_get(outcome, "check_info"),
@@ -125,7 +130,9 @@ static bool run_checkers(const struct mission_stage *stage, const struct check *
                       json_get_text_or(entry, "name", json_get_text(entry, "clss")), "verdict",
                       verdict_name(verdict), "last_msg", json_get(result, "message"), "metrics",
                       json_get(result, "metrics")));
-        json_copy_members(outcome, result, "survivors", NULL);
+        json_copy_members(outcome, result, "survivors", "check_points", NULL);
+        json_array_extend(json_get(outcome, "waived"), json_get(result, "waived"));
+        json_array_extend(json_get(outcome, "waivable"), json_get(result, "waivable"));
         json_array_extend(json_get(outcome, "bugs"), json_get(result, "bugs"));
         if (json_get_flag(result, "needs_human_check"))
             json_put(outcome, "needs_human_check", json_true());
@@ -144,19 +151,34 @@ json_t *stage_check(struct supervisor *self, const struct mission_stage *stage,
     AUTO_ERROR(err);
     AUTO_CHECK(check, &context, NULL);
     json_t *outcome =
-        json_make("{sb s[] sb s[]}", "check_pass", false, "check_info", "needs_human_check",
-                  json_get_flag(stage->spec, "need_human_check"), "bugs");
+        json_make("{sb s[] sb s[] s[] s[]}", "check_pass", false, "check_info", "needs_human_check",
+                  json_get_flag(stage->spec, "need_human_check"), "bugs", "waived", "waivable");
+    waiving_refresh(self);
     bool was_read =
         context.unattended || json_get_flag(supervisor_progress(self, stage), "completed");
     bool passed = check_inputs(self, &check) && (was_read || check_reading(self, stage, &check)) &&
                   (!stages_is_scripted(stage->spec) || check_calls(self, stage, &check, &err)) &&
                   check_outputs(self->mission, stage, &check) &&
-                  run_checkers(stage, &check, outcome) && check_inputs(self, &check) &&
+                  run_checkers(self, stage, &check, outcome) && check_inputs(self, &check) &&
                   check_pass(&check, "The checks pass.");
     json_put(outcome, "check_pass", json_boolean(passed));
     AUTO_JSON json_t *result = check_finish(&check, passed, &err);
     json_copy_members(outcome, result, "verdict", "message", NULL);
     return outcome;
+}
+
+void stage_summarize(json_t *summary, const json_t *outcome)
+{
+    json_t *metrics = json_object(), *reason = json_get(outcome, "message");
+    JSON_EACH(info, json_get(outcome, "check_info")) {
+        json_object_update(metrics, json_get(info, "metrics"));
+        reason = verdict_of(info) == VERDICT_PASS ? reason : json_get(info, "last_msg");
+    }
+    json_put(summary, "metrics", metrics);
+    json_put(summary, "reason", json_get_flag(outcome, "check_pass") ? NULL : json_incref(reason));
+    json_object_del(summary, "survivors");
+    json_object_del(summary, "check_points");
+    json_copy_members(summary, outcome, "verdict", "survivors", "waived", "check_points", NULL);
 }
 
 json_t *stage_check_all(struct supervisor *self)
@@ -170,9 +192,14 @@ json_t *stage_check_all(struct supervisor *self)
             continue;
         struct checker_context context = supervisor_context(self, stage);
         context.completing = true;
+        supervisor_take_turn(self);
         json_object_update_new(entry, stage_check(self, stage, context));
+        supervisor_end_turn(self);
+        json_object_del(entry, "waivable");
         all_pass = all_pass && json_get_flag(entry, "check_pass") &&
                    json_array_size(json_get(entry, "bugs")) == 0;
     }
-    return json_make("{sb so}", "pass", all_pass, "stages", stages);
+    json_t *report = json_make("{sb so}", "pass", all_pass, "stages", stages);
+    supervisor_record_checks(self, report);
+    return report;
 }

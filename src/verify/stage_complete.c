@@ -11,15 +11,15 @@ static json_t *check_and_note(struct supervisor *self, const struct mission_stag
     struct checker_context context = supervisor_context(self, stage);
     context.call_args = arguments;
     context.completing = completing;
-    json_t *outcome = stage_check(self, stage, context), *metrics = json_object();
-    json_t *progress = supervisor_progress(self, stage);
-    JSON_EACH(info, json_get(outcome, "check_info"))
-        json_object_update(metrics, json_get(info, "metrics"));
-    json_put(progress, "metrics", metrics);
-    json_copy_members(progress, outcome, "verdict", "bugs", NULL);
-    /* These are for the manifest; the agent has them in the checker's message. */
-    json_put(progress, "survivors", json_incref(json_get(outcome, "survivors")));
-    json_object_del(outcome, "survivors");
+    json_t *outcome = stage_check(self, stage, context),
+           *progress = supervisor_progress(self, stage);
+    stage_summarize(progress, outcome);
+    json_copy_members(progress, outcome, "bugs", "waivable", NULL);
+    /* The agent has these in the checkers' messages. */
+    for (const char *const *key =
+             (const char *[]){"survivors", "waived", "waivable", "check_points", NULL};
+         *key; key++)
+        json_object_del(outcome, *key);
     if (!json_get_flag(outcome, "check_pass"))
         json_put(progress, "fail_count",
                  json_integer(json_get_integer(progress, "fail_count", 0) + 1));
@@ -78,7 +78,7 @@ bool stage_awaits_person(struct supervisor *self)
     const struct mission_stage *stage = supervisor_stage(self);
     const json_t *approval = stage ? json_get(supervisor_progress(self, stage), "approval") : NULL;
     if (!str_eq(json_get_text(approval, "status"), "pending"))
-        return false;
+        return stage && waiving_refresh(self);
     json_t *now =
         client_call(self->client, "api_approval_status", NULL,
                     json_make("{sO}", "approval_id", json_get(approval, "approval_id")), &err);
@@ -197,6 +197,8 @@ json_t *stage_try(struct supervisor *self, const json_t *arguments, bool complet
     if (completing && !json_get(outcome, "complete"))
         json_put(outcome, "complete", json_false());
     json_object_set(self->state, "last_check", outcome);
+    if (json_get(outcome, "error") && stage == supervisor_stage(self))
+        json_object_set(supervisor_progress(self, stage), "reason", json_get(outcome, "error"));
     json_put(self->state, "outputs", snapshot_outputs(self->mission));
     count_repeats(self, outcome);
     supervisor_save(self);

@@ -1,5 +1,6 @@
 #include "verify/supervisor.h"
 
+#include "base/clock.h"
 #include "base/config.h"
 #include "base/digest.h"
 #include "base/fs.h"
@@ -11,6 +12,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+#define REPORT_EVERY_SEC 2
 
 json_t *supervisor_progress(const struct supervisor *self, const struct mission_stage *stage)
 {
@@ -45,8 +48,59 @@ struct checker_context supervisor_context(const struct supervisor *self,
         .human_message = str_eq(json_get_text(approval, "status"), "approved")
                              ? json_get_text_or(approval, "message", "")
                              : NULL,
+        .waivers = self->waivers,
         .cancelled = &self->cancelled,
     };
+}
+
+void supervisor_take_turn(struct supervisor *self)
+{
+    pthread_mutex_lock(&self->turn);
+    pthread_mutex_lock(&self->lock);
+}
+
+void supervisor_end_turn(struct supervisor *self)
+{
+    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->turn);
+}
+
+static void note_progress(void *listener, const char *text)
+{
+    struct supervisor *self = listener;
+    pthread_mutex_lock(&self->lock);
+    json_put_text(self->running, "progress", text);
+    if (clock_steady() - self->reported_at >= REPORT_EVERY_SEC) {
+        self->reported_at = clock_steady();
+        AUTO_JSON json_t *line = json_format("%s: %s", json_get_text(self->running, "name"), text);
+        if (isatty(STDERR_FILENO))
+            fprintf(stderr, "%s\n", json_string_value(line));
+        if (self->record) {
+            record_set(self->record, json_make("{sO}", "progress", line));
+            record_flush(self->record);
+        }
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+void supervisor_begin_work(struct supervisor *self, const char *name,
+                           struct checker_context *context)
+{
+    self->running = json_make("{ss sf so}", "name", name, "since", clock_steady(), "files_read",
+                              json_copy(json_get(self->state, "files_read")));
+    self->reported_at = clock_steady();
+    context->files_read = json_get(self->running, "files_read");
+    context->progress = note_progress;
+    context->listener = self;
+    pthread_mutex_unlock(&self->lock);
+}
+
+void supervisor_end_work(struct supervisor *self)
+{
+    pthread_mutex_lock(&self->lock);
+    json_decref(TAKE(self->running));
+    if (self->record)
+        record_set(self->record, json_make("{sn}", "progress"));
 }
 
 static json_t *summary_of(const struct supervisor *self)
@@ -63,10 +117,10 @@ static json_t *summary_of(const struct supervisor *self)
             json_make("{ss ss ss}", "name", stage->name, "section", stage->section, "status",
                       stage->skipped     ? "not_run"
                       : completed        ? "ok"
-                      : stage == present ? "running"
+                      : stage == present ? (self->has_ended ? "failed" : "running")
                                          : "waiting");
-        json_copy_members(entry, progress, "verdict", "fail_count", "journal", "metrics", NULL);
-        json_object_set(entry, "survivors", json_get(progress, "survivors"));
+        json_copy_members(entry, progress, "verdict", "fail_count", "journal", "metrics", "reason",
+                          "survivors", "waived", "check_points", NULL);
         json_object_set(entry, "approval_id",
                         json_get(json_get(progress, "approval"), "approval_id"));
         json_array_append_new(stages, entry);
@@ -161,7 +215,7 @@ static bool load_state(struct supervisor *self, struct error *err)
 
 static bool take_workspace(struct supervisor *self, struct error *err)
 {
-    AUTO_FREE char *path = xasprintf("%s.lock", self->folder);
+    AUTO_FREE char *path = xasprintf("%s.lock", self->run_folder);
     self->lock_file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     return (self->lock_file >= 0 && flock(self->lock_file, LOCK_EX | LOCK_NB) == 0) ||
            FAIL(err, E_DENIED, "another run is at work in %s; give each its own workspace",
@@ -232,7 +286,11 @@ bool supervisor_open(struct supervisor *self, const struct mission *mission, boo
     AUTO_FREE char *runs = config_in_home("verify"), *once = random_id("check-", 16);
     *self = (struct supervisor){
         .mission = mission,
+        .run_folder = fs_join(runs, digest_of_text(mission->workspace).hex),
         .folder = fs_join(runs, only_checks ? once : digest_of_text(mission->workspace).hex),
+        .turn = PTHREAD_MUTEX_INITIALIZER,
+        .variables = json_object(),
+        .waivers = json_object(),
         .lock_file = -1,
         .offers_file_tools = !json_get_flag(mission->options, "mcp-server-no-file-tools"),
         .logs_tool_calls = true,
@@ -256,6 +314,49 @@ bool supervisor_open(struct supervisor *self, const struct mission *mission, boo
     return (self->record = record_open(mission, self->folder, err));
 }
 
+/* The manifest of a run stays that run's, and only gains the member `check_only`. */
+void supervisor_record_checks(struct supervisor *self, const json_t *report)
+{
+    AUTO_ERROR(err);
+    if (!take_workspace(self, &err) || !fs_make_folders(self->run_folder, 0700, &err))
+        return;
+    AUTO_FREE char *state = fs_join(self->run_folder, "state.json");
+    json_t *stages = json_array(), *bugs = json_array();
+    enum verdict verdict = VERDICT_PASS;
+    int passed = 0, skipped = 0;
+    JSON_EACH(stage, json_get(report, "stages")) {
+        bool is_skipped = json_get_flag(stage, "skipped"),
+             passes = json_get_flag(stage, "check_pass");
+        json_t *entry = json_make("{sO ss}", "name", json_get(stage, "name"), "status",
+                                  is_skipped ? "not_run"
+                                  : passes   ? "ok"
+                                             : "failed");
+        json_array_append_new(stages, entry);
+        passed += passes;
+        skipped += is_skipped;
+        if (is_skipped)
+            continue;
+        stage_summarize(entry, stage);
+        json_array_extend(bugs, json_get(stage, "bugs"));
+        verdict = verdict_worse(verdict, json_array_size(bugs) ? VERDICT_FAIL : verdict_of(stage));
+    }
+    AUTO_JSON json_t *summary =
+        json_make("{ss ss ss sf sI si si so so so}", "status", "success", "stop_reason",
+                  "check_only", "verdict", verdict_name(verdict), "time_end", clock_wall(),
+                  "stages_total", (json_int_t)json_array_size(stages), "stages_passed", passed,
+                  "stages_skipped", skipped, "bugs", bugs, "stages", stages, "inputs_hash",
+                  snapshot_digest(json_get(self->state, "inputs")));
+    struct record *record = record_open(self->mission, self->run_folder, &err);
+    if (!record)
+        return;
+    AUTO_FREE char *own_copy = fs_join(self->run_folder, "manifest.json");
+    json_t *of_run = fs_exists(state) ? json_load_file(own_copy, 0, NULL) : NULL;
+    record_set(record, of_run ?: json_incref(summary));
+    record_set(record, json_make("{sO}", "check_only", summary));
+    record_flush(record);
+    record_close(record);
+}
+
 void supervisor_close(struct supervisor *self)
 {
     if (self->folder && str_starts(basename(self->folder), "check-"))
@@ -264,6 +365,9 @@ void supervisor_close(struct supervisor *self)
     client_free(self->client);
     json_decref(self->state);
     json_decref(self->own_tools);
+    json_decref(self->variables);
+    json_decref(self->waivers);
     free(self->folder);
+    free(self->run_folder);
     mem_cleanup_close(&self->lock_file);
 }

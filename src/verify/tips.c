@@ -1,6 +1,7 @@
 /* What the agent is told of its role, its stage and the run. */
 #include "verify/supervisor.h"
 
+#include "base/clock.h"
 #include "base/str.h"
 #include "verify/checkers/files.h"
 #include "verify/settings.h"
@@ -40,9 +41,14 @@ static json_t *reading_state(const struct supervisor *self, const json_t *paths)
 static json_t *task_of(struct supervisor *self, const struct mission_stage *stage)
 {
     struct checker_context context = supervisor_context(self, stage);
-    AUTO_JSON json_t *variables = json_object();
-    for (size_t i = 0; stage == supervisor_stage(self) && i < stage->checker_count; i++)
-        json_object_update_new(variables, checker_variables(stage->checkers[i], &context));
+    AUTO_JSON json_t *variables =
+        stage == supervisor_stage(self) ? json_incref(self->variables) : json_object();
+    /* Checkers are called one at a time, so during a check the last values must do. */
+    if (stage == supervisor_stage(self) && !self->running) {
+        json_object_clear(variables);
+        for (size_t i = 0; i < stage->checker_count; i++)
+            json_object_update_new(variables, checker_variables(stage->checkers[i], &context));
+    }
     AUTO_JSON json_t *references = files_matching(&(struct check){.context = &context},
                                                   json_get(stage->spec, "reference_files"));
     JSON_EACH(name, json_get(stage->spec, "skill_list"))
@@ -110,5 +116,11 @@ json_t *tips_status(struct supervisor *self, bool in_detail)
         json_array_append_new(stages, describe(self, stage, in_detail));
     json_put(status, "stage_list", stages);
     json_put(status, "last_check_result", json_incref(json_get(self->state, "last_check")));
+    if (self->running)
+        json_put(
+            status, "running_check",
+            json_make("{sO sO? sI}", "name", json_get(self->running, "name"), "progress",
+                      json_get(self->running, "progress"), "seconds",
+                      (json_int_t)(clock_steady() - json_get_number(self->running, "since", 0))));
     return status;
 }

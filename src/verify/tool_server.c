@@ -1,6 +1,7 @@
 #include "verify/tool_server.h"
 
 #include "base/digest.h"
+#include "base/fs.h"
 #include "base/str.h"
 #include "wire/mcp.h"
 #include "wire/socket.h"
@@ -8,10 +9,11 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <sys/eventfd.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #define MAX_BODY_BYTES (16 << 20)
+#define MAX_OPEN_CALLS 64
 #define MAX_HEADER_BYTES (64 << 10)
 /* For the last answer to leave. */
 #define LINGER_MICROSECONDS 20000
@@ -21,7 +23,21 @@ struct tool_server {
     char *url, *token;
     struct event_base *base;
     struct evhttp *http;
-    struct event *stopper;
+    struct event *waker;
+    int ended[2]; /* a pipe of calls that have their reply; NULL asks the loop to stop */
+    size_t open_calls;
+    bool is_stopping;
+    pthread_t thread;
+};
+
+/* Each has a thread of its own, so that a long check holds up no other. Only the loop's thread
+ * touches `post`, which libevent keeps until it is answered, even if the client has gone. */
+struct call {
+    struct tool_server *server;
+    struct evhttp_request *post;
+    json_t *message;
+    struct mcp_request request;
+    struct mcp_answer reply;
     pthread_t thread;
 };
 
@@ -69,8 +85,11 @@ static bool shows_token(const char *text, const char *prefix, const char *token)
            str_eq(digest_of_text(text + strlen(prefix)).hex, digest_of_text(token).hex);
 }
 
-static struct mcp_answer respond(struct tool_server *server, struct evhttp_request *post)
+/* Gives the refusal, or one with no status if the request is good. */
+static struct mcp_answer admit(struct call *call)
 {
+    const struct tool_server *server = call->server;
+    struct evhttp_request *post = call->post;
     const struct mcp_request unread = {0};
     const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(post));
     if (!shows_token(query, "token=", server->token) &&
@@ -83,34 +102,75 @@ static struct mcp_answer respond(struct tool_server *server, struct evhttp_reque
         return (struct mcp_answer){NULL, 405};
     AUTO_ERROR(err);
     struct evbuffer *body = evhttp_request_get_input_buffer(post);
-    AUTO_JSON json_t *message =
+    json_t *message = call->message =
         json_parse((const char *)evbuffer_pullup(body, -1) ?: "", evbuffer_get_length(body), &err);
     if (!message)
         return mcp_error(&unread, MCP_PARSE_ERROR, "%s", err.message);
     const struct mcp_headers headers = {header(post, "MCP-Protocol-Version"),
                                         header(post, "Mcp-Method"), header(post, "Mcp-Name")};
-    struct mcp_request request;
     struct mcp_answer refusal;
-    return mcp_read(message, &headers, &request, &refusal) ? answer(server->supervisor, &request)
-                                                           : refusal;
+    if (!mcp_read(message, &headers, &call->request, &refusal))
+        return refusal;
+    return (struct mcp_answer){
+        NULL, server->is_stopping || server->open_calls == MAX_OPEN_CALLS ? 503 : 0};
+}
+
+static void send_reply(struct call *call)
+{
+    AUTO_JSON json_t *message = call->reply.message;
+    AUTO_FREE char *text = message ? json_text(message) : NULL;
+    if (text) {
+        evhttp_add_header(evhttp_request_get_output_headers(call->post), "Content-Type",
+                          "application/json");
+        evbuffer_add(evhttp_request_get_output_buffer(call->post), text, strlen(text));
+    }
+    evhttp_send_reply(call->post, call->reply.status, NULL, NULL);
+    json_decref(call->message);
+    free(call);
+}
+
+static void wake(const struct tool_server *server, const struct call *call)
+{
+    if (!fs_write_all(server->ended[1], &call, sizeof call))
+        abort();
+}
+
+static void *run_call(void *context)
+{
+    struct call *call = context;
+    call->reply = answer(call->server->supervisor, &call->request);
+    wake(call->server, call);
+    return NULL;
 }
 
 static void serve(struct evhttp_request *post, void *context)
 {
-    struct mcp_answer reply = respond(context, post);
-    AUTO_JSON json_t *message = reply.message;
-    AUTO_FREE char *text = message ? json_text(message) : NULL;
-    if (text) {
-        evhttp_add_header(evhttp_request_get_output_headers(post), "Content-Type",
-                          "application/json");
-        evbuffer_add(evhttp_request_get_output_buffer(post), text, strlen(text));
+    struct call *call = NEW(struct call);
+    *call = (struct call){context, post};
+    call->reply = admit(call);
+    if (call->reply.status) {
+        send_reply(call);
+        return;
     }
-    evhttp_send_reply(post, reply.status, NULL, NULL);
+    call->server->open_calls++;
+    if (pthread_create(&call->thread, NULL, run_call, call) != 0)
+        abort();
 }
 
-static void stop_soon(UNUSED int fd, UNUSED short events, void *base)
+static void take_ended(int fd, UNUSED short events, void *context)
 {
-    event_base_loopexit(base, &(struct timeval){0, LINGER_MICROSECONDS});
+    struct tool_server *server = context;
+    struct call *call;
+    if (read(fd, &call, sizeof call) != sizeof call)
+        return;
+    server->is_stopping |= !call;
+    if (call) {
+        pthread_join(call->thread, NULL);
+        server->open_calls--;
+        send_reply(call);
+    }
+    if (server->is_stopping && !server->open_calls)
+        event_base_loopexit(server->base, &(struct timeval){0, LINGER_MICROSECONDS});
 }
 
 static void *run_loop(void *base)
@@ -135,9 +195,11 @@ struct tool_server *tool_server_start(struct supervisor *supervisor, int port, s
     evhttp_set_max_headers_size(server->http, MAX_HEADER_BYTES);
     evhttp_set_cb(server->http, "/mcp", serve, server);
     evhttp_accept_socket(server->http, fd);
-    server->stopper = mem_check(
-        event_new(server->base, eventfd(0, EFD_CLOEXEC), EV_READ, stop_soon, server->base));
-    if (event_add(server->stopper, NULL) != 0 ||
+    if (pipe2(server->ended, O_CLOEXEC) != 0)
+        abort();
+    server->waker = mem_check(
+        event_new(server->base, server->ended[0], EV_READ | EV_PERSIST, take_ended, server));
+    if (event_add(server->waker, NULL) != 0 ||
         pthread_create(&server->thread, NULL, run_loop, server->base) != 0)
         abort();
     return server;
@@ -152,10 +214,11 @@ void tool_server_stop(struct tool_server *server)
 {
     if (!server)
         return;
-    AUTO_CLOSE int wake = event_get_fd(server->stopper);
-    eventfd_write(wake, 1);
+    wake(server, NULL);
     pthread_join(server->thread, NULL);
-    event_free(server->stopper);
+    event_free(server->waker);
+    close(server->ended[0]);
+    close(server->ended[1]);
     evhttp_free(server->http);
     event_base_free(server->base);
     free(server->url);

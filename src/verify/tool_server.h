@@ -10,5 +10,5 @@ struct tool_server;
 struct tool_server *tool_server_start(struct supervisor *supervisor, int port, struct error *err);
 /* With the token in it. The token is also taken as a bearer token. */
 const char *tool_server_url(const struct tool_server *server);
-/* Waits for the call that is under way. NULL is ignored. */
+/* Waits for the calls that are under way. NULL is ignored. */
 void tool_server_stop(struct tool_server *server);

@@ -3,12 +3,17 @@
 
 #include "base/schema.h"
 #include "base/str.h"
+#include "verify/checkers/waveform.h"
 
 #define PATH "path: {type: string, required: true, minLength: 1}\n"
 #define CHECK_PARAMS "timeout: {type: number, description: Seconds}\nex_args: {type: string}"
-#define TEST_PARAMS                                               \
-    "target: {type: string, description: 'FILE or FILE::TEST'}\n" \
-    "timeout: {type: number}\nreturn_line_coverage: {type: boolean}"
+#define TEST_PARAMS                                                                               \
+    "target: {type: string, description: 'FILE or FILE::TEST'}\n"                                 \
+    "timeout: {type: number}\nreturn_line_coverage: {type: boolean}\n"                            \
+    "seed: {type: integer, minimum: 1, maximum: 2147483647}\n"                                    \
+    "plusargs: {type: array, maxItems: 100, items: {type: string, pattern: '\\A[+]', maxLength: " \
+    "4000}}\n"                                                                                    \
+    "mutant: {type: string, description: The id of one to run them on}"
 
 static json_t *role_info(struct supervisor *self, UNUSED const json_t *arguments,
                          UNUSED struct error *err)
@@ -102,8 +107,17 @@ static json_t *run_tests(struct supervisor *self, const json_t *arguments, UNUSE
             buf_add(&list, stage->checkers, stage->checker_count * sizeof *stage->checkers);
     struct checker_context context = supervisor_context(self, present);
     context.call_args = arguments;
-    return checker_run_tests((struct checker **)list.data, list.length / sizeof(struct checker *),
-                             &context);
+    supervisor_begin_work(self, "RunTestCases", &context);
+    json_t *result = checker_run_tests((struct checker **)list.data,
+                                       list.length / sizeof(struct checker *), &context);
+    supervisor_end_work(self);
+    return result;
+}
+
+static json_t *read_waveform(struct supervisor *self, const json_t *arguments, struct error *err)
+{
+    struct checker_context context = supervisor_context(self, NULL);
+    return waveform_read(&context, arguments, err);
 }
 
 static json_t *leave(struct supervisor *self, UNUSED const json_t *arguments,
@@ -168,8 +182,16 @@ static const struct tool {
     {"AllStageJournal", "The journals of all stages", "{}", all_journals},
     {"GoToStage", "Open an earlier stage again",
      "index: {type: integer, required: true, minimum: 0}", go_to_stage},
-    {"RunTestCases", "Run your tests on the design", TEST_PARAMS, run_tests},
+    {"RunTestCases", "Run your tests, and keep their output and a waveform", TEST_PARAMS,
+     run_tests},
     {"RunUnityChipTest", "The same as RunTestCases", TEST_PARAMS, run_tests},
+    {"ReadWaveform", "Signals' values and changes over a window of time", WAVEFORM_PARAMS,
+     read_waveform},
+    {"RequestWaiver",
+     "Ask a person to leave out a mutant, output or coverage point that no test can reach",
+     "id: {type: string, required: true}\nreason: {type: string, required: true, pattern: '\\S', "
+     "maxLength: 2000}",
+     waiving_request},
     {"ReadTextFile", "Read a file. A reference counts as read once you have seen all its lines",
      PATH "start: {type: integer, minimum: 1, default: 1}\ncount: {type: integer, minimum: -1}",
      file_tools_read},
@@ -267,14 +289,36 @@ static char *dispatch(struct supervisor *self, const char *name, json_t *argumen
     return FAIL_NULL(err, E_UNREGISTERED_METHOD, "there is no tool '%.80s'", name);
 }
 
+/* These neither run a checker nor change the stage, so they answer while a check runs. */
+static bool needs_no_turn(const char *name)
+{
+    static const char *const names[] = {"RoleInfo",
+                                        "CurrentTips",
+                                        "Status",
+                                        "Detail",
+                                        "SetCurrentStageJournal",
+                                        "StageJournal",
+                                        "AllStageJournal",
+                                        "ReadTextFile",
+                                        "ReadWaveform",
+                                        "ListSkill",
+                                        "SetSkillUsage",
+                                        "PathList"};
+    return str_index(names, COUNT(names), name, COUNT(names)) < COUNT(names);
+}
+
 char *tools_call(struct supervisor *self, const char *name, json_t *arguments, struct error *err)
 {
     record_count(self->record, "tool_calls", 1);
     if (self->logs_tool_calls)
         record_event(self->record, "mcp_tool_started", json_make("{ss}", "tool", name));
+    if (!needs_no_turn(name))
+        pthread_mutex_lock(&self->turn);
     pthread_mutex_lock(&self->lock);
     char *text = dispatch(self, name, arguments, err);
     pthread_mutex_unlock(&self->lock);
+    if (!needs_no_turn(name))
+        pthread_mutex_unlock(&self->turn);
     if (self->logs_tool_calls)
         record_event(self->record, "mcp_tool_completed",
                      json_make("{ss ss}", "tool", name, "status", text ? "completed" : "failed"));

@@ -122,3 +122,40 @@ def test_mistakes_in_the_arguments_stop_the_run_at_its_start(adder):
     assert "no file list" in complaint(rtl="adder/files.f")
     adder.env["HACOO_YOSYS_BIN"] = "/no/yosys"
     assert "HACOO_YOSYS_BIN" in complaint()
+
+
+def test_an_output_that_no_test_checks_is_refused_whatever_the_score(adder):
+    body = """repeat (40) begin {a, b, cin} = $random(seed);
+                #1 if ({cout, sum} !== a + b + {8'b0, cin}) $fatal; end"""
+    result = score(adder, body, min_score=0.1).refused("one of these outputs")
+    assert re.findall(r"O-\w{8}: (\w+)", result.message) == ["overflow"]
+
+
+def test_a_test_that_reports_an_error_is_stopped_there(adder):
+    """It would otherwise never end."""
+    score(adder, 'sweep; if (wrong) begin $error("wrong"); forever #1 a = a + 1; end').passed()
+
+
+def test_each_survivor_says_how_far_it_got_and_what_would_expose_it(adder):
+    adder.write(
+        "adder/adder.v",
+        "module adder (input clk, a, b, output y);\n"
+        "  reg held = 0;\n  always @(posedge clk) held <= a;\n  assign y = held & b;\nendmodule\n",
+    )
+    adder.write(
+        "unity_test/tests/tb.v",
+        "module tb; reg clk = 0; adder dut (clk, 1'b0, 1'b0, );\n"
+        "initial repeat (4) #1 clk = !clk; endmodule",
+    )
+    result = adder.check("MutationScoreChecker", **ADDER_TESTS, mutants=15).refused()
+    found = {each["change"]: each for each in result.stage["survivors"]}
+    assert len({each["id"] for each in found.values()}) == 15
+    idle = found["the register held is stuck at 0"]
+    assert (idle["source"], idle["signal"]) == ("adder/adder.v:3", "held")
+    assert idle["reach"] == "never_excited"
+    *steps, outcome = idle["stimulus"].split(". ")
+    assert all(f" {name}=1" in steps[0] for name in ("clk", "a", "b"))
+    assert outcome == "Then y is 0, and should be 1"
+    assert found["the register held is stuck at 1"]["reach"] == "not_propagated"
+    seen = found["`held & b` is stuck at 1"]
+    assert (seen["reach"], seen["output"]) == ("unchecked", "y")

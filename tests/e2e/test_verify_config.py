@@ -143,15 +143,15 @@ def test_the_workflow_must_be_named(workspace):
     assert workspace.server.cli("verify", workspace.path, "chip").returncode == 2
 
 
-def test_check_only_judges_every_stage_and_leaves_nothing(workspace):
+def test_check_only_judges_every_stage_and_leaves_only_the_manifest(workspace):
     workspace.define(stage("plan", reference_files=["{DUT}/*.v"]), stage("report"))
     workspace.write("unity_test/report.md")
     status, report = workspace.run("--check-only")
     assert (status, [s["verdict"] for s in report["stages"]]) == (1, ["fail", "pass"])
     workspace.write("unity_test/plan.md")
     assert workspace.run("--check-only")[0] == 0
-    assert not (workspace.path / ".veriagent").exists()
-    assert not list((workspace.server.home / "verify").iterdir())
+    assert workspace.manifest["verdict"] == workspace.manifest["check_only"]["verdict"] == "pass"
+    assert not list((workspace.server.home / "verify").glob("check-*"))
 
 
 def test_a_stage_may_be_a_call_whose_verdict_counts(workspace):

@@ -89,7 +89,7 @@ def test_what_cannot_be_proven_is_refused_by_name(prove, inside, outside, place)
         (f"`ifdef CHECKS\n{FALSE}\n`endif", "adder/d.v:5"),
         (f"// synthesis translate_off\n{FALSE}\n// synthesis translate_on", "adder/d.v:5"),
         (f"if (N == 3) begin : unused {FALSE} end", "adder/d.v:4"),
-        ("`ifndef SYNTHESIS\nassert property (@(posedge clk) a |=> q);\n`endif", "d.v:5"),
+        ("`ifndef SYNTHESIS\nassert property (@(posedge clk) a until q);\n`endif", "d.v:5"),
     ],
 )
 def test_the_agent_is_not_blamed_for_the_designs_own(prove, design, said):

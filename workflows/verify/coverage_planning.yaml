@@ -45,13 +45,15 @@ stage:
       - Write Verilog testbenches for the plan in {OUT}/tests/.
       - >
         A testbench instantiates {TOP}, uses only its ports, calls $fatal when an output is wrong,
-        and ends with $finish.
+        and ends with $finish. Each message names its check point, as in "CK-NAME: ...".
       - Check names the lines, bits and cover statements of the design that they have not reached.
     skill_list: [testbench-writing]
     checker:
       - name: tests
         clss: TestsPassChecker
-        args: &tests {rtl: "{RTL}", top: "{TOP}", testbench: "{OUT}/tests/*.?(s)v"}
+        args:
+          <<: &tests {rtl: "{RTL}", top: "{TOP}", testbench: "{OUT}/tests/*.?(s)v"}
+          plan: "{OUT}/{DUT}_plan.md"
       - name: coverage
         clss: CoverageChecker
         args:

@@ -48,12 +48,15 @@ stage:
       - Extend the testbenches in {OUT}/tests/. Put a case in which the design is wrong in {OUT}/bugs/.
       - >
         A testbench instantiates {TOP}, uses only its ports, calls $fatal when an output is wrong,
-        and ends with $finish.
+        and ends with $finish. Each message names its check point, as in "CK-NAME: ...".
     skill_list: [testbench-writing]
     checker:
       - name: tests
         clss: TestsPassChecker
-        args: &tests {rtl: "{RTL}", top: "{TOP}", testbench: "{OUT}/tests/*.?(s)v"}
+        args:
+          <<: &tests {rtl: "{RTL}", top: "{TOP}", testbench: "{OUT}/tests/*.?(s)v"}
+          plan: "{OUT}/{DUT}_plan.md"
+          other_tests: "{OUT}/bugs/*.?(s)v"
       - name: mutation
         clss: MutationScoreChecker
         args:

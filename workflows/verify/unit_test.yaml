@@ -33,7 +33,7 @@ stage:
       - Write Verilog testbenches for the plan in {OUT}/tests/. RunTestCases runs them.
       - >
         A testbench instantiates {TOP}, uses only its ports, calls $fatal when an output is wrong,
-        and ends with $finish.
+        and ends with $finish. Each message names its check point, as in "CK-NAME: ...".
       - Check runs them on wrong versions of the design, and names those that they miss.
       - >
         If the design itself is wrong for some input, keep that case out of these tests and put it in
@@ -42,7 +42,10 @@ stage:
     checker:
       - name: tests
         clss: TestsPassChecker
-        args: &tests {rtl: "{RTL}", top: "{TOP}", testbench: "{OUT}/tests/*.?(s)v"}
+        args:
+          <<: &tests {rtl: "{RTL}", top: "{TOP}", testbench: "{OUT}/tests/*.?(s)v"}
+          plan: "{OUT}/{DUT}_plan.md"
+          other_tests: "{OUT}/bugs/*.?(s)v"
       - name: mutation
         clss: MutationScoreChecker
         args:

@@ -1,6 +1,5 @@
 #include "verify/checkers/bench.h"
 
-#include "base/digest.h"
 #include "base/fs.h"
 #include "base/str.h"
 
@@ -74,6 +73,7 @@ static bool store(struct bench *bench, const char *path, const struct buf *bytes
 {
     AUTO_FREE char *target = fs_join(bench->copy, path), *folder = fs_parent(target);
     bench->bytes += bytes->length;
+    json_put_text(bench->hashes, path, digest_of(buf_text(bytes), bytes->length).hex);
     /* Simulators take a byte-order mark for a stray character. */
     size_t skip = str_starts(buf_text(bytes), "\xEF\xBB\xBF") ? 3 : 0;
     if (!fs_make_folders(folder, 0755, err))
@@ -126,10 +126,67 @@ bool bench_take(struct bench *bench, const json_t *files, struct error *err)
     return copy_optional(bench, neighbours, err);
 }
 
+bool bench_add_named(const struct bench *bench, json_t *files, struct error *err)
+{
+    AUTO_JSON json_t *others = json_copy(bench->hashes);
+    JSON_EACH(file, files)
+        json_object_del(others, json_string_value(file));
+    JSON_EACH(file, files) {
+        AUTO_BUF(text);
+        if (!json_object_size(others) || str_ends(json_string_value(file), ".md"))
+            continue;
+        if (!bench_read(bench->copy, json_string_value(file), &text, err))
+            return false;
+        JSON_EACH_PAIR(path, hash, bench->hashes) {
+            AUTO_FREE char *quoted =
+                json_get(others, path) ? xasprintf("%s\"", basename(path)) : NULL;
+            if (quoted && strstr(buf_text(&text), quoted) && json_object_del(others, path) == 0)
+                json_array_append_new(files, json_string(path));
+        }
+    }
+    return true;
+}
+
+/* A file of the agent's is the design's only if another of the design's names it. */
+static bool find_design_files(struct bench *bench, struct error *err)
+{
+    bench->design_files = json_array();
+    JSON_EACH_PAIR(path, hash, bench->hashes) {
+        if (!files_in_output(bench->check, path) || json_has_text(bench->rtl, path))
+            json_array_append_new(bench->design_files, json_string(path));
+    }
+    return bench_add_named(bench, bench->design_files, err);
+}
+
+static bool identify_design(struct bench *bench, struct error *err)
+{
+    JSON_EACH_PAIR(name, value, json_get(bench->check->args, "parameters")) {
+        if (!str_is_name(name) || strpbrk(name, ".-@"))
+            return FAIL(err, E_ARGUMENT_ERROR, "'%.80s' is not the name of a parameter.", name);
+    }
+    if (!find_design_files(bench, err))
+        return false;
+    AUTO_JSON json_t *all = json_make("{sO s{}}", "rtl", bench->rtl, "files");
+    json_copy_members(all, bench->check->args, "top", "parameters", "include_dirs", NULL);
+    JSON_EACH(file, bench->design_files)
+        json_copy_members(json_get(all, "files"), bench->hashes, json_string_value(file), NULL);
+    AUTO_FREE char *text = json_text(all);
+    bench->design = digest_of_text(text);
+    return true;
+}
+
+struct digest bench_digest(const struct bench *bench)
+{
+    AUTO_FREE char *files = json_text(bench->hashes),
+                   *all = xasprintf("%s %s", bench->design.hex, files);
+    return digest_of_text(all);
+}
+
 bool bench_open(struct bench *bench, struct check *check, struct error *err)
 {
     AUTO_FREE char *name = random_id(FOLDER_PREFIX, 12);
-    *bench = (struct bench){.check = check, .top = json_get_text(check->args, "top")};
+    *bench = (struct bench){
+        .check = check, .top = json_get_text(check->args, "top"), .hashes = json_object()};
     bench->folder = fs_join(check->context->state_folder, name);
     bench->copy = fs_join(bench->folder, "workspace");
     bench->rtl = files_of(check, "rtl");
@@ -143,7 +200,21 @@ bool bench_open(struct bench *bench, struct check *check, struct error *err)
         if (!copy_optional(bench, files, err))
             return false;
     }
-    return true;
+    return identify_design(bench, err);
+}
+
+char *bench_quote(const struct bench *bench, const char *place)
+{
+    const char *colon = strrchr(place, ':');
+    AUTO_FREE char *path = xstrndup(place, colon ? colon - place : 0);
+    AUTO_BUF(text);
+    /* The copy may have been rewritten for a tool. */
+    AUTO_JSON json_t *lines = colon && files_read(bench->check->context, path, &text, NULL)
+                                  ? files_split_lines(str_without_mark(buf_text(&text)))
+                                  : NULL;
+    AUTO_FREE char *line = xstrdup(
+        lines ? json_string_value(json_array_get(lines, strtoul(colon + 1, NULL, 10) - 1)) : NULL);
+    return xasprintf("%.120s", line ? str_trim(line) : "");
 }
 
 void bench_close(struct bench *bench)
@@ -153,6 +224,8 @@ void bench_close(struct bench *bench)
     free(bench->folder);
     free(bench->copy);
     json_decref(bench->rtl);
+    json_decref(bench->hashes);
+    json_decref(bench->design_files);
 }
 
 char *bench_new_folder(const struct bench *bench, struct error *err)
@@ -163,9 +236,15 @@ char *bench_new_folder(const struct bench *bench, struct error *err)
 
 bool bench_write(const char *folder, const char *name, const char *text, struct error *err)
 {
+    return bench_write_bytes(folder, name, text, strlen(text), err);
+}
+
+bool bench_write_bytes(const char *folder, const char *name, const char *bytes, size_t length,
+                       struct error *err)
+{
     AUTO_FREE char *path = fs_join(folder, name);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    return (fd >= 0 && fs_write_all(fd, text, strlen(text))) ||
+    return (fd >= 0 && fs_write_all(fd, bytes, length)) ||
            FAIL(err, E_GATEWAY_ERROR, "cannot write %s: %m", path);
 }
 

@@ -2,6 +2,7 @@
  * see the same bytes, whatever happens in the workspace meanwhile. */
 #pragma once
 
+#include "base/digest.h"
 #include "verify/checkers/files.h"
 #include "verify/checkers/subprocess.h"
 
@@ -19,6 +20,9 @@ struct bench {
     char *copy;   /* of the workspace */
     json_t *rtl;  /* paths, the same in the workspace and in the copy */
     size_t bytes;
+    json_t *hashes;       /* of each copied file, by its path */
+    json_t *design_files; /* all that the design may be read from */
+    struct digest design; /* of those, and of the arguments that say how to read them */
 };
 
 #define AUTO_BENCH(name) CLEANUP(bench_close) struct bench name = {0}
@@ -32,9 +36,18 @@ bool bench_open(struct bench *bench, struct check *check, struct error *err);
 bool bench_take(struct bench *bench, const json_t *files, struct error *err);
 void bench_close(struct bench *bench);
 
+/* Of the design and all else that has been copied so far. */
+struct digest bench_digest(const struct bench *bench);
+/* Adds to `files` each copied file that one of them names in quotes, as `include does. */
+bool bench_add_named(const struct bench *bench, json_t *files, struct error *err);
+/* What is written at a "file:line", or "", for the caller to free. */
+char *bench_quote(const struct bench *bench, const char *place);
+
 /* A new empty folder in the bench's, for the caller to free. */
 char *bench_new_folder(const struct bench *bench, struct error *err);
 bool bench_write(const char *folder, const char *name, const char *text, struct error *err);
+bool bench_write_bytes(const char *folder, const char *name, const char *bytes, size_t length,
+                       struct error *err);
 /* Reads what a subprocess left in a folder, following no link. */
 bool bench_read(const char *folder, const char *name, struct buf *out, struct error *err);
 

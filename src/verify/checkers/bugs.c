@@ -1,8 +1,10 @@
 /* Anyone can write a test that fails. A bug counts only if its test, seeing nothing but the ports,
  * fails on the design and passes on a corrected one, which the other tests accept too. */
+#include "base/clock.h"
 #include "base/str.h"
 #include "verify/checkers/harness.h"
 #include "verify/checkers/labels.h"
+#include "verify/checkers/proof.h"
 
 #define RUNS_OF_EACH 3
 
@@ -34,17 +36,42 @@ static json_t *corrected_files(struct bench *bench, struct error *err)
     return bench_take(bench, fixes, err) ? TAKE(files) : NULL;
 }
 
-static bool same_ports(const struct dut *design, const struct dut *fixed)
+/* Tests with the stand-in, and the two designs that can answer them. */
+struct pairing {
+    struct harness harness;
+    struct model design, fixed;
+};
+
+static void pairing_free(struct pairing *pairing)
 {
-    JSON_EACH(port, design->ports)
-        json_object_set(json_array_get(fixed->ports, port_index), "clock", json_get(port, "clock"));
-    return json_equal(design->ports, fixed->ports);
+    model_free(&pairing->design);
+    model_free(&pairing->fixed);
 }
 
-static bool alternate(const struct harness *harness, const struct sandbox_spec *fixed_host,
-                      struct error *err)
+static bool run_on(const struct pairing *pairing, bool on_fix, struct harness_run *run,
+                   struct error *err)
 {
-    const struct check *check = harness->tests->bench->check;
+    struct host host = {&pairing->design, .other = &pairing->fixed, .other_answers = on_fix};
+    return harness_run(&pairing->harness, &host, run, err);
+}
+
+/* Also runs the tests once on the design, as `first`. */
+static bool pair_up(struct pairing *pairing, const struct trial *trial, struct tests *tests,
+                    struct harness_run *first, struct error *err)
+{
+    if (!harness_open(&pairing->harness, tests, trial->design, err) ||
+        !model_of_design(&pairing->design, trial->design, tests->verilator, err) ||
+        !model_of_design(&pairing->fixed, trial->fixed, tests->verilator, err))
+        return false;
+    double start = clock_steady();
+    bool ran = run_on(pairing, false, first, err);
+    harness_allow_for(&pairing->harness, clock_steady() - start);
+    return ran;
+}
+
+static bool alternate(const struct pairing *pairing, struct error *err)
+{
+    const struct check *check = pairing->harness.tests->bench->check;
     size_t count = harness_repeats(check) * 2 * RUNS_OF_EACH;
     AUTO_FREE unsigned *on_fix = xcalloc(count, sizeof *on_fix);
     for (size_t i = 0; i < count; i++)
@@ -53,14 +80,15 @@ static bool alternate(const struct harness *harness, const struct sandbox_spec *
     bool passed_once = false;
     for (size_t i = 0; i < count; i++) {
         AUTO_HARNESS_RUN(run);
-        if (!harness_run(harness, on_fix[i] ? fixed_host : harness->host, 0, &run, err))
+        if (!run_on(pairing, on_fix[i], &run, err))
             return false;
         if (on_fix[i] && !passed_once && run.ending != TEST_PASSED)
             return REFUSE(check,
                           "It does not pass on the corrected design either, so it shows no "
                           "bug.\n%s",
                           run.description);
-        if (run.ending != (on_fix[i] ? TEST_PASSED : TEST_FAILED) || (on_fix[i] && !run.differed))
+        if (run.ending != (on_fix[i] ? TEST_PASSED : TEST_FAILED) ||
+            (on_fix[i] && !run.report.differed))
             return harness_refuse_chance(check, "", err);
         passed_once |= on_fix[i];
     }
@@ -70,7 +98,7 @@ static bool alternate(const struct harness *harness, const struct sandbox_spec *
 /* How the test fails on the design as it is written. */
 static char *failure_of(struct tests *tests, struct error *err)
 {
-    if (!tests_build(tests, NULL, err))
+    if (!tests_build(tests, err))
         return NULL;
     for (struct test_program *program = tests->programs; program; program = program->next) {
         AUTO_SUBPROCESS(subprocess);
@@ -89,20 +117,19 @@ static char *failure_of(struct tests *tests, struct error *err)
 static char *reproduce(const struct trial *trial, const char *target, struct error *err)
 {
     AUTO_TESTS(tests);
-    AUTO_HARNESS(harness);
+    CLEANUP(pairing_free) struct pairing pairing = {0};
     AUTO_HARNESS_RUN(first);
     if (!tests_find(&tests, trial->bench, target, err))
         return NULL;
     AUTO_FREE char *failure = failure_of(&tests, err);
-    if (!failure || !harness_open(&harness, &tests, trial->design, &first, err))
+    if (!failure || !pair_up(&pairing, trial, &tests, &first, err))
         return NULL;
     if (first.ending != TEST_FAILED)
         return tests_control(&tests, err)
                    ? REFUSE_NULL(trial->bench->check,
                                  "It does not fail when it can reach only the design's ports.")
                    : NULL;
-    AUTO_SPEC(fixed_host) = harness_variant_host(&harness, trial->fixed, "", err);
-    return fixed_host && alternate(&harness, fixed_host, err) ? TAKE(failure) : NULL;
+    return alternate(&pairing, err) ? TAKE(failure) : NULL;
 }
 
 static bool others_accept_fix(const struct trial *trial, struct error *err)
@@ -111,19 +138,58 @@ static bool others_accept_fix(const struct trial *trial, struct error *err)
     if (!json_get(args, "testbench") && !json_get(args, "cocotb_module"))
         return true;
     AUTO_TESTS(tests);
-    AUTO_HARNESS(harness);
+    CLEANUP(pairing_free) struct pairing pairing = {0};
+    AUTO_HARNESS_RUN(first);
     AUTO_HARNESS_RUN(run);
-    if (!tests_find(&tests, trial->bench, NULL, err) ||
-        !harness_open_passing(&harness, &tests, trial->design, err))
-        return false;
-    AUTO_SPEC(fixed_host) = harness_variant_host(&harness, trial->fixed, "", err);
-    if (!fixed_host || !harness_run(&harness, fixed_host, 0, &run, err))
+    if (!tests_find(&tests, trial->bench, NULL, err) || !tests_must_pass(&tests, NULL, err) ||
+        !pair_up(&pairing, trial, &tests, &first, err) ||
+        !harness_must_pass(&pairing.harness, &first) || !run_on(&pairing, true, &run, err))
         return false;
     return run.ending == TEST_PASSED ||
            REFUSE(trial->bench->check,
                   "The corrected design fails a test that the design passes. Either the "
                   "correction or that test is wrong.\n%s",
                   run.description);
+}
+
+static bool prove_on_fix(const struct trial *trial, const json_t *files, const char *complaint,
+                         struct error *err)
+{
+    AUTO_PROOF(proof);
+    return (proof_open(&proof, trial->fixed, files, err) && proof_survey(&proof, err) &&
+            proof_prove(&proof, err)) ||
+           check_locate(trial->bench->check, err, "%s", complaint);
+}
+
+/* Gives the run that breaks an assertion of the file `target`. */
+static char *reproduce_by_proof(const struct trial *trial, const char *target, struct error *err)
+{
+    const struct check *check = trial->bench->check;
+    AUTO_JSON json_t *files = json_make("[o]", json_from_text(target));
+    AUTO_PROOF(proof);
+    if (!proof_take(trial->bench, files, err) || !proof_open(&proof, trial->design, files, err) ||
+        !proof_survey(&proof, err))
+        return NULL;
+    AUTO_FREE char *runs = proof_counterexamples(&proof, proof_depth(&proof), err);
+    if (runs && !*runs)
+        return REFUSE_NULL(check,
+                           "None of its assertions is false on the design within %lld steps.",
+                           proof_depth(&proof));
+    return runs && prove_on_fix(
+                       trial, files,
+                       "It is not proven on the corrected design either, so it shows no bug.", err)
+               ? xstrdup(runs + 1)
+               : NULL;
+}
+
+static bool properties_accept_fix(const struct trial *trial, struct error *err)
+{
+    const struct check *check = trial->bench->check;
+    if (!json_get(check->args, "properties"))
+        return true;
+    AUTO_JSON json_t *files = files_of(check, "properties");
+    return files && proof_take(trial->bench, files, err) &&
+           prove_on_fix(trial, files, "The corrected design breaks the other properties.", err);
 }
 
 static json_t *reproduce_all(struct check *check, const json_t *labels, struct error *err)
@@ -133,9 +199,9 @@ static json_t *reproduce_all(struct check *check, const json_t *labels, struct e
     AUTO_DUT(fixed);
     AUTO_JSON json_t *files = bench_open(&bench, check, err) ? corrected_files(&bench, err) : NULL;
     if (!files || !dut_read(&design, &bench, err) ||
-        !dut_load(&fixed, &bench, files, "Yosys cannot read the corrected design.", err))
+        !dut_read_corrected(&fixed, &bench, files, err))
         return NULL;
-    if (!same_ports(&design, &fixed))
+    if (!json_equal(design.ports, fixed.ports))
         return REFUSE_NULL(check, "The corrected design must have the same ports as the design.");
     struct trial trial = {&bench, &design, &fixed};
     AUTO_JSON json_t *bugs = json_array();
@@ -147,7 +213,9 @@ static json_t *reproduce_all(struct check *check, const json_t *labels, struct e
         }
         const char *id = json_get_text(bug, "name");
         const char *test = json_get_text(label, "name") + strlen("TC-");
-        AUTO_FREE char *output = reproduce(&trial, test, err);
+        AUTO_FREE char *output = json_get(check->args, "properties_top")
+                                     ? reproduce_by_proof(&trial, test, err)
+                                     : reproduce(&trial, test, err);
         if (!output) {
             check_locate(check, err, "%s does not reproduce %s.", test, id);
             return NULL;
@@ -157,7 +225,7 @@ static json_t *reproduce_all(struct check *check, const json_t *labels, struct e
                                                   json_get_text(bug, "text"), "test", test,
                                                   "output", json_from_text(output)));
     }
-    return others_accept_fix(&trial, err) ? TAKE(bugs) : NULL;
+    return others_accept_fix(&trial, err) && properties_accept_fix(&trial, err) ? TAKE(bugs) : NULL;
 }
 
 static bool check_report(const struct check *check, const char *path, const json_t *labels,
@@ -204,15 +272,25 @@ static bool run(struct check *check, struct error *err)
 
 static bool validate(const json_t *args, struct error *err)
 {
+    if (json_get(args, "properties") && !json_get(args, "properties_top"))
+        return FAIL(err, E_ARGUMENT_ERROR, "`properties` needs `properties_top`");
     return !json_get(args, "cocotb_module") || tests_validate(args, err);
+}
+
+static bool prepare(struct check *check, struct error *err)
+{
+    return json_get(check->args, "properties_top")
+               ? subprocess_need(check, err, "yosys", "z3", NULL) && bench_prepare(check, err)
+               : harness_prepare(check, err);
 }
 
 const struct checker_type bug_checker = {
     "BugReproductionChecker",
-    TESTS_PARAMS "bug_doc: {type: string, required: true}\n"
-                 "fix: {" FILES_SCHEMA ", required: true}\n"
-                 "min_bugs: {type: integer, minimum: 0, default: 0}",
+    TESTS_PARAMS PROOF_PARAMS "properties: {" FILES_SCHEMA "}\nproperties_top: {" BENCH_NAME "}\n"
+                              "bug_doc: {type: string, required: true}\n"
+                              "fix: {" FILES_SCHEMA ", required: true}\n"
+                              "min_bugs: {type: integer, minimum: 0, default: 0}",
     run,
     .validate = validate,
-    .prepare = harness_prepare,
+    .prepare = prepare,
 };

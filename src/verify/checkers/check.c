@@ -1,5 +1,7 @@
 #include "verify/checkers/check.h"
 
+#include "base/digest.h"
+
 #include <pthread.h>
 
 struct check check_new(const struct checker_context *context, const json_t *args)
@@ -51,6 +53,44 @@ json_t *check_finish(const struct check *check, bool got_through, const struct e
 void check_needs_human(struct check *check)
 {
     json_put(check->result, "needs_human_check", json_true());
+}
+
+void check_progress(const struct check *check, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    if (check->context->progress)
+        check->context->progress(check->context->listener, text);
+}
+
+char *check_id(char kind, const char *design, const char *what)
+{
+    AUTO_FREE char *key = xasprintf("%s %s", design, what);
+    return xasprintf("%c-%.8s", kind, digest_of_text(key).hex);
+}
+
+bool check_is_waived(const struct check *check, const char *id, const char *what)
+{
+    const json_t *granted = json_get(check->context->waivers, id);
+    const char *list = granted ? "waived" : "waivable";
+    if (!json_get(check->result, list))
+        json_put(check->result, list, json_array());
+    json_t *entry = json_make("{ss so}", "id", id, "what", json_from_text(what));
+    json_copy_members(entry, granted, "reason", "granted_by", NULL);
+    json_array_append_new(json_get(check->result, list), entry);
+    return granted;
+}
+
+char *check_describe_waived(const struct check *check)
+{
+    AUTO_BUF(text);
+    JSON_EACH(entry, json_get(check->result, "waived"))
+        buf_printf(&text, "\nWaived by %s: %s, %s. The reason: %.300s",
+                   json_get_text_or(entry, "granted_by", "a person"), json_get_text(entry, "id"),
+                   json_get_text(entry, "what"), json_get_text_or(entry, "reason", ""));
+    return buf_take(&text);
 }
 
 json_t *check_list(const struct check *check, const char *name)

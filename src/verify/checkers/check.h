@@ -51,6 +51,16 @@ json_t *check_finish(const struct check *check, bool got_through,
                      const struct error *err) NONNULL_RESULT;
 
 void check_needs_human(struct check *check);
+/* Says what the check is doing now. Threads may call it. */
+void check_progress(const struct check *check, const char *format, ...) PRINTF(2, 3);
+
+/* The id, such as "M-1a2b3c4d", of `what` in the design with that hash. The caller frees it. */
+char *check_id(char kind, const char *design, const char *what);
+/* Whether a person has waived what has that `id`. If so the result shows it, and if not the agent
+ * may now ask for that. `what` is what the person is shown. */
+bool check_is_waived(const struct check *check, const char *id, const char *what);
+/* A sentence that says so, or "", for the caller to free. */
+char *check_describe_waived(const struct check *check);
 
 /* The type of a class, or NULL with what to use instead. */
 const struct checker_type *checker_type_of(const char *clss, struct error *err);

@@ -1,9 +1,10 @@
 #include "verify/checkers/checker.h"
 #include "base/schema.h"
+#include "base/str.h"
 #include "base/yaml.h"
 #include "verify/checkers/check.h"
 #include "verify/checkers/coverage.h"
-#include "verify/checkers/tests.h"
+#include "verify/checkers/debug.h"
 
 struct checker {
     const struct checker_type *type;
@@ -83,19 +84,35 @@ json_t *checker_variables(const struct checker *checker, const struct checker_co
     return json_incref(check.variables);
 }
 
+static bool names_same_tests(const struct checker *one, const struct checker *other)
+{
+    AUTO_JSON json_t *a = json_object(), *b = json_object();
+    json_copy_members(a, one->args, "rtl", "top", "parameters", "testbench", "cocotb_module",
+                      "simulator", NULL);
+    json_copy_members(b, other->args, "rtl", "top", "parameters", "testbench", "cocotb_module",
+                      "simulator", NULL);
+    return json_equal(a, b);
+}
+
 json_t *checker_run_tests(struct checker *const *checkers, size_t count,
                           const struct checker_context *context)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!checkers[i]->type->names_tests)
-            continue;
-        CLEANUP(check_free) struct check check = check_of(checkers[i], context);
+    const struct checker *chosen = NULL;
+    bool is_mutation = false;
+    for (size_t i = 0; i < count && !is_mutation; i++) {
+        is_mutation = str_eq(checkers[i]->type->name, "MutationScoreChecker") &&
+                      (!chosen || json_get(context->call_args, "mutant") ||
+                       names_same_tests(chosen, checkers[i]));
+        if (is_mutation || (!chosen && checkers[i]->type->names_tests))
+            chosen = checkers[i];
+    }
+    if (chosen) {
+        CLEANUP(check_free) struct check check = check_of(chosen, context);
         AUTO_ERROR(err);
         json_put(check.result, "needs_human_check", json_false());
-        const char *target = json_get_text(context->call_args, "target");
         bool ran = json_get_flag(context->call_args, "return_line_coverage")
-                       ? coverage_report(&check, target, &err)
-                       : tests_run(&check, target, 1, &err);
+                       ? coverage_report(&check, json_get_text(context->call_args, "target"), &err)
+                       : debug_run(&check, is_mutation, &err);
         return check_finish(&check, ran, &err);
     }
     AUTO_CHECK(check, context, NULL);

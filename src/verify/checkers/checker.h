@@ -24,11 +24,15 @@ void checker_free(struct checker *checker);
 bool checker_prepare(const struct checker *checker, const struct checker_context *context,
                      struct error *err);
 
-/* {verdict: "pass" | "fail" | "unknown", message, metrics, needs_human_check, bugs?, survivors?}
+/* {verdict: "pass" | "fail" | "unknown", message, metrics, needs_human_check}, and any of
+ * {bugs, survivors, waived, waivable, check_points}.
  *
  * Only "pass" passes; "unknown" means that the check itself could not run. `message` tells the
  * agent what to do next. `bugs` are those that hacoo has just reproduced:
- * [{id, title, test, output}]. `survivors` are mutants: [{source, change, hint}]. */
+ * [{id, title, test, output}]. `survivors` are mutants: [{id, source, signal, change, reach,
+ * hint, output, stimulus}]. `waivable` is what a person could waive, as [{id, what}], and `waived`
+ * adds {reason, granted_by}. `check_points` gives for each of the plan's the places that name it.
+ */
 json_t *checker_run(const struct checker *checker,
                     const struct checker_context *context) NONNULL_RESULT;
 
@@ -37,8 +41,9 @@ json_t *checker_variables(const struct checker *checker,
                           const struct checker_context *context) NONNULL_RESULT;
 
 /* RunTestCases. `checkers` are the workflow's, those of the present stage first: the first that
- * names tests says how to run them. `call_args` may hold {target, timeout, return_line_coverage}.
- * The result is as checker_run()'s. */
+ * names tests says how to run them. `call_args` may hold {target, timeout, return_line_coverage,
+ * seed, plusargs, mutant}. The result is as checker_run()'s, with {output, output_file, waveform}.
+ */
 json_t *checker_run_tests(struct checker *const *checkers, size_t count,
                           const struct checker_context *context) NONNULL_RESULT;
 

@@ -22,5 +22,9 @@ struct checker_context {
     bool unattended;           /* --check-only: no agent reads files, so none is asked to */
     const json_t *files_read;  /* files, relative to the workspace, read to their end in the run */
     const char *human_message; /* what the person said who approved this stage, if one has */
+    const json_t *waivers;     /* those that a person has granted, by id: {reason, granted_by} */
+    /* Is told how far a long check has come, from any thread. */
+    void (*progress)(void *listener, const char *text);
+    void *listener;
     const atomic_bool *cancelled; /* set it from another thread or a signal to end a check early */
 };

@@ -1,150 +1,218 @@
 #include "verify/checkers/dut.h"
 
+#include "base/fs.h"
+#include "base/pattern.h"
 #include "base/str.h"
+#include "verify/checkers/cache.h"
+#include "verify/checkers/dut_ports.h"
+#include "verify/checkers/sva.h"
+
+#include <stdint.h>
+
+#define INCLUDE_PLACE "/hacoo/include"
+#define SLANG_PLACE "/hacoo/slang"
+
+/* Nothing is optimized, so that each cell stands for something in the source, and a large design is
+ * read in seconds. */
+static const char LOWER[] =
+    "proc -noopt -norom; chformal -remove; delete t:$print; " DUT_LET_FLATTEN "; " DUT_FLATTEN
+    "; hierarchy -auto-top; opt_clean; memory_collect; write_rtlil " BENCH_OUTPUT
+    "/design.il; write_json " BENCH_OUTPUT "/design.json";
+
+/* Yosys splits a reader's options at blanks, so it is given the folders by other names. */
+static void add_include_folders(struct buf *options, struct sandbox_spec *spec,
+                                const struct bench *bench, const json_t *files)
+{
+    AUTO_JSON json_t *folders = bench_include_folders(bench, files);
+    JSON_EACH(folder, folders) {
+        AUTO_FREE char *place = xasprintf(INCLUDE_PLACE "%zu", folder_index);
+        AUTO_FREE char *source = xasprintf("%s/%s", bench->copy, json_string_value(folder));
+        bench_show(spec, source, place);
+        buf_printf(options, " -I%s", place);
+    }
+}
 
 void dut_add_sources(struct sandbox_spec *spec, const struct bench *bench, const json_t *files,
                      const char *options)
 {
-    /* Yosys splits a reader's options at blanks, so it is given the folders by other names. */
-    AUTO_JSON json_t *folders = bench_include_folders(bench, files);
     AUTO_BUF(reader);
     buf_printf(&reader, "verilog -sv %s", options);
-    JSON_EACH(folder, folders) {
-        AUTO_FREE char *place = xasprintf("/hacoo/include%zu", folder_index);
-        AUTO_FREE char *source = xasprintf("%s/%s", bench->copy, json_string_value(folder));
-        bench_show(spec, source, place);
-        buf_printf(&reader, " -I%s", place);
-    }
+    add_include_folders(&reader, spec, bench, files);
     json_add_words(spec->argv, "-q", "-f", reader.data, NULL);
     bench_add_files(spec, files);
 }
 
-static void add_port(struct dut *dut, const json_t *words)
+/* slang takes a path for a list of patterns, so it gets one file that includes the others. */
+char *dut_slang_command(struct sandbox_spec *spec, const struct bench *bench, const json_t *files,
+                        const char *top, struct error *err)
 {
-    long width = 1, offset = 0, position = 0;
-    const char *direction = NULL;
-    for (int i = 1; i + 2 < (int)json_array_size(words); i++) {
-        const char *word = rtlil_word(words, i);
-        long number = strtol(rtlil_word(words, i + 1), NULL, 10);
-        if (str_eq(word, "width"))
-            width = number;
-        else if (str_eq(word, "offset"))
-            offset = number;
-        else if (str_eq(word, "input") || str_eq(word, "output") || str_eq(word, "inout"))
-            direction = word, position = number;
-    }
-    if (!direction)
-        return;
-    bool upto = json_has_text(words, "upto");
-    long high = offset + width - 1;
-    AUTO_FREE char *range =
-        width == 1 ? xstrdup("")
-                   : xasprintf("[%ld:%ld]", upto ? offset : high, upto ? high : offset);
-    json_t *type = json_format("%s%s", json_has_text(words, "signed") ? "signed " : "", range);
-    json_array_append_new(dut->ports,
-                          json_make("{ss ss sI so sI}", "name", rtlil_name(rtlil_word(words, -1)),
-                                    "direction", direction, "width", (json_int_t)width, "type",
-                                    type, "position", (json_int_t)position));
+    AUTO_BUF(all);
+    AUTO_BUF(command);
+    JSON_EACH(file, files)
+        buf_printf(&all, "`include \"%s/%s\"\n", bench->copy, json_string_value(file));
+    AUTO_FREE char *folder = bench_new_folder(bench, err);
+    if (!folder || !bench_write(folder, "all.sv", buf_text(&all), err))
+        return NULL;
+    bench_show(spec, folder, SLANG_PLACE);
+    buf_printf(&command,
+               "read_slang -j 1 --no-proc --compat vcs --ignore-timing --timescale 1ns/1ps "
+               "--unroll-limit 10000000 --top %s " SLANG_PLACE "/all.sv",
+               top);
+    add_include_folders(&command, spec, bench, files);
+    return buf_take(&command);
 }
 
-/* RTLIL writes 8'0101 where Verilog has 8'b0101. */
-static json_t *verilog_value(const char *value)
+char *dut_source_path(const struct bench *bench, const char *named)
 {
-    const char *mark = *value == '"' ? NULL : strchr(value, '\'');
-    return mark ? json_format("%.*sb%s", (int)(mark + 1 - value), value, mark + 1)
-                : json_from_text(value);
+    const char *place = strstr(named, INCLUDE_PLACE);
+    if (!place)
+        return xstrdup(named);
+    char *rest;
+    AUTO_JSON json_t *folders = bench_include_folders(bench, NULL);
+    const char *folder = json_string_value(
+        json_array_get(folders, strtoul(place + strlen(INCLUDE_PLACE), &rest, 10)));
+    return folder ? xasprintf("%s%s", folder + (str_starts(folder, "./") ? 2 : 0), rest)
+                  : xstrdup(named);
 }
 
-static void note(void *context, const struct rtlil_statement *statement)
-{
-    struct dut *dut = context;
-    const json_t *words = statement->words;
-    const char *keyword = rtlil_word(words, 0);
-    if (str_eq(keyword, "cell")) {
-        AUTO_FREE char *key = xasprintf("%s %s", statement->module, statement->cell);
-        json_put(dut->cells, key,
-                 json_make("{ss so}", "type", rtlil_word(words, 1), "source",
-                           json_from_text(statement->source)));
-    } else if (statement->cell || !str_eq(statement->module, dut->bench->top)) {
-        return;
-    } else if (str_eq(keyword, "wire")) {
-        add_port(dut, words);
-    } else if (str_eq(keyword, "parameter")) {
-        json_put(dut->parameters, rtlil_name(rtlil_word(words, 1)),
-                 verilog_value(rtlil_word(words, 2)));
-    }
-}
+/* Exits with this if Yosys has no slang. */
+#define NO_SLANG 3
 
-static int compare_positions(const json_t *a, const json_t *b)
+static bool add_slang(struct sandbox_spec *spec, const struct bench *bench, const json_t *files,
+                      struct error *err)
 {
-    return (int)(json_get_integer(a, "position", 0) - json_get_integer(b, "position", 0));
-}
-
-static bool read_results(struct dut *dut, struct error *err)
-{
-    AUTO_BUF(design);
-    AUTO_BUF(clock_list);
-    if (!bench_read(dut->folder, "design.il", &design, err) ||
-        !bench_read(dut->folder, "clocks", &clock_list, err))
+    AUTO_FREE char *command = dut_slang_command(spec, bench, files, bench->top, err);
+    if (!command)
         return false;
-    rtlil_walk(buf_text(&design), note, dut);
-    if (!json_array_size(dut->ports))
-        return FAIL(err, E_BACKEND_ERROR, "Yosys shows no ports of %s.", dut->bench->top);
-    json_sort(dut->ports, compare_positions);
-    AUTO_JSON json_t *clocks = files_split_lines(buf_text(&clock_list));
-    JSON_EACH(port, dut->ports) {
-        AUTO_FREE char *name = xasprintf("%s/%s", dut->bench->top, json_get_text(port, "name"));
-        json_put(port, "clock", json_boolean(json_has_text(clocks, name)));
-    }
+    AUTO_BUF(script);
+    buf_printf(&script, "%s --ignore-assertions --dump-ast", command);
+    JSON_EACH_PAIR(name, value, json_get(bench->check->args, "parameters"))
+        buf_printf(&script, " -G %s=%lld", name, json_integer_value(value));
+    json_add_words(spec->argv, "-q", "-l", "/tmp/log", "-p", script.data, "-p", LOWER, NULL);
+    subprocess_wrap(spec, "{ \"$@\" 2>/tmp/said || : >/tmp/failed; } | " DUT_PORTS_SLANG_FILTER
+                          " >" BENCH_OUTPUT "/interface; [ -e /tmp/failed ] || exit 0\n"
+                          "grep -q 'No such command: read_slang' /tmp/said && exit 3\n"
+                          "grep -ha -m 4 -A 2 ' error: ' /tmp/log || tail -n 5 /tmp/said; exit 1");
     return true;
 }
 
-static bool is_identifier(const char *name)
+static bool add_own_reader(struct sandbox_spec *spec, const struct bench *bench,
+                           const json_t *files, struct error *err)
 {
-    return str_is_name(name) && !strpbrk(name, ".-@");
-}
-
-static struct sandbox_spec *reader_spec(struct dut *dut, struct bench *bench, const json_t *files,
-                                        struct error *err)
-{
-    *dut = (struct dut){bench, bench_new_folder(bench, err), json_array(), json_object(),
-                        json_object()};
-    AUTO_SPEC(spec) = dut->folder ? bench_spec(bench, "yosys", dut->folder, err) : NULL;
-    if (!spec)
-        return NULL;
     AUTO_BUF(script);
     buf_printf(&script, "hierarchy -check -top %s", bench->top);
-    JSON_EACH_PAIR(name, value, json_get(bench->check->args, "parameters")) {
-        if (!is_identifier(name))
-            return FAIL_NULL(err, E_ARGUMENT_ERROR, "'%.80s' is not the name of a parameter.",
-                             name);
+    JSON_EACH_PAIR(name, value, json_get(bench->check->args, "parameters"))
         buf_printf(&script, " -chparam %s 32'sd%u", name, (unsigned)json_integer_value(value));
-    }
-    buf_printf(&script,
-               "; rename -top %s; proc; chformal -remove; delete t:$print; " DUT_LET_FLATTEN
-               "; prep -top %s"
-               "; write_rtlil " BENCH_OUTPUT "/design.il; flatten; opt_clean"
-               "; select -write " BENCH_OUTPUT "/clocks t:* %%x:+[CLK,WR_CLK,RD_CLK] %%a i:* %%i",
-               bench->top, bench->top);
-    json_add_words(spec->argv, "-p", script.data, NULL);
+    buf_printf(&script, "; rename -top %s", bench->top);
+    json_add_words(spec->argv, "-p", script.data, "-p", LOWER, NULL);
     dut_add_sources(spec, bench, files, "-defer");
-    return TAKE(spec);
+    return sva_hide(spec, bench, files, err);
 }
 
-bool dut_load(struct dut *dut, struct bench *bench, const json_t *files, const char *complaint,
-              struct error *err)
+/* Yosys's own reader says only where it gave up, so this shows what is written there. */
+static void explain(struct buf *out, const struct bench *bench, const struct subprocess *reader)
 {
-    AUTO_SPEC(spec) = reader_spec(dut, bench, files, err);
-    return spec && subprocess_must_accept(bench->check, spec, complaint, err) &&
-           read_results(dut, err);
+    AUTO_FREE char *ending = subprocess_describe(reader);
+    AUTO_PATTERN struct pattern *place = pattern_compile("^(.+:\\d+): ERROR", NULL);
+    buf_printf(out, "\n%s", ending);
+    if (!pattern_match(place, buf_text(&reader->output), reader->output.length))
+        return;
+    AUTO_FREE char *named = pattern_group(place, 1), *source = dut_source_path(bench, named);
+    AUTO_FREE char *code = bench_quote(bench, source);
+    buf_printf(out, "\nThat line is: %s", code);
+}
+
+/* Leaves the result at `dut->folder`, or else says in `complaint` why there is none. */
+static bool try_readers(struct dut *dut, const json_t *files, struct buf *complaint,
+                        struct error *err)
+{
+    const struct bench *bench = dut->bench;
+    bool lacks_slang = false;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        AUTO_FREE char *folder = bench_new_folder(bench, err);
+        AUTO_SPEC(spec) = folder ? bench_spec(bench, "yosys", folder, err) : NULL;
+        AUTO_SUBPROCESS(reader);
+        if (!spec || !(attempt ? add_own_reader : add_slang)(spec, bench, files, err) ||
+            !subprocess_run(bench->check, spec, &reader, err))
+            return false;
+        if (reader.exit_code == 0)
+            return cache_keep(folder, dut->folder, err);
+        if (!attempt && reader.exit_code == NO_SLANG)
+            lacks_slang = true;
+        else
+            explain(complaint, bench, &reader);
+    }
+    if (lacks_slang)
+        buf_puts(complaint, "\nThis Yosys reads only part of SystemVerilog, and large designs "
+                            "slowly. Set HACOO_YOSYS_BIN to one that has read_slang, such as "
+                            "conda-forge's.");
+    return true;
+}
+
+static bool read_ports(struct dut *dut, struct error *err)
+{
+    AUTO_BUF(rtlil);
+    AUTO_BUF(tree);
+    if (!bench_read(dut->folder, "design.il", &rtlil, err))
+        return false;
+    dut->by_slang = bench_read(dut->folder, "interface", &tree, NULL);
+    if (dut->by_slang)
+        dut_ports_of_slang(buf_text(&rtlil), buf_text(&tree), dut->ports, dut->parameters);
+    else
+        dut_ports_of_rtlil(buf_text(&rtlil), dut->ports, dut->parameters);
+    return json_array_size(dut->ports) ||
+           FAIL(err, E_BACKEND_ERROR, "Yosys shows no ports of %s.", dut->bench->top);
+}
+
+static bool load(struct dut *dut, struct bench *bench, const json_t *files, struct error *err)
+{
+    *dut = (struct dut){bench, NULL, json_array(), json_object()};
+    bool is_design = files == bench->rtl;
+    AUTO_SPEC(yosys) = bench_spec(bench, "yosys", NULL, err);
+    if (!yosys)
+        return false;
+    bench_add_files(yosys, files);
+    dut->folder = cache_place_of_tool("design", yosys,
+                                      is_design ? bench->design.hex : bench_digest(bench).hex);
+    AUTO_BUF(complaint);
+    if (!fs_exists(dut->folder)) {
+        check_progress(bench->check, "Reading the design");
+        if (!try_readers(dut, files, &complaint, err))
+            return false;
+    }
+    if (fs_exists(dut->folder))
+        return read_ports(dut, err);
+    return is_design
+               ? FAIL(err, E_BACKEND_ERROR, "Yosys cannot read the design.%s", buf_text(&complaint))
+               : REFUSE(bench->check, "Yosys cannot read the corrected design.%s",
+                        buf_text(&complaint));
 }
 
 bool dut_read(struct dut *dut, struct bench *bench, struct error *err)
 {
-    AUTO_SPEC(spec) = reader_spec(dut, bench, bench->rtl, err);
-    return spec &&
-           subprocess_must_succeed(bench->check, spec, "Yosys cannot read the design.", err) &&
-           read_results(dut, err);
+    return load(dut, bench, bench->rtl, err);
+}
+
+bool dut_read_corrected(struct dut *dut, struct bench *bench, const json_t *files,
+                        struct error *err)
+{
+    return load(dut, bench, files, err);
+}
+
+bool dut_suits_own_reader(const struct dut *dut, bool *suits, struct error *err)
+{
+    const struct bench *bench = dut->bench;
+    *suits = true;
+    if (!dut->by_slang)
+        return true;
+    AUTO_FREE char *folder = bench_new_folder(bench, err);
+    AUTO_SPEC(spec) = folder ? bench_spec(bench, "yosys", folder, err) : NULL;
+    AUTO_SUBPROCESS(reader);
+    if (!spec || !add_own_reader(spec, bench, bench->rtl, err) ||
+        !subprocess_run(bench->check, spec, &reader, err))
+        return false;
+    *suits = reader.exit_code == 0;
+    return true;
 }
 
 void dut_free(struct dut *dut)
@@ -152,7 +220,52 @@ void dut_free(struct dut *dut)
     free(dut->folder);
     json_decref(dut->ports);
     json_decref(dut->parameters);
-    json_decref(dut->cells);
+}
+
+json_t *dut_netlist(const struct dut *dut, struct error *err)
+{
+    /* Yosys writes each byte beyond ASCII as a negative number. */
+    static const char negative[] = "\\uFFFFFF";
+    AUTO_BUF(written);
+    AUTO_BUF(bytes);
+    AUTO_BUF(text);
+    if (!bench_read(dut->folder, "design.json", &written, err))
+        return NULL;
+    const char *at = buf_text(&written);
+    for (const char *next; (next = strstr(at, negative)); at = next + strlen(negative) + 2) {
+        buf_add(&bytes, at, next - at);
+        str_add_unhex(&bytes, next + strlen(negative), 2);
+    }
+    buf_puts(&bytes, at);
+    str_add_utf8(&text, bytes.data, bytes.length);
+    AUTO_JSON json_t *whole = json_parse(buf_text(&text), text.length, err);
+    json_t *module = json_get(json_get(whole, "modules"), dut->bench->top);
+    return module || !whole
+               ? json_incref(module)
+               : FAIL_NULL(err, E_BACKEND_ERROR, "Yosys wrote no module %s.", dut->bench->top);
+}
+
+size_t dut_width(const struct dut *dut, const char *direction)
+{
+    size_t width;
+    dut_port_at(dut, direction, SIZE_MAX, &width);
+    return width;
+}
+
+const json_t *dut_port_at(const struct dut *dut, const char *direction, size_t bit, size_t *low)
+{
+    size_t unwanted;
+    low = low ?: &unwanted;
+    *low = 0;
+    JSON_EACH(port, dut->ports) {
+        size_t width = str_eq(json_get_text(port, "direction"), direction)
+                           ? json_get_integer(port, "width", 0)
+                           : 0;
+        if (bit - *low < width)
+            return port;
+        *low += width;
+    }
+    return NULL;
 }
 
 void dut_add_header(struct buf *out, const struct dut *dut)

@@ -185,7 +185,8 @@ json_t *files_unread(const struct check *check, const json_t *files)
 }
 
 /* Opens a file as `*fd`, or says why checkers do not read it. */
-static char *fault_of(const struct checker_context *context, const char *path, int *fd)
+static char *fault_of(const struct checker_context *context, const char *path, bool any_size,
+                      int *fd)
 {
     AUTO_FREE char *named = fs_join(context->workspace, path);
     struct stat status;
@@ -194,7 +195,7 @@ static char *fault_of(const struct checker_context *context, const char *path, i
     AUTO_FREE char *real = fs_path_of(*fd);
     if (!real || !is_visible(context, real) || !S_ISREG(status.st_mode))
         return xasprintf("%s must be an ordinary file inside the workspace.", path);
-    if (status.st_size > FILES_MAX_BYTES)
+    if (!any_size && status.st_size > FILES_MAX_BYTES)
         return xasprintf("%s is larger than the limit of %d MB.", path, FILES_MAX_BYTES >> 20);
     return NULL;
 }
@@ -209,15 +210,26 @@ bool files_read(const struct checker_context *context, const char *path, struct 
                 struct error *err)
 {
     AUTO_CLOSE int fd = -1;
-    AUTO_FREE char *fault = fault_of(context, path, &fd);
+    AUTO_FREE char *fault = fault_of(context, path, false, &fd);
     return fault ? FAIL(err, E_ARGUMENT_ERROR, "%s", fault) : read_opened(fd, out, err);
+}
+
+int files_open(const struct checker_context *context, const char *path, struct error *err)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO_FREE char *fault = fault_of(context, path, true, &fd),
+                   *held = xasprintf("/proc/self/fd/%d", fd);
+    int opened = fault ? -1 : open(held, O_RDONLY | O_CLOEXEC);
+    if (opened < 0)
+        error_set(err, E_ARGUMENT_ERROR, "%s", fault ?: "The file cannot be opened.");
+    return opened;
 }
 
 bool files_read_bytes(const struct check *check, const char *path, struct buf *out,
                       struct error *err)
 {
     AUTO_CLOSE int fd = -1;
-    AUTO_FREE char *fault = fault_of(check->context, path, &fd);
+    AUTO_FREE char *fault = fault_of(check->context, path, false, &fd);
     return fault ? REFUSE(check, "%s", fault) : read_opened(fd, out, err);
 }
 

@@ -28,7 +28,9 @@ bool files_in_output(const struct check *check, const char *path);
 /* For a reader that gives no verdict: a file that may not be read is an error. */
 bool files_read(const struct checker_context *context, const char *path, struct buf *out,
                 struct error *err);
-/* The same, but refusing such a file. */
+/* Opens one of any size, or gives -1. */
+int files_open(const struct checker_context *context, const char *path, struct error *err);
+/* As files_read(), but refusing such a file. */
 bool files_read_bytes(const struct check *check, const char *path, struct buf *out,
                       struct error *err);
 /* A text's lines, as UTF-8 without a byte-order mark or line ends. */

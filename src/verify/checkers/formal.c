@@ -4,7 +4,9 @@
 #include "base/str.h"
 #include "verify/checkers/assertions.h"
 #include "verify/checkers/mutants.h"
+#include "verify/checkers/plan.h"
 #include "verify/checkers/proof.h"
+#include "verify/checkers/sva.h"
 
 /* How many times `depth` the assertions must stay in force, unless the proof is bounded. */
 #define LASTING_FACTOR 4
@@ -49,13 +51,30 @@ static bool check_none_dropped(const struct assertions *written, const struct pr
                       err);
 }
 
+static bool rewrite_design(const struct bench *bench, struct error *err)
+{
+    AUTO_JSON json_t *files = json_copy(bench->rtl), *unsupported = json_array();
+    if (takes_of_design(bench->check, "none"))
+        return true;
+    if (!bench_add_named(bench, files, err) || !sva_rewrite(bench, files, unsupported, err))
+        return false;
+    AUTO_FREE char *listed = json_join(unsupported, ".\n");
+    return !*listed ||
+           FAIL(err, E_BACKEND_ERROR,
+                "%s.\nWith `design_assertions: none` the workflow leaves out the design's own.",
+                listed);
+}
+
 /* Proves what lies inside the design, if anything does, as `inner`. */
 static bool prove_inside(struct proof *inner, const struct proof *outer, const json_t *properties,
                          json_t *left_out, struct error *err)
 {
     struct check *check = outer->bench->check;
     AUTO_ASSERTIONS(written);
-    if (!assertions_find(&written, outer->bench, properties, err))
+    bool is_plain = true;
+    if ((!takes_of_design(check, "none") && !dut_suits_own_reader(outer->design, &is_plain, err)) ||
+        !rewrite_design(outer->bench, err) ||
+        !assertions_find(&written, outer->bench, properties, err))
         return false;
     AUTO_FREE char *own = places_of(written.found, true);
     if (takes_of_design(check, "none") || (!*own && !json_array_size(written.binds)))
@@ -64,13 +83,17 @@ static bool prove_inside(struct proof *inner, const struct proof *outer, const j
                           "Instantiate the module beside the design.",
                           err) &&
                check_none_dropped(&written, outer, left_out, err);
-    return assertions_bind(&written, left_out, err) &&
-           allow_none(check, left_out,
+    bool opened =
+        !is_plain
+            ? proof_open_by_slang(inner, outer->design, properties, err)
+            : assertions_bind(&written, left_out, err) &&
+                  allow_none(
+                      check, left_out,
                       "A `bind` must be written out, with the name of a module as its target and "
                       "no instance.",
                       err) &&
-           proof_open_whole(inner, outer->design, properties, !*own, err) &&
-           proof_survey(inner, err) && proof_prove(inner, err) &&
+                  proof_open_whole(inner, outer->design, properties, !*own, err);
+    return opened && proof_survey(inner, err) && proof_prove(inner, err) &&
            check_none_dropped(&written, inner, left_out, err);
 }
 
@@ -104,9 +127,7 @@ static bool check_assertion(void *context, size_t index, struct error *err)
     const struct check *check = proof->bench->check;
     const json_t *assertion = json_array_get(proof->assertions, index);
     const char *source = json_get_text(assertion, "source");
-    AUTO_FREE char *alone =
-        xasprintf("cd %s\nrename %s hacoo_one; delete t:$assert c:hacoo_one %%d", proof->harness,
-                  json_get_text(assertion, "cell"));
+    AUTO_FREE char *alone = proof_isolate(proof, index);
     AUTO_FREE char *denied = xasprintf("%s\nconnect -port hacoo_one A 1'0", alone);
     bool reached = false, can_fail = false;
     if (!proof_refute(proof, (struct proof_changes){.flat = denied}, 0, &reached, err))
@@ -147,6 +168,8 @@ static bool try_mutant(void *context, size_t index, struct error *err)
 {
     const struct trial *trial = context;
     struct mutant *mutant = &trial->mutants->all[index];
+    check_progress(trial->proof->bench->check, "Trying mutant %zu of %zu", index + 1,
+                   trial->mutants->count);
     if (!proof_refute(trial->proof, (struct proof_changes){.design = mutant->command}, 0,
                       &mutant->known_to_differ, err))
         return false;
@@ -158,7 +181,7 @@ static bool check_strength(struct proof *proof, struct error *err)
 {
     AUTO_MUTANTS(mutants);
     return subprocess_parallel(json_array_size(proof->assertions), check_assertion, proof, err) &&
-           check_lasting(proof, err) && mutants_choose(&mutants, proof->design, err) &&
+           check_lasting(proof, err) && mutants_choose(&mutants, proof->design, true, err) &&
            subprocess_parallel(mutants.count, try_mutant, &(struct trial){proof, &mutants}, err) &&
            mutants_prove_equivalent(&mutants, err) && mutants_score(&mutants, "properties", err);
 }
@@ -180,7 +203,7 @@ static bool run(struct check *check, struct error *err)
         return false;
     AUTO_JSON json_t *properties = files_of(check, "properties");
     AUTO_JSON json_t *left_out = json_array();
-    if (!properties || !bench_take(&bench, properties, err) ||
+    if (!properties || !proof_take(&bench, properties, err) ||
         !proof_open(&proof, &design, properties, err) || !proof_survey(&proof, err) ||
         !prove_inside(&inner, &proof, properties, left_out, err) || !check_count(&proof) ||
         !proof_prove(&proof, err) || !check_strength(&proof, err))
@@ -195,14 +218,15 @@ static bool run(struct check *check, struct error *err)
                                  : xstrdup("for all time");
     AUTO_FREE char *assumed = check_some(widest->assumptions, MOST_NAMED);
     AUTO_FREE char *unproven = places_of(left_out, true);
-    return check_pass(check, "Assertions proven %s: %zu. Assumed: %s%s%s%s. %s", extent,
-                      json_array_size(widest->assertions), *assumed ? assumed : "nothing",
-                      rests ? ". Not covered: the inputs that are assumed away, for some of which "
+    check_decide(check, VERDICT_PASS, "Assertions proven %s: %zu. Assumed: %s%s%s%s. %s", extent,
+                 json_array_size(widest->assertions), *assumed ? assumed : "nothing",
+                 rests      ? ". Not covered: the inputs that are assumed away, for some of which "
                               "an assertion is false"
-                      : *assumed ? ". Not covered: the inputs that are assumed away"
-                                 : "",
-                      *unproven ? ". Left out of the design's own: " : "", unproven,
-                      json_get_text(check->result, "message"));
+                 : *assumed ? ". Not covered: the inputs that are assumed away"
+                            : "",
+                 *unproven ? ". Left out of the design's own: " : "", unproven,
+                 json_get_text(check->result, "message"));
+    return plan_tie(check, properties, err);
 }
 
 static bool prepare(struct check *check, struct error *err)
@@ -212,13 +236,12 @@ static bool prepare(struct check *check, struct error *err)
 
 const struct checker_type formal_checker = {
     "FormalProofChecker",
-    BENCH_PARAMS MUTANTS_PARAMS "properties: {" FILES_SCHEMA ", required: true}\n"
-                                "properties_top: {" BENCH_NAME ", required: true}\n"
-                                "depth: {type: integer, minimum: 2, maximum: 1000, default: 20}\n"
-                                "bounded: {type: boolean}\n"
-                                "design_assertions: {type: string, enum: [all, active, none], "
-                                "default: all}\n"
-                                "min_assertions: {type: integer, minimum: 1, default: 1}",
+    BENCH_PARAMS MUTANTS_PARAMS PLAN_PARAMS PROOF_PARAMS
+    "properties: {" FILES_SCHEMA ", required: true}\n"
+    "properties_top: {" BENCH_NAME ", required: true}\n"
+    "design_assertions: {type: string, enum: [all, active, none], "
+    "default: all}\n"
+    "min_assertions: {type: integer, minimum: 1, default: 1}",
     run,
     .prepare = prepare,
 };

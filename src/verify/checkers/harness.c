@@ -1,15 +1,13 @@
 #include "verify/checkers/harness.h"
 
-#include "base/clock.h"
 #include "base/digest.h"
-#include "base/fs.h"
+#include "base/pattern.h"
 #include "base/str.h"
-#include "verify/checkers/simulators.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
-#define MAX_INSTANCES 8
 #define MAX_REPEATS 6
 /* A run may take this much longer than it did on the design, since the machine may be busy. */
 #define SLACK_SEC 5
@@ -18,104 +16,139 @@
 /* A test may end before it has read its last answer. */
 #define MOVE_PIPES "trap '' PIPE; exec \"$@\" 8<&0 9>&1 </dev/null >&2"
 
-/* Writes the design as one module of that name, in a new folder. */
-static char *write_verilog(const struct dut *dut, const char *script, const char *name,
-                           struct error *err)
+bool harness_prepare(struct check *check, struct error *err)
 {
-    AUTO_FREE char *whole = xasprintf("%s\nflatten; hierarchy -top %s; opt_clean; rename -top %s\n"
-                                      "write_verilog -noattr " BENCH_OUTPUT "/module.v",
-                                      script, dut->bench->top, name);
-    return dut_run(dut, whole, err);
+    return subprocess_need(check, err, "yosys", NULL) && tests_prepare(check, err);
 }
 
-static struct sandbox_spec *make_host(const struct harness *harness, const char *variant,
-                                      struct error *err)
+bool harness_open(struct harness *harness, struct tests *tests, const struct dut *design,
+                  struct error *err)
 {
-    const struct bench *bench = harness->tests->bench;
-    AUTO_FREE char *host = harness_write_host(harness->design, "hacoo_original",
-                                              variant ? "hacoo_variant" : NULL, harness->instances);
-    AUTO_BUF(text);
-    buf_puts(&text, host);
-    AUTO_FREE char *inputs = bench_new_folder(bench, err);
-    if (!inputs || !bench_read(harness->original, "module.v", &text, err) ||
-        (variant && !bench_read(variant, "module.v", &text, err)) ||
-        !bench_write(inputs, "host.v", text.data, err))
-        return NULL;
-    AUTO_JSON json_t *files = json_make("[s]", BENCH_INPUT "/host.v");
-    struct compilation compilation = {.files = files,
-                                      .inputs = inputs,
-                                      .root = HARNESS_HOST,
-                                      .complaint = "Icarus cannot run what Yosys made."};
-    AUTO_FREE char *folder = simulator_compile(bench, &compilation, err);
-    return folder ? simulator_spec(bench, false, folder, NULL, err) : NULL;
+    *harness = (struct harness){tests};
+    JSON_EACH(port, design->ports) {
+        if (!json_get_integer(port, "width", 0) ||
+            str_eq(json_get_text(port, "direction"), "inout"))
+            return FAIL(err, E_BACKEND_ERROR,
+                        "The port %s is %s, which this check cannot carry. Name as `top` a "
+                        "module with separate inputs, outputs and enables, each a vector.",
+                        json_get_text(port, "name"),
+                        json_get_integer(port, "width", 0) ? "inout"
+                                                           : "an interface or an unpacked array");
+    }
+    AUTO_FREE char *stand_in = host_write_stand_in(design);
+    return tests_rebuild(tests, stand_in, err);
 }
 
-struct sandbox_spec *harness_variant_host(const struct harness *harness, const struct dut *variant,
-                                          const char *script, struct error *err)
+/* The design's ends of the two pipes, and what it has to report. */
+struct serving {
+    const struct host *host;
+    int requests, answers;
+    struct host_report report;
+};
+
+static void hang_up(struct serving *serving)
 {
-    AUTO_FREE char *whole = xasprintf("add -input " HARNESS_SELECT " %d %s\n%s",
-                                      HARNESS_SELECT_BITS, variant->bench->top, script);
-    AUTO_FREE char *folder = write_verilog(variant, whole, "hacoo_variant", err);
-    return folder ? make_host(harness, folder, err) : NULL;
+    mem_cleanup_close(&serving->requests);
+    mem_cleanup_close(&serving->answers);
+    serving->requests = serving->answers = -1;
 }
 
-static struct sandbox_spec *piped(const struct harness *harness, const struct sandbox_spec *spec,
-                                  double extra_sec)
+static void *serve(void *context)
 {
-    struct sandbox_spec *copy = sandbox_spec_copy(spec);
+    struct serving *serving = context;
+    serving->report = host_serve(serving->host, serving->requests, serving->answers);
+    hang_up(serving);
+    return NULL;
+}
+
+static bool start_piped(const struct harness *harness, const struct sandbox_spec *spec,
+                        struct subprocess *subprocess, int in, int out, struct error *err)
+{
+    AUTO_SPEC(copy) = sandbox_spec_copy(spec);
     subprocess_wrap(copy, MOVE_PIPES);
     if (harness->timeout_sec > 0)
-        limits_lower(&copy->limits, LIMIT_TIMEOUT_SEC, harness->timeout_sec + extra_sec);
-    return copy;
+        limits_lower(&copy->limits, LIMIT_TIMEOUT_SEC, harness->timeout_sec);
+    return subprocess_start(subprocess, copy, in, out, err);
 }
 
-static bool start_both(const struct sandbox_spec *host_spec, const struct sandbox_spec *test_spec,
-                       struct subprocess *host, struct subprocess *test, struct error *err)
+static bool start_test(const struct harness *harness, const struct test_program *program,
+                       struct subprocess *test, struct serving *serving, struct error *err)
 {
-    int ends[4] = {-1, -1, -1, -1};
-    bool started = (pipe2(ends, O_CLOEXEC) == 0 && pipe2(ends + 2, O_CLOEXEC) == 0) ||
-                   FAIL(err, E_GATEWAY_ERROR, "cannot make a pipe: %m");
-    started = started && subprocess_start(host, host_spec, ends[0], ends[3], err) &&
-              subprocess_start(test, test_spec, ends[2], ends[1], err);
-    for (size_t i = 0; i < COUNT(ends); i++)
-        mem_cleanup_close(&ends[i]);
+    int requests[2] = {-1, -1}, answers[2] = {-1, -1};
+    bool piped = pipe2(requests, O_CLOEXEC) == 0 && pipe2(answers, O_CLOEXEC) == 0;
+    AUTO_CLOSE int in = answers[0], out = requests[1];
+    serving->requests = requests[0];
+    serving->answers = answers[1];
+    if (!piped)
+        return FAIL(err, E_GATEWAY_ERROR, "cannot make a pipe: %m");
+    bool started = start_piped(harness, program->spec, test, in, out, err);
+    test->last_line = harness->tests->results ? NULL : tests_failure_line(harness->tests);
     return started;
 }
 
-static bool run_program(const struct harness *harness, const struct sandbox_spec *host_spec,
-                        const struct test_program *program, struct harness_run *run,
-                        struct error *err)
+static bool await_test(const struct harness *harness, struct subprocess *test,
+                       struct subprocess *host, struct serving *serving, struct error *err)
 {
     const struct check *check = harness->tests->bench->check;
-    AUTO_SPEC(test_spec) = piped(harness, program->spec, 0);
-    AUTO_SUBPROCESS(host);
+    if (serving->host->program) {
+        bool started = start_piped(harness, serving->host->program, host, serving->requests,
+                                   serving->answers, err);
+        hang_up(serving);
+        return started && subprocess_wait(check, test, host, err) &&
+               subprocess_wait(check, host, NULL, err);
+    }
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, serve, serving) != 0)
+        return FAIL(err, E_GATEWAY_ERROR, "cannot start a thread");
+    bool ended = subprocess_wait(check, test, NULL, err);
+    if (!ended)
+        subprocess_free(test); /* so that the thread meets the end of its pipe */
+    pthread_join(thread, NULL);
+    return ended;
+}
+
+/* A test can print HOST_GONE too, but not keep the stand-in from printing it. */
+static enum test_ending ending_before_cut(const struct tests *tests, const struct buf *output)
+{
+    const char *text = buf_text(output);
+    size_t length = output->length;
+    for (const char *at = text; (at = strstr(at, HOST_GONE)); at++)
+        length = at - text;
+    AUTO_PATTERN struct pattern *failure = pattern_compile(tests_failure_line(tests), NULL);
+    return pattern_match(failure, text, length) ? TEST_FAILED : TEST_PASSED;
+}
+
+bool harness_run_one(const struct harness *harness, const struct test_program *program,
+                     const struct host *host, struct harness_run *run, struct error *err)
+{
     AUTO_SUBPROCESS(test);
-    if (!start_both(host_spec, test_spec, &host, &test, err) ||
-        !subprocess_wait(check, &test, &host, err) || !subprocess_wait(check, &host, NULL, err))
+    AUTO_SUBPROCESS(own);
+    CLEANUP(hang_up) struct serving serving = {host};
+    if (!start_test(harness, program, &test, &serving, err) ||
+        !await_test(harness, &test, &own, &serving, err))
         return false;
-    const char *said = buf_text(&host.output);
-    run->differed |= strstr(said, HARNESS_DIFFERED) != NULL;
-    run->differed_plainly |= strstr(said, HARNESS_DIFFERED_PLAINLY) != NULL;
-    buf_puts(&run->host_output, said);
+    serving.report.differed |= run->report.differed;
+    run->report = serving.report;
+    buf_puts(&run->test_output, buf_text(&test.output));
+    buf_puts(&run->host_output, buf_text(&own.output));
     /* A test that failed because the design went away has noticed nothing. */
-    bool host_failed = host.exit_code != 0 && !test.stopped;
-    run->ending = host_failed ? TEST_BROKE : tests_judge(harness->tests, &test, NULL);
+    bool host_failed = host->program && own.exit_code != 0 && !test.stopped;
+    run->ending = host_failed           ? TEST_BROKE
+                  : run->report.was_cut ? ending_before_cut(harness->tests, &test.output)
+                                        : tests_judge(harness->tests, &test, NULL);
     if (run->ending != TEST_PASSED) {
-        AUTO_FREE char *ending = subprocess_describe(host_failed ? &host : &test);
+        AUTO_FREE char *ending = subprocess_describe(host_failed ? &own : &test);
         run->description = xasprintf("%s: %s", program->name, ending);
     }
     return true;
 }
 
-bool harness_run(const struct harness *harness, const struct sandbox_spec *host, unsigned select,
-                 struct harness_run *run, struct error *err)
+bool harness_run(const struct harness *harness, const struct host *host, struct harness_run *run,
+                 struct error *err)
 {
-    harness_run_free(run);
-    AUTO_SPEC(host_spec) = piped(harness, host, 1);
-    json_array_append_new(host_spec->argv, json_format("+select=%u", select));
     for (struct test_program *program = harness->tests->programs; program;
          program = program->next) {
-        if (run->ending == TEST_PASSED && !run_program(harness, host_spec, program, run, err))
+        if (run->ending == TEST_PASSED && !harness_run_one(harness, program, host, run, err))
             return false;
     }
     return true;
@@ -124,71 +157,27 @@ bool harness_run(const struct harness *harness, const struct sandbox_spec *host,
 void harness_run_free(struct harness_run *run)
 {
     free(run->description);
+    buf_free(&run->test_output);
     buf_free(&run->host_output);
-    *run = (struct harness_run){0};
 }
 
-static bool build_tests(struct harness *harness, struct error *err)
+void harness_allow_for(struct harness *harness, double seconds)
 {
-    JSON_EACH(port, harness->design->ports) {
-        if (str_eq(json_get_text(port, "direction"), "inout"))
-            return FAIL(err, E_BACKEND_ERROR,
-                        "The port %s is inout, which this check cannot carry. Name as `top` a "
-                        "module with separate inputs, outputs and enables.",
-                        json_get_text(port, "name"));
-    }
-    AUTO_FREE char *folder = bench_new_folder(harness->tests->bench, err);
-    AUTO_FREE char *text = harness_write_stand_in(harness->design);
-    AUTO_FREE char *path = folder ? fs_join(folder, "ports.v") : NULL;
-    return folder && bench_write(folder, "ports.v", text, err) &&
-           tests_build(harness->tests, path, err);
+    harness->timeout_sec = SLACK_SEC + SLACK_FACTOR * seconds;
 }
 
-bool harness_prepare(struct check *check, struct error *err)
+bool harness_must_pass(const struct harness *harness, const struct harness_run *run)
 {
-    return subprocess_need(check, err, "yosys", "iverilog", NULL) && tests_prepare(check, err);
-}
-
-bool harness_open(struct harness *harness, struct tests *tests, const struct dut *design,
-                  struct harness_run *first, struct error *err)
-{
-    *harness = (struct harness){.tests = tests, .design = design};
-    if (!build_tests(harness, err) ||
-        !(harness->original = write_verilog(design, "", "hacoo_original", err)))
-        return false;
-    for (harness->instances = 1; harness->instances <= MAX_INSTANCES; harness->instances *= 2) {
-        sandbox_spec_cleanup(&harness->host);
-        harness->host = make_host(harness, NULL, err);
-        double start = clock_steady();
-        if (!harness->host || !harness_run(harness, harness->host, 0, first, err))
-            return false;
-        if (!strstr(buf_text(&first->host_output), HARNESS_TOO_MANY)) {
-            harness->timeout_sec = SLACK_SEC + SLACK_FACTOR * (clock_steady() - start);
-            return true;
-        }
-    }
-    return REFUSE(tests->bench->check, "A testbench may hold at most %d instances of the design.",
-                  MAX_INSTANCES);
-}
-
-bool harness_open_passing(struct harness *harness, struct tests *tests, const struct dut *design,
-                          struct error *err)
-{
-    AUTO_HARNESS_RUN(first);
-    if (!tests_must_pass(tests, NULL, err) || !harness_open(harness, tests, design, &first, err))
-        return false;
-    return first.ending == TEST_PASSED ||
-           REFUSE(tests->bench->check,
+    const struct check *check = harness->tests->bench->check;
+    if (run->report.too_many)
+        return REFUSE(check, "A testbench may hold at most %d instances of the design.",
+                      HOST_MAX_INSTANCES);
+    return run->ending == TEST_PASSED ||
+           REFUSE(check,
                   "The tests pass on the design as written, but not when they can reach only its "
                   "ports. Use no inner signal, keep its parameters, and neither change inputs nor "
                   "read outputs in a race with the clock's edge.\n%s",
-                  first.description);
-}
-
-void harness_free(struct harness *harness)
-{
-    free(harness->original);
-    sandbox_spec_cleanup(&harness->host);
+                  run->description);
 }
 
 size_t harness_repeats(const struct check *check)

@@ -2,11 +2,18 @@
 
 #include "base/str.h"
 #include "verify/checkers/abc.h"
+#include "verify/checkers/sva.h"
+#include "verify/checkers/trace.h"
 
 /* The agent's text is elaborated in a subprocess of its own, so no later subprocess runs anything
  * of it. */
 #define PROPERTIES "/hacoo/properties"
-#define FLATTEN "flatten; memory -nomap; memory_map; opt_clean"
+#define CANNOT_READ_INSIDE                                                                       \
+    "Yosys cannot read the assertions inside the design. `design_assertions: none` leaves them " \
+    "out."
+#define MOST_TRACES 10
+
+static const char FLATTEN[] = DUT_FLATTEN "; memory -nomap; memory_map; opt_clean";
 
 static struct sandbox_spec *reader_spec(struct proof *proof, const struct dut *design,
                                         const json_t *files, const char *before, const char *after,
@@ -30,6 +37,22 @@ static struct sandbox_spec *reader_spec(struct proof *proof, const struct dut *d
     return spec;
 }
 
+bool proof_take(struct bench *bench, const json_t *properties, struct error *err)
+{
+    if (!bench_take(bench, properties, err))
+        return false;
+    /* Those beside them count only if one of them includes them. */
+    AUTO_JSON json_t *files = json_copy((json_t *)properties), *unsupported = json_array();
+    if (!bench_add_named(bench, files, err) || !sva_rewrite(bench, files, unsupported, err))
+        return false;
+    AUTO_FREE char *listed = json_join(unsupported, ".\n");
+    return !*listed ||
+           REFUSE(
+               bench->check,
+               "%s.\nWrite it with |->, |=>, ##n, ##[m:n] and [*n], or with registers of your own.",
+               listed);
+}
+
 bool proof_open(struct proof *proof, const struct dut *design, const json_t *properties,
                 struct error *err)
 {
@@ -42,6 +65,30 @@ bool proof_open(struct proof *proof, const struct dut *design, const json_t *pro
     return spec && bench_write(proof->folder, "ports.v", ports.data, err) &&
            subprocess_must_accept(proof->bench->check, spec, "Yosys cannot read the properties.",
                                   err) &&
+           bench_read(proof->folder, "properties.il", &proof->rtlil, err);
+}
+
+bool proof_open_by_slang(struct proof *proof, const struct dut *design, const json_t *properties,
+                         struct error *err)
+{
+    struct bench *bench = design->bench;
+    *proof = (struct proof){bench, design, json_get_text(bench->check->args, "properties_top"),
+                            bench_new_folder(bench, err), .is_whole = true};
+    AUTO_JSON json_t *files = json_copy(bench->rtl);
+    json_array_extend(files, (json_t *)properties);
+    AUTO_SPEC(spec) = proof->folder ? bench_spec(bench, "yosys", proof->folder, err) : NULL;
+    AUTO_FREE char *reader =
+        spec ? dut_slang_command(spec, bench, files, proof->harness, err) : NULL;
+    if (!reader)
+        return false;
+    AUTO_FREE char *script = xasprintf(
+        "%s --no-synthesis-define -DFORMAL; proc -noopt; delete t:$print; write_rtlil " BENCH_OUTPUT
+        "/properties.il",
+        reader);
+    json_add_words(spec->argv, "-p", script, NULL);
+    subprocess_wrap(
+        spec, "\"$@\" >/tmp/log 2>&1 || { grep -a -m 4 -A 2 -i 'error: ' /tmp/log; exit 1; }");
+    return subprocess_must_succeed(bench->check, spec, CANNOT_READ_INSIDE, err) &&
            bench_read(proof->folder, "properties.il", &proof->rtlil, err);
 }
 
@@ -58,11 +105,8 @@ bool proof_open_whole(struct proof *proof, const struct dut *design, const json_
     proof->is_whole = true;
     AUTO_SPEC(spec) = reader_spec(proof, design, files, buf_text(&parameters), "", err);
     return spec &&
-           (blames_work ? subprocess_must_accept : subprocess_must_succeed)(
-               bench->check, spec,
-               "Yosys cannot read the assertions inside the design. "
-               "`design_assertions: none` leaves them out.",
-               err) &&
+           (blames_work ? subprocess_must_accept
+                        : subprocess_must_succeed)(bench->check, spec, CANNOT_READ_INSIDE, err) &&
            bench_read(proof->folder, "properties.il", &proof->rtlil, err);
 }
 
@@ -101,10 +145,11 @@ static struct sandbox_spec *joined_spec(const struct proof *proof, const char *b
 static struct sandbox_spec *model_spec(const struct proof *proof, struct proof_changes changes,
                                        const char *last, const char *output, struct error *err)
 {
-    AUTO_FREE char *rest = xasprintf(
-        "%s\n" FLATTEN "\n%s; delete t:$print; dffunmap; setundef -undriven -anyseq\n%s\n%s",
-        changes.joined ?: "", json_object_size(proof->clocks) > 1 ? "clk2fflogic" : "async2sync",
-        changes.flat ?: "", last);
+    AUTO_FREE char *rest =
+        xasprintf("%s\n%s\n%s; delete t:$print; dffunmap; setundef -undriven -anyseq\n%s\n%s",
+                  changes.joined ?: "", FLATTEN,
+                  json_object_size(proof->clocks) > 1 ? "clk2fflogic" : "async2sync",
+                  changes.flat ?: "", last);
     return joined_spec(proof, changes.design ?: "", rest, output, err);
 }
 
@@ -153,7 +198,7 @@ bool proof_survey(struct proof *proof, struct error *err)
                                 : xasprintf("select -assert-any t:%s\ncheck -assert %s",
                                             proof->bench->top, proof->harness);
     AUTO_FREE char *script =
-        xasprintf("%s\n" FLATTEN "; write_rtlil " BENCH_OUTPUT "/joined.il", rules);
+        xasprintf("%s\n%s; write_rtlil " BENCH_OUTPUT "/joined.il", rules, FLATTEN);
     AUTO_SPEC(spec) = output ? joined_spec(proof, "", script, output, err) : NULL;
     AUTO_BUF(text);
     if (!spec ||
@@ -208,37 +253,75 @@ static bool solve(const struct proof *proof, const char *model, const char *mode
     return true;
 }
 
-/* The shortest run that breaks an assertion, or "" if there is none. The caller frees it. */
-static char *counterexample(const struct proof *proof)
+char *proof_isolate(const struct proof *proof, size_t assertion)
 {
-    AUTO_FREE char *search =
+    return xasprintf("cd %s\nrename %s hacoo_one; delete t:$assert c:hacoo_one %%d", proof->harness,
+                     json_get_text(json_array_get(proof->assertions, assertion), "cell"));
+}
+
+struct search {
+    const struct proof *proof;
+    long long steps;
+    char **traces; /* of each assertion; NULL if it holds */
+};
+
+static bool search_one(void *context, size_t index, struct error *err)
+{
+    const struct search *search = context;
+    const struct check *check = search->proof->bench->check;
+    AUTO_FREE char *alone = proof_isolate(search->proof, index);
+    AUTO_FREE char *solver =
         xasprintf("delete t:$cover\ntee -o /tmp/trace sat -tempinduct-baseonly -maxsteps %lld "
-                  "-prove-asserts -set-assumes -show-ports",
-                  proof_depth(proof));
-    AUTO_ERROR(ignored);
-    AUTO_SPEC(spec) = model_spec(proof, (struct proof_changes){0}, search, NULL, &ignored);
+                  "-prove-asserts -set-assumes -show-public",
+                  search->steps);
+    AUTO_SPEC(spec) =
+        model_spec(search->proof, (struct proof_changes){.flat = alone}, solver, NULL, err);
     AUTO_SUBPROCESS(subprocess);
     if (!spec)
-        return xstrdup("");
-    subprocess_wrap(spec, "\"$@\" >/dev/null 2>&1 && awk '$1 ~ /^[0-9]+$/ && $2 ~ /^\\\\/ {"
-                          "if ($1 != step) printf \"\\nstep %d:\", (step = $1) - 1;"
-                          "printf \" %s=%s\", substr($2, 2), $NF }' /tmp/trace");
-    return subprocess_run(proof->bench->check, spec, &subprocess, &ignored) &&
-                   subprocess.output.length
-               ? xasprintf("\nThe inputs that break it, in binary:%.2000s", subprocess.output.data)
-               : xstrdup("");
+        return false;
+    subprocess_wrap(spec, "\"$@\" >/dev/null 2>&1 && " TRACE_FILTER " /tmp/trace");
+    if (!subprocess_run(check, spec, &subprocess, err))
+        return false;
+    if (subprocess.exit_code == 0 && subprocess.output.length)
+        search->traces[index] = trace_describe(subprocess.output.data);
+    return true;
+}
+
+char *proof_counterexamples(const struct proof *proof, long long steps, struct error *err)
+{
+    size_t count = json_array_size(proof->assertions), shown = 0;
+    AUTO_FREE char **traces = xcalloc(count + 1, sizeof *traces);
+    check_progress(proof->bench->check, "Looking for a run that breaks each assertion");
+    bool searched =
+        subprocess_parallel(count, search_one, &(struct search){proof, steps, traces}, err);
+    AUTO_BUF(text);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *trace = traces[i];
+        const char *source = json_get_text(json_array_get(proof->assertions, i), "source");
+        AUTO_FREE char *code = trace ? bench_quote(proof->bench, source) : NULL;
+        if (trace)
+            buf_printf(&text, "\n%s is false: %s%s", source, code,
+                       shown++ < MOST_TRACES ? trace : "");
+    }
+    return searched ? buf_take(&text) : NULL;
 }
 
 static bool prove_first_steps(const struct proof *proof, const char *model, struct error *err)
 {
+    const struct check *check = proof->bench->check;
     AUTO_FREE char *objection = NULL;
+    check_progress(check, "Proving the first %lld steps", proof_depth(proof));
     if (!solve(proof, model, "--presat", &objection, err))
         return false;
-    AUTO_FREE char *inputs = objection ? counterexample(proof) : NULL;
-    return !objection ||
-           REFUSE(proof->bench->check,
-                  "An assertion is false on the design, or the assumptions cannot all hold. %s%s",
-                  objection, inputs);
+    if (!objection)
+        return true;
+    AUTO_FREE char *runs = proof_counterexamples(proof, proof_depth(proof), err);
+    if (runs && *runs)
+        return REFUSE(check, "An assertion is false on the design. " TRACE_LEGEND "%s", runs);
+    return runs &&
+           REFUSE(check,
+                  "An assertion is false on the design, or the assumptions cannot all hold. %s",
+                  objection);
 }
 
 /* Induction fails on state that the ports do not show, of which the agent can assert nothing. ABC
@@ -257,13 +340,16 @@ static bool prove_for_all_time(const struct proof *proof, const char *model, str
                    "delete t:$cover; delete -output; techmap; setundef -anyseq; aigmap; opt_clean\n"
                    "write_aiger -I -B -zinit " ABC_MODEL,
                    NULL, err);
-    struct abc_answer answer;
+    AUTO_ABC_ANSWER(answer);
     if (!spec || !abc_prove(check, spec, &answer, err))
         return false;
-    if (answer.verdict == VERDICT_FAIL)
-        return REFUSE(check,
-                      "An assertion holds for %lld steps, but is false on the design at step %ld.",
-                      proof_depth(proof), answer.step);
+    if (answer.verdict == VERDICT_FAIL) {
+        AUTO_FREE char *runs = proof_counterexamples(proof, answer.step + 1, err);
+        return runs && REFUSE(check,
+                              "An assertion holds for %lld steps, but is false on the design at "
+                              "step %ld. " TRACE_LEGEND "%s",
+                              proof_depth(proof), answer.step, runs);
+    }
     return answer.verdict == VERDICT_PASS ||
            REFUSE(check,
                   "The assertions hold for the first cycles, but neither induction nor ABC can "

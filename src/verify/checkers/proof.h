@@ -3,6 +3,10 @@
 
 #include "verify/checkers/dut.h"
 
+#define PROOF_PARAMS                                                   \
+    "depth: {type: integer, minimum: 2, maximum: 1000, default: 20}\n" \
+    "bounded: {type: boolean}\n"
+
 struct proof {
     struct bench *bench;
     const struct dut *design;
@@ -18,6 +22,10 @@ struct proof {
 
 #define AUTO_PROOF(name) CLEANUP(proof_free) struct proof name = {0}
 
+/* Copies `properties` into the bench, and rewrites the concurrent assertions of the agent's files.
+ * Call it once the designs have been read. */
+bool proof_take(struct bench *bench, const json_t *properties, struct error *err);
+
 /* Elaborates `properties` around the design's ports. The design's netlist, or a mutant of it, is
  * joined to them for each question. */
 bool proof_open(struct proof *proof, const struct dut *design, const json_t *properties,
@@ -26,12 +34,24 @@ bool proof_open(struct proof *proof, const struct dut *design, const json_t *pro
  * cannot, that is a refusal when `blames_work` and else an error. */
 bool proof_open_whole(struct proof *proof, const struct dut *design, const json_t *properties,
                       bool blames_work, struct error *err);
+/* The same for a design that is beyond Yosys's own reader. slang carries out each `bind` itself. */
+bool proof_open_by_slang(struct proof *proof, const struct dut *design, const json_t *properties,
+                         struct error *err);
 void proof_free(struct proof *proof);
 
 /* Fills in the assertions, assumptions, clocks and covers. The calls below need them. */
 bool proof_survey(struct proof *proof, struct error *err);
 /* Refuses unless each assertion holds and each cover is reached. */
 bool proof_prove(const struct proof *proof, struct error *err);
+
+/* Each assertion that can fail within `steps`, with its line and the shortest run that breaks it;
+ * or
+ * "". The caller frees it. */
+char *proof_counterexamples(const struct proof *proof, long long steps, struct error *err);
+/* The commands that leave only that assertion, as hacoo_one, in a flat model. The caller frees
+ * them.
+ */
+char *proof_isolate(const struct proof *proof, size_t assertion);
 
 long long proof_depth(const struct proof *proof);
 

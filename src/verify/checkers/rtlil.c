@@ -1,7 +1,6 @@
-/* As much of Yosys's text format as the checkers need. */
+#include "verify/checkers/rtlil.h"
 #include "base/pattern.h"
 #include "base/str.h"
-#include "verify/checkers/dut.h"
 
 json_t *rtlil_words(const char *line)
 {

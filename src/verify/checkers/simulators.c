@@ -1,7 +1,17 @@
 #include "verify/checkers/simulators.h"
 
+#include "base/fs.h"
 #include "base/pattern.h"
+#include "base/process.h"
 #include "base/str.h"
+#include "verify/checkers/cache.h"
+
+#include <sys/param.h>
+
+/* For a C++ build, unless a `timeout` is given. */
+#define BUILD_SEC 1800
+/* The compilers of one build share its limit on memory. */
+#define MOST_JOBS 4
 
 /* Icarus takes a default time scale only from a command file. */
 #define ICARUS_OPTIONS "+timescale+1ns/1ps\n"
@@ -15,8 +25,9 @@ static struct sandbox_spec *compiler_spec(const struct bench *bench,
     if (!spec || !bench_write(folder, "options", ICARUS_OPTIONS, err))
         return NULL;
     if (verilator)
-        json_add_words(spec->argv, "--timing", "--assert", "--timescale", "1ns/1ps", "-Wno-fatal",
-                       "-Wno-lint", "-Wno-style", "--Mdir", "/tmp/build", NULL);
+        json_add_words(spec->argv, compilation->drops_delays ? "--no-timing" : "--timing",
+                       "--assert", "--timescale", "1ns/1ps", "-Wno-fatal", "-Wno-lint",
+                       "-Wno-style", "--Mdir", "/tmp/build", NULL);
     else
         json_add_words(spec->argv, "-g2012", "-c", BENCH_OUTPUT "/options", "-o",
                        BENCH_OUTPUT "/program", NULL);
@@ -37,28 +48,51 @@ static struct sandbox_spec *compiler_spec(const struct bench *bench,
     return TAKE(spec);
 }
 
-static bool compile(const struct bench *bench, const struct compilation *compilation,
-                    const struct sandbox_spec *spec, struct error *err)
-{
-    return (compilation->of_agent ? subprocess_must_accept : subprocess_must_succeed)(
-        bench->check, spec, compilation->complaint, err);
-}
+/* Verilator gave up XML for JSON, and each version refuses the option that it lacks. */
+#define LIST_AS_JSON_OR_XML                                                                   \
+    "if \"$@\" --json-only --version >/dev/null 2>&1; then exec \"$@\" --json-only "          \
+    "--json-only-output " BENCH_OUTPUT "/program; fi; exec \"$@\" --xml-output " BENCH_OUTPUT \
+    "/program"
 
-char *simulator_compile(const struct bench *bench, const struct compilation *compilation,
-                        struct error *err)
+static char *compile(const struct bench *bench, const struct compilation *compilation,
+                     bool only_lists, struct error *err)
 {
     AUTO_FREE char *folder = bench_new_folder(bench, err);
     AUTO_SPEC(spec) = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
     if (!spec)
         return NULL;
-    if (compilation->verilator) {
+    AUTO_FREE char *jobs = xasprintf("%zu", MIN(process_cores(), MOST_JOBS));
+    if (compilation->verilator && only_lists)
+        subprocess_wrap(spec, LIST_AS_JSON_OR_XML);
+    else if (compilation->verilator)
         /* Tests are short, so the time to build counts for more than the time to run. */
-        json_add_words(spec->argv, "--exe", "--build", "-j", "2", "-o", BENCH_OUTPUT "/program",
+        json_add_words(spec->argv, "--exe", "--build", "-j", jobs, "-o", BENCH_OUTPUT "/program",
                        "-MAKEFLAGS", "-s OPT_FAST=-O0 OPT_GLOBAL=-O0 OBJCACHE=", NULL);
-        if (!compilation->flags)
-            json_add_words(spec->argv, "--main", NULL);
+    AUTO_FREE char *place =
+        compilation->key ? cache_place_of_tool("program", spec, compilation->key) : NULL;
+    if (place && fs_exists(place))
+        return TAKE(place);
+    if (compilation->verilator && !only_lists) {
+        check_progress(bench->check, "Verilator is building %s", compilation->root);
+        subprocess_allow_longer(spec, bench->check, BUILD_SEC);
     }
-    return compile(bench, compilation, spec, err) ? TAKE(folder) : NULL;
+    if (!(compilation->of_agent ? subprocess_must_accept : subprocess_must_succeed)(
+            bench->check, spec, compilation->complaint, err))
+        return NULL;
+    return !place ? TAKE(folder) : cache_keep(folder, place, err) ? TAKE(place) : NULL;
+}
+
+char *simulator_compile(const struct bench *bench, const struct compilation *compilation,
+                        struct error *err)
+{
+    return compile(bench, compilation, false, err);
+}
+
+bool simulator_list(const struct bench *bench, const struct compilation *compilation,
+                    struct buf *listing, struct error *err)
+{
+    AUTO_FREE char *folder = compile(bench, compilation, true, err);
+    return folder && bench_read(folder, "program", listing, err);
 }
 
 /* Icarus's program and Verilator's XML list the instances depth first. `instance` gives a module's
@@ -116,27 +150,18 @@ static json_t *roots_in_tree(const json_t *tree, const char *module)
     return roots;
 }
 
-/* Verilator gave up XML for JSON, and each version refuses the option that it lacks. */
-#define LIST_AS_JSON_OR_XML                                                                   \
-    "if \"$@\" --json-only --version >/dev/null 2>&1; then exec \"$@\" --json-only "          \
-    "--json-only-output " BENCH_OUTPUT "/program; fi; exec \"$@\" --xml-output " BENCH_OUTPUT \
-    "/program"
-
 json_t *simulator_roots(const struct bench *bench, const struct compilation *compilation,
                         const char *module, struct error *err)
 {
-    AUTO_FREE char *folder = bench_new_folder(bench, err);
-    AUTO_SPEC(spec) = folder ? compiler_spec(bench, compilation, folder, err) : NULL;
-    if (spec && compilation->verilator)
-        subprocess_wrap(spec, LIST_AS_JSON_OR_XML);
     AUTO_BUF(listing);
-    if (!spec || !compile(bench, compilation, spec, err) ||
-        !bench_read(folder, "program", &listing, err))
+    if (!simulator_list(bench, compilation, &listing, err))
         return NULL;
     const char *text = buf_text(&listing);
     if (*text == '{') {
-        AUTO_JSON json_t *tree = json_parse(text, listing.length, err);
-        return tree ? roots_in_tree(tree, module) : NULL;
+        AUTO_JSON json_t *tree = json_loadb(text, listing.length, 0, NULL);
+        return tree ? roots_in_tree(tree, module)
+                    : FAIL_NULL(err, E_BACKEND_ERROR,
+                                "Verilator's listing of the design is no JSON.");
     }
     return roots_in(text,
                     compilation->verilator
@@ -164,6 +189,6 @@ struct sandbox_spec *simulator_spec(const struct bench *bench, bool verilator, c
         subprocess_include(spec, loader);
         json_array_extend(spec->argv, loader->argv);
     }
-    json_add_words(spec->argv, "-N", BENCH_INPUT "/program", "-none", NULL);
+    json_add_words(spec->argv, "-N", BENCH_INPUT "/program", NULL);
     return spec;
 }

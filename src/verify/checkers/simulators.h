@@ -10,13 +10,18 @@ struct compilation {
     const char *root;      /* the top module, or NULL for all */
     const json_t *flags;   /* further words for the compiler, or NULL */
     const char *complaint; /* what to say before the compiler's output if it fails */
-    bool of_agent;         /* the files are the agent's work, so that is a refusal and no error */
+    const char *key;       /* stands for all that it reads, so that it is made once; or NULL */
+    bool drops_delays;
+    bool of_agent; /* the files are the agent's work, so that is a refusal and no error */
 };
 
-/* Gives a new folder of the bench with the result, for the caller to free. */
+/* Gives the folder with the result, for the caller to free. */
 char *simulator_compile(const struct bench *bench, const struct compilation *compilation,
                         struct error *err);
 
+/* Compiles only so far as to list what was elaborated. */
+bool simulator_list(const struct bench *bench, const struct compilation *compilation,
+                    struct buf *listing, struct error *err);
 /* The top modules in which `module` is instantiated. */
 json_t *simulator_roots(const struct bench *bench, const struct compilation *compilation,
                         const char *module, struct error *err);

@@ -69,7 +69,7 @@ static json_t *read_review(const struct check *check, struct error *err)
 }
 
 /* A source is done when the agent has read it and the document has its mark. */
-static bool check_progress(struct check *check, struct error *err)
+static bool check_marks(struct check *check, struct error *err)
 {
     const char *path = json_get_text(check->args, "static_doc");
     AUTO_JSON json_t *sources = files_matching(check, json_get(check->args, "file_list"));
@@ -99,7 +99,7 @@ static bool check_progress(struct check *check, struct error *err)
 
 static bool check_review(struct check *check, struct error *err)
 {
-    AUTO_JSON json_t *labels = check_progress(check, err) ? read_review(check, err) : NULL;
+    AUTO_JSON json_t *labels = check_marks(check, err) ? read_review(check, err) : NULL;
     return labels && check_pass(check, "Each source is reviewed.");
 }
 
@@ -108,7 +108,7 @@ const struct checker_type static_review_checker = {
     REVIEW_PARAMS "file_list: {" FILES_SCHEMA ", required: true}\n"
                   "batch_size: {type: integer, minimum: 1, default: 1}",
     check_review,
-    .describe = check_progress,
+    .describe = check_marks,
 };
 
 static bool is_reported(const struct check *check, const char *bug, struct error *err)

@@ -1,6 +1,7 @@
 #include "verify/checkers/subprocess.h"
 
 #include "base/clock.h"
+#include "base/pattern.h"
 #include "base/process.h"
 #include "base/str.h"
 
@@ -24,27 +25,52 @@ bool subprocess_start(struct subprocess *subprocess, const struct sandbox_spec *
            FAIL(err, E_SANDBOX_UNAVAILABLE, "The check could not run: %s", err->message);
 }
 
-static bool goes_on(void *cancelled, UNUSED bool woken)
+struct watch {
+    const atomic_bool *cancelled;
+    const struct buf *output;
+    struct pattern *last_line;
+    size_t seen; /* the length of the lines that it has not matched */
+    bool matched;
+};
+
+static bool goes_on(void *context, UNUSED bool woken)
 {
-    return !cancelled || !*(const atomic_bool *)cancelled;
+    struct watch *watch = context;
+    const char *fresh = buf_text(watch->output) + watch->seen;
+    const char *end =
+        watch->last_line ? memrchr(fresh, '\n', watch->output->length - watch->seen) : NULL;
+    if (end) {
+        watch->matched = pattern_match(watch->last_line, fresh, end + 1 - fresh);
+        watch->seen += end + 1 - fresh;
+    }
+    return !watch->matched && !(watch->cancelled && *watch->cancelled);
 }
 
 bool subprocess_wait(const struct check *check, struct subprocess *subprocess,
                      struct subprocess *partner, struct error *err)
 {
     struct capture *capture = &subprocess->capture;
+    AUTO_PATTERN struct pattern *last_line =
+        subprocess->last_line ? pattern_compile(subprocess->last_line, NULL) : NULL;
+    struct watch watch = {check->context->cancelled, &capture->out.first, last_line};
     capture->goes_on = goes_on;
-    capture->context = (void *)check->context->cancelled;
+    capture->context = &watch;
     capture->partner = partner ? &partner->capture : NULL;
     capture_wait(capture, sandbox_exit_fd(subprocess->sandbox));
-    if (capture->ending == CAPTURE_STOPPED)
+    capture->goes_on = NULL;
+    if (capture->ending == CAPTURE_STOPPED && !watch.matched)
         return FAIL(err, E_CANCELLED, "The check was cancelled.");
     const char *breach = sandbox_breach(subprocess->sandbox);
     AUTO_JSON json_t *end = sandbox_end(TAKE(subprocess->sandbox));
     capture_close(capture);
     subprocess->seconds = clock_steady() - subprocess->seconds;
-    subprocess->stopped = capture->ending == CAPTURE_OVERFLOWED ? "output" : breach ?: json_get(end, "exit_code") ? NULL : "signal";
-    if (!subprocess->stopped)
+    if (watch.matched)
+        subprocess->exit_code = 1;
+    else if (capture->ending == CAPTURE_OVERFLOWED || breach)
+        subprocess->stopped = capture->ending == CAPTURE_OVERFLOWED ? "output" : breach;
+    else if (!json_get(end, "exit_code"))
+        subprocess->stopped = "signal";
+    else
         subprocess->exit_code = (int)json_get_integer(end, "exit_code", -1);
     subprocess->output = capture->out.first;
     capture->out.first = (struct buf){0};

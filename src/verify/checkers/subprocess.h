@@ -17,6 +17,8 @@ struct sandbox_spec *subprocess_python_spec(const struct check *check, bool coco
 /* Whether each of these tools, up to a NULL, is installed. */
 bool subprocess_need(const struct check *check, struct error *err, ...) __attribute__((sentinel));
 
+/* Raises the default limit on time. One that the site, the workflow or the call has set stays. */
+void subprocess_allow_longer(struct sandbox_spec *spec, const struct check *check, double seconds);
 /* Runs another program of the same installation instead. */
 void subprocess_switch_program(struct sandbox_spec *spec, const char *name);
 /* Makes the installation and environment of `other` available too. */
@@ -32,6 +34,10 @@ struct subprocess {
     int exit_code;       /* -1 unless it ended by itself */
     const char *stopped; /* else why: "timeout", "memory", "disk", "signal" or "output" */
     double seconds;
+
+    /* Set after the start, this pattern ends the program at a line that it matches, as if it had
+     * then exited with 1. */
+    const char *last_line;
 
     struct sandbox *sandbox;
     struct capture capture;

@@ -55,13 +55,19 @@ void subprocess_show_workspace(struct sandbox_spec *spec, const struct check *ch
         sandbox_spec_mount(spec, json_string_value(path), MOUNT_OPTIONAL);
 }
 
-static double timeout_of(const struct check *check)
+static double timeout_of(const struct check *check, double usual)
 {
     double own = json_get_number(check->args, "timeout", 0);
     double asked = json_get_number(check->context->call_args, "timeout", 0);
     if (asked > 0)
         return fmin(asked, own > 0 ? own : MAX_ASKED_TIMEOUT_SEC);
-    return own > 0 ? own : DEFAULT_TIMEOUT_SEC;
+    return own > 0 ? own : usual;
+}
+
+void subprocess_allow_longer(struct sandbox_spec *spec, const struct check *check, double seconds)
+{
+    spec->limits.most[LIMIT_TIMEOUT_SEC] = spec->granted.most[LIMIT_TIMEOUT_SEC];
+    limits_lower(&spec->limits, LIMIT_TIMEOUT_SEC, timeout_of(check, seconds));
 }
 
 static struct sandbox_spec *spec_of_site(const struct check *check, const char *tool,
@@ -76,7 +82,7 @@ static struct sandbox_spec *spec_of_site(const struct check *check, const char *
     most[LIMIT_PROCESSES] = most[LIMIT_PROCESSES] ?: DEFAULT_PROCESSES;
     if (limits_read(json_get(site, "sandbox")).network != NETWORK_LICENSE)
         spec->limits.network = NETWORK_NONE;
-    limits_lower(&spec->limits, LIMIT_TIMEOUT_SEC, timeout_of(check));
+    limits_lower(&spec->limits, LIMIT_TIMEOUT_SEC, timeout_of(check, DEFAULT_TIMEOUT_SEC));
     json_add_words(spec->hidden, config_home(), check->context->state_folder, NULL);
     json_array_extend(spec->hidden, (json_t *)check->context->hidden);
     return spec;

@@ -3,13 +3,14 @@
 #include "base/fs.h"
 #include "base/pattern.h"
 #include "base/str.h"
+#include "verify/checkers/plan.h"
 
 bool tests_validate(const json_t *args, struct error *err)
 {
     bool cocotb = json_get(args, "cocotb_module");
     if (cocotb == (json_get(args, "testbench") != NULL))
         return FAIL(err, E_ARGUMENT_ERROR, "give either `testbench` or `cocotb_module`");
-    return !cocotb || str_eq(json_get_text(args, "simulator"), "icarus") ||
+    return !cocotb || !str_eq(json_get_text(args, "simulator"), "verilator") ||
            FAIL(err, E_ARGUMENT_ERROR, "cocotb tests run on Icarus; leave out `simulator`");
 }
 
@@ -88,6 +89,8 @@ bool tests_find(struct tests *tests, struct bench *bench, const char *target, st
     if (!tests->files)
         return false;
     tests->cocotb = str_ends(json_string_value(json_array_get(tests->files, 0)), ".py");
+    tests->verilator =
+        !tests->cocotb && str_eq(json_get_text(bench->check->args, "simulator"), "verilator");
     return bench_take(bench, tests->files, err);
 }
 
@@ -95,7 +98,15 @@ void tests_free(struct tests *tests)
 {
     json_decref(tests->files);
     tests_free_programs(tests);
+    json_decref(tests->roots);
     free(tests->only);
+    free(tests->results);
+}
+
+const char *tests_failure_line(const struct tests *tests)
+{
+    return tests->cocotb ? "^ *\\S+ +[A-Z]+ +cocotb\\.regression +\\S+ failed$"
+                         : "^ERROR: .+:\\d+:";
 }
 
 enum test_ending tests_judge(const struct tests *tests, const struct subprocess *subprocess,
@@ -105,7 +116,8 @@ enum test_ending tests_judge(const struct tests *tests, const struct subprocess 
         return TEST_BROKE;
     /* Icarus exits with 0 after $error, and so does cocotb after any failure. */
     AUTO_PATTERN struct pattern *mark = pattern_compile(
-        tests->cocotb ? "\\*\\* TESTS=\\d+ PASS=([1-9]\\d*) FAIL=0 " : "^ERROR: .+:\\d+:", NULL);
+        tests->cocotb ? "\\*\\* TESTS=\\d+ PASS=([1-9]\\d*) FAIL=0 " : tests_failure_line(tests),
+        NULL);
     bool marked = pattern_match(mark, buf_text(&subprocess->output), subprocess->output.length);
     if (subprocess->exit_code != 0 || marked != tests->cocotb)
         return TEST_FAILED;
@@ -117,12 +129,15 @@ enum test_ending tests_judge(const struct tests *tests, const struct subprocess 
 
 bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err)
 {
-    if (!tests_build(tests, NULL, err))
+    if (!tests_build(tests, err))
         return false;
     for (struct test_program *program = tests->programs; program; program = program->next) {
         AUTO_SUBPROCESS(subprocess);
+        check_progress(tests->bench->check, "Running %s", program->name);
         if (!subprocess_run(tests->bench->check, program->spec, &subprocess, err))
             return false;
+        if (tests->output)
+            buf_puts(tests->output, buf_text(&subprocess.output));
         if (tests_judge(tests, &subprocess, passed) == TEST_PASSED)
             continue;
         AUTO_FREE char *ending = subprocess_describe(&subprocess);
@@ -133,13 +148,11 @@ bool tests_must_pass(struct tests *tests, size_t *passed, struct error *err)
     return true;
 }
 
-bool tests_run(struct check *check, const char *target, size_t least, struct error *err)
+bool tests_run(struct tests *tests, size_t least, struct error *err)
 {
-    AUTO_BENCH(bench);
-    AUTO_TESTS(tests);
+    struct check *check = tests->bench->check;
     size_t passed = 0;
-    if (!bench_open(&bench, check, err) || !tests_find(&tests, &bench, target, err) ||
-        !tests_must_pass(&tests, &passed, err))
+    if (!tests_must_pass(tests, &passed, err))
         return false;
     json_put(check->metrics, "tests_passed", json_integer((json_int_t)passed));
     if (passed < least)
@@ -150,12 +163,16 @@ bool tests_run(struct check *check, const char *target, size_t least, struct err
 
 static bool run(struct check *check, struct error *err)
 {
-    return tests_run(check, NULL, json_get_integer(check->args, "min_tests", 1), err);
+    AUTO_BENCH(bench);
+    AUTO_TESTS(tests);
+    return bench_open(&bench, check, err) && tests_find(&tests, &bench, NULL, err) &&
+           tests_run(&tests, json_get_integer(check->args, "min_tests", 1), err) &&
+           plan_tie(check, tests.files, err);
 }
 
 const struct checker_type tests_pass_checker = {
     "TestsPassChecker",
-    TESTS_PARAMS "min_tests: {type: integer, minimum: 1, default: 1}",
+    TESTS_PARAMS PLAN_PARAMS "min_tests: {type: integer, minimum: 1, default: 1}",
     run,
     .validate = tests_validate,
     .prepare = tests_prepare,
