@@ -18,8 +18,8 @@ from real_designs import logikbench_params
 
 from bench.figure import Figure, seconds
 
-BLOCKS = os.environ.get("BLOCKS", "sha256 sobel3x3 viterbi").split()
-CYCLES = 2000
+BLOCKS = os.environ.get("BLOCKS", "median3x3 sad8x8 firfix").split()
+CYCLES = 3000
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

@@ -22,7 +22,8 @@ enum mutant_reach {
 
 struct mutant {
     /* {id, cell, port, bit, kind, nets, source, signal, change}, where `nets` are the results of
-     * the cell. Proofs add {effort, equivalent, stimulus}. It belongs to the list of all. */
+     * the cell. Proofs add {local_effort, effort, equivalent, stimulus}. It belongs to the list of
+     * all. */
     json_t *facts;
     char *command; /* with which Yosys makes it */
     enum mutant_fate fate;

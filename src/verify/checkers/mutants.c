@@ -10,6 +10,8 @@
 #define QUICK_SEC 1
 #define THOROUGH_SEC 10
 #define SEARCHED_FRAMES 16
+/* A check that passes anyway searches over time for only so many survivors. */
+#define SEARCHED_IN_PASS 4
 #define SHOWN_SURVIVORS 15
 
 static const struct {
@@ -83,6 +85,7 @@ bool mutants_suffice(const struct mutants *mutants)
 struct proving {
     struct mutants *mutants;
     int seconds;
+    size_t searched; /* the mutants from this index on get only the local proof */
     atomic_bool changed;
 };
 
@@ -96,32 +99,61 @@ static bool ask_abc(const struct proving *proving, size_t index, bool locally,
     return abc_prove_aiger(mutants->design->bench, &miter, frames, proving->seconds, answer, err);
 }
 
+static bool prove_locally(struct proving *proving, size_t index, struct error *err)
+{
+    json_t *facts = proving->mutants->all[index].facts;
+    AUTO_ABC_ANSWER(answer);
+    if (json_get_integer(facts, "local_effort", 0) >= proving->seconds)
+        return true;
+    if (!ask_abc(proving, index, true, &answer, err))
+        return false;
+    json_put(facts, "local_effort",
+             json_integer(answer.verdict == VERDICT_FAIL ? THOROUGH_SEC : proving->seconds));
+    if (answer.verdict == VERDICT_PASS)
+        json_put(facts, "equivalent", json_true());
+    return proving->changed = true;
+}
+
+static bool prove_over_time(struct proving *proving, size_t index, struct error *err)
+{
+    const struct mutants *mutants = proving->mutants;
+    json_t *facts = mutants->all[index].facts;
+    AUTO_ABC_ANSWER(answer);
+    if (json_get(facts, "equivalent") || json_get_integer(facts, "effort", 0) >= proving->seconds)
+        return true;
+    if (!ask_abc(proving, index, false, &answer, err))
+        return false;
+    json_put(facts, "effort", json_integer(proving->seconds));
+    if (answer.verdict != VERDICT_UNKNOWN)
+        json_put(facts, "equivalent", json_boolean(answer.verdict == VERDICT_PASS));
+    AUTO_FREE char *stimulus =
+        answer.inputs ? stimulus_describe(mutants->design, &mutants->model, index, answer.inputs)
+                      : NULL;
+    json_put_text(facts, "stimulus", stimulus);
+    return proving->changed = true;
+}
+
+static bool needs_proof(const struct mutant *mutant)
+{
+    return mutant->fate == MUTANT_SURVIVED && !mutant->known_to_differ;
+}
+
 static bool prove_one(void *context, size_t index, struct error *err)
 {
     struct proving *proving = context;
     const struct mutants *mutants = proving->mutants;
     struct mutant *mutant = &mutants->all[index];
-    json_t *facts = mutant->facts;
-    if (mutant->fate != MUTANT_SURVIVED || mutant->known_to_differ)
+    if (!needs_proof(mutant))
         return true;
-    if (!json_get(facts, "equivalent") && json_get_integer(facts, "effort", 0) < proving->seconds) {
-        check_progress(mutants->design->bench->check, "Trying to prove that %s changes nothing",
-                       json_get_text(facts, "id"));
-        AUTO_ABC_ANSWER(local);
-        AUTO_ABC_ANSWER(whole);
-        if ((mutants->model.circuit.flop_count && !ask_abc(proving, index, true, &local, err)) ||
-            (local.verdict != VERDICT_PASS && !ask_abc(proving, index, false, &whole, err)))
-            return false;
-        json_put(facts, "effort", json_integer(proving->seconds));
-        if (local.verdict == VERDICT_PASS || whole.verdict != VERDICT_UNKNOWN)
-            json_put(facts, "equivalent", json_boolean(whole.verdict != VERDICT_FAIL));
-        AUTO_FREE char *stimulus =
-            whole.inputs ? stimulus_describe(mutants->design, &mutants->model, index, whole.inputs)
-                         : NULL;
-        json_put_text(facts, "stimulus", stimulus);
-        proving->changed = true;
-    }
-    if (json_get_flag(facts, "equivalent"))
+    check_progress(mutants->design->bench->check, "Trying to prove that %s changes nothing",
+                   json_get_text(mutant->facts, "id"));
+    /* Without registers the two proofs are one. */
+    bool has_state = mutants->model.circuit.flop_count;
+    if ((has_state && !json_get(mutant->facts, "equivalent") &&
+         !prove_locally(proving, index, err)) ||
+        ((!has_state || index < proving->searched) && !prove_over_time(proving, index, err)))
+        return false;
+    if (json_get_flag(mutant->facts, "equivalent"))
         mutant->fate = MUTANT_EQUIVALENT;
     return true;
 }
@@ -132,8 +164,7 @@ static bool proofs_could_suffice(const struct mutants *mutants)
     AUTO_FREE struct mutant *all = xcalloc(mutants->count, sizeof *all);
     for (size_t i = 0; i < mutants->count; i++) {
         all[i] = mutants->all[i];
-        if (all[i].fate == MUTANT_SURVIVED && !all[i].known_to_differ &&
-            !json_get(all[i].facts, "equivalent"))
+        if (needs_proof(&all[i]) && !json_get(all[i].facts, "equivalent"))
             all[i].fate = MUTANT_EQUIVALENT;
     }
     return mutants_suffice(&(struct mutants){mutants->design, .all = all, .count = mutants->count});
@@ -142,6 +173,9 @@ static bool proofs_could_suffice(const struct mutants *mutants)
 bool mutants_prove_equivalent(struct mutants *mutants, struct error *err)
 {
     struct proving proving = {mutants, QUICK_SEC};
+    size_t left = mutants_suffice(mutants) ? SEARCHED_IN_PASS : mutants->count;
+    while (left && proving.searched < mutants->count)
+        left -= needs_proof(&mutants->all[proving.searched++]);
     bool proved = subprocess_parallel(mutants->count, prove_one, &proving, err);
     proving.seconds = THOROUGH_SEC;
     proved = proved && (mutants_suffice(mutants) || !proofs_could_suffice(mutants) ||

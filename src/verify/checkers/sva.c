@@ -249,14 +249,18 @@ static size_t rewrite_statement(struct source *self, size_t at)
     return last;
 }
 
-/* Yosys's own reader also lacks `foreach (ARRAY[INDEX])`. Gives the last word that it has replaced. */
+/* Yosys's own reader also lacks `foreach (ARRAY[INDEX])`. Gives the last word that it has replaced.
+ */
 static size_t rewrite_foreach(struct source *self, size_t at)
 {
-    if (!is(self, at + 1, "(") || !is(self, at + 3, "[") || !is(self, at + 5, "]") || !is(self, at + 6, ")"))
+    if (!is(self, at + 1, "(") || !is(self, at + 3, "[") || !is(self, at + 5, "]") ||
+        !is(self, at + 6, ")"))
         return at;
     const char *array = sva_word(self->words, at + 2), *index = sva_word(self->words, at + 4);
-    AUTO_FREE char *loop = xasprintf("for (int %2$s = $left(%1$s); %2$s >= $low(%1$s) && %2$s <= $high(%1$s); "
-                                     "%2$s = %2$s + ($left(%1$s) > $right(%1$s) ? -1 : 1))", array, index);
+    AUTO_FREE char *loop =
+        xasprintf("for (int %2$s = $left(%1$s); %2$s >= $low(%1$s) && %2$s <= $high(%1$s); "
+                  "%2$s = %2$s + ($left(%1$s) > $right(%1$s) ? -1 : 1))",
+                  array, index);
     replace(self, at, at + 6, loop);
     return at + 6;
 }
@@ -268,7 +272,8 @@ static bool rewrite(struct source *self, const struct bench *bench, struct error
         return true;
     if (!bench_read(bench->copy, self->path, &self->text, err))
         return false;
-    if (!strstr(buf_text(&self->text), "property") && !strstr(buf_text(&self->text), "sequence") && !strstr(buf_text(&self->text), "foreach"))
+    if (!strstr(buf_text(&self->text), "property") && !strstr(buf_text(&self->text), "sequence") &&
+        !strstr(buf_text(&self->text), "foreach"))
         return true;
     self->words = json_array();
     self->declared = json_object();
