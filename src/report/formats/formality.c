@@ -84,7 +84,7 @@ static void on_end(UNUSED struct reading *reading, struct state *state,
 }
 
 static const struct rule rules[] = {
-    {"*%s Verification Results *", on_results},
+    {"*%sVerification Results *", on_results},
     {"Report : %u_points$", on_list},
     {"%n Failing compare point", on_failing},
     {"%n Aborted compare point", on_unproven},
