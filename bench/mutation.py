@@ -19,7 +19,7 @@ from real_designs import logikbench_params
 from bench.figure import Figure, seconds
 
 BLOCKS = os.environ.get("BLOCKS", "median3x3 sad8x8 firfix").split()
-CYCLES = 3000
+CYCLES = 20_000
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

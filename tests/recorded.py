@@ -32,7 +32,7 @@ module tb;
       roll;
       reset = cycle % 1000 < 4;
       if (state[0])
-        for (i = 0; i < {last_input}; i = i + 32) begin roll; inputs[i +: 32] = state; end
+        for (i = 0; i < {last_input}; i = i + 32) begin roll; inputs = {{inputs, state}}; end
       #4 if (file != 0) $fdisplay(file, "%b", outputs);
       else if ((outputs ^ expected[cycle]) !== (expected[cycle] ^ expected[cycle]))
         $fatal(1, "cycle %0d: %b, and not %b", cycle, outputs, expected[cycle]);

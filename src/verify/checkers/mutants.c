@@ -111,7 +111,8 @@ static bool prove_locally(struct proving *proving, size_t index, struct error *e
              json_integer(answer.verdict == VERDICT_FAIL ? THOROUGH_SEC : proving->seconds));
     if (answer.verdict == VERDICT_PASS)
         json_put(facts, "equivalent", json_true());
-    return proving->changed = true;
+    proving->changed = true;
+    return true;
 }
 
 static bool prove_over_time(struct proving *proving, size_t index, struct error *err)
@@ -130,7 +131,8 @@ static bool prove_over_time(struct proving *proving, size_t index, struct error 
         answer.inputs ? stimulus_describe(mutants->design, &mutants->model, index, answer.inputs)
                       : NULL;
     json_put_text(facts, "stimulus", stimulus);
-    return proving->changed = true;
+    proving->changed = true;
+    return true;
 }
 
 static bool needs_proof(const struct mutant *mutant)

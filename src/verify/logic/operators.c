@@ -167,8 +167,10 @@ static struct word choice(const struct operation *op)
                      word_part(a, 1, a.width / 2));
     for (size_t i = 0; is(op, "$demux") && i < select.width; i++) {
         struct word both = word_filled(words, 2 * a.width, LITERAL_ZERO);
-        for (size_t k = 0; k < both.width; k++)
-            both.bits[k] = bit_and(words, a.bits[k % a.width], select.bits[i] ^ (k < a.width));
+        for (size_t k = 0; k < a.width; k++) {
+            both.bits[k] = bit_and(words, a.bits[k], select.bits[i] ^ 1);
+            both.bits[a.width + k] = bit_and(words, a.bits[k], select.bits[i]);
+        }
         a = both;
     }
     return a;
