@@ -57,7 +57,7 @@ proc equivalence::hints_for {netlist} {
     set files [list $netlist.hints/cut.json $netlist.hints/trees.json]
     if {0 in [lmap file $files {file isfile $file}]} {
         lmap file $files {hacoo::searched $file}
-        return [expr {[info exists ::sums::hints] ? $::sums::hints : ""}]
+        return $::sums::hints
     }
     lmap file $files {hacoo::reads $file}
     return $netlist.hints

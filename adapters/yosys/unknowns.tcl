@@ -38,19 +38,7 @@ proc unknowns::build {} {
 }
 
 proc unknowns::finds_difference {} {
-    yosys design -reset
-    yosys read_json model.json
-    yosys hierarchy -top $::design::top
-    yosys chtype -map {$shiftx} {$shift}
-    yosys setundef -zero -undriven -params
-    yosys opt_expr -keepdc
-    yosys opt_clean -purge
-    yosys async2sync
-    yosys dffunmap
-    yosys techmap
-    yosys setundef -zero -init
-    yosys aigmap
-    yosys write_aiger -zinit model.aig
+    hacoo::design_data --top=$::design::top aiger model.json model.aig
     set abc [file dirname [file readlink /proc/self/exe]]/yosys-abc
     set report [exec $abc -s -c "read model.aig; scleanup; write model.aig; print_stats" 2>@1]
     # ABC searches only a circuit with registers.

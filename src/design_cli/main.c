@@ -61,6 +61,7 @@ static const struct {
     json_t *(*run)(const struct request *request, struct error *err);
 } commands[] = {
     {"adders", "DESIGN SUMS DEPTH FULL_ADDERS TREES GATES", command_adders},
+    {"aiger", "JSON AIGER", command_aiger},
     {"check", "[LIBERTY...] [CORNER LIBERTY...]...", command_check},
     {"clock-gates", "FILE", command_clock_gates},
     {"copy", "LIBERTY...", command_copy},

@@ -21,6 +21,7 @@ bool request_read_netlist(const struct request *request, const struct library *l
                           struct netlist *netlist, struct error *err);
 
 json_t *command_adders(const struct request *request, struct error *err);
+json_t *command_aiger(const struct request *request, struct error *err);
 json_t *command_check(const struct request *request, struct error *err);
 json_t *command_clock_gates(const struct request *request, struct error *err);
 json_t *command_copy(const struct request *request, struct error *err);

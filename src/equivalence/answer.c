@@ -96,6 +96,17 @@ json_t *answer_make(const struct findings *findings, const char *top, struct buf
         verdict = VERDICT_UNKNOWN;
     }
     json_t *assumptions = json_copy(findings->comparison->assumptions);
+    size_t copies = 0, first = 0;
+    for (size_t i = findings->comparison->regs.count; i--;)
+        if (findings->matches[i].is_copy)
+            copies++, first = i;
+    if (copies && verdict == VERDICT_PASS)
+        json_array_append_new(
+            assumptions,
+            json_format(
+                "%zu registers, such as %s, start equal to others that always load the same value, "
+                "as their likes in the reference do",
+                copies, comparison_reg_name(findings->comparison, first)));
     if (findings->rests_on_reset || counterexample)
         json_array_append_new(assumptions, describe_reset(findings->comparison));
     return json_make("{ss so sI so sI so so* sb}", "verdict", verdict_name(verdict), "reason",

@@ -233,6 +233,8 @@ void circuit_finish(struct circuit *circuit)
     if (nets.loop)
         give_up_at(circuit, "a combinational loop", nets.loop);
     keep_labels_of_regs(circuit, &nets);
+    VECTOR_EACH(net, circuit->starts_high)
+        *net = substitute(&nets, *net);
 }
 
 const struct reg **circuit_index_regs(const struct circuit *circuit)
@@ -303,6 +305,7 @@ void circuit_free(struct circuit *circuit)
     free(circuit->terminals.items);
     free(circuit->sums.items);
     free(circuit->drivers.items);
+    lits_free(&circuit->starts_high);
     lits_free(&circuit->floating);
     lits_free(&circuit->nets);
 }

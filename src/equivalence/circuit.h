@@ -66,7 +66,8 @@ struct circuit {
     VECTOR(struct label) labels;
     VECTOR(struct terminal) terminals;
     VECTOR(struct sum_bit) sums;
-    struct lits floating; /* a variable for each net that may take any value */
+    struct lits starts_high; /* what the RTL's initial values make true; no proof heeds them */
+    struct lits floating;    /* a variable for each net that may take any value */
     /* In RTL, the variable that stands for every x. It is 0 in a netlist, where an x floats. */
     lit dont_care;
     const char *obstacle; /* why the design has no model, or NULL */

@@ -33,7 +33,7 @@ static lit *net_slot(struct scope *scope, const json_t *bit)
     if (number < 0 || number > MAX_NET_NUMBER)
         return NULL;
     while (scope->nets.count <= (size_t)number)
-        VECTOR_ADD(scope->nets, LIT_NONE);
+        VECTOR_ADD(scope->nets, LIT_NONE); /* NOLINT(clang-analyzer-core.NullDereference) */
     return &scope->nets.items[number];
 }
 
@@ -133,16 +133,25 @@ static lit add_reg(struct scope *scope, const json_t *cell, const char *type, si
     return circuit_add_reg(scope->circuit, reg);
 }
 
-/* A flip-flop of one bit, whose type spells its polarities and its reset value: $_DFF_PN0_. */
-static lit add_plain_flip_flop(struct scope *scope, const json_t *cell, const char *letters)
+static lit level_of(struct scope *scope, const json_t *cell, const char *pin, char polarity)
 {
-    struct reg reg = {0};
-    reg.functions[REG_CLOCK] =
-        net_of(scope, json_array_get(yosys_pin(cell, "C"), 0)) ^ (letters[0] == 'N');
-    reg.functions[REG_DATA] = net_of(scope, json_array_get(yosys_pin(cell, "D"), 0));
-    if (strlen(letters) > 2) {
+    return net_of(scope, json_array_get(yosys_pin(cell, pin), 0)) ^ (polarity == 'N');
+}
+
+/* A register of one bit, whose type spells its polarities and its reset value: $_DFF_PN0_. */
+static lit add_plain_reg(struct scope *scope, const json_t *cell, const char *type)
+{
+    const char *letters = strchr(type + strlen("$_"), '_') + 1;
+    struct reg reg = {str_starts(type, "$_DLATCH")};
+    reg.functions[REG_CLOCK] = level_of(scope, cell, reg.is_latch ? "E" : "C", letters[0]);
+    reg.functions[REG_DATA] = level_of(scope, cell, "D", 'P');
+    if (strlen(letters) > 2 && yosys_pin(cell, "S")) {
+        lit clear = level_of(scope, cell, "R", letters[2]);
         reg.functions[REG_FORCE] =
-            net_of(scope, json_array_get(yosys_pin(cell, "R"), 0)) ^ (letters[1] == 'N');
+            aig_or(scope->circuit->aig, clear, level_of(scope, cell, "S", letters[1]));
+        reg.functions[REG_FORCED] = lit_not(clear);
+    } else if (strlen(letters) > 2) {
+        reg.functions[REG_FORCE] = level_of(scope, cell, "R", letters[1]);
         reg.functions[REG_FORCED] = letters[2] == '1';
     }
     return circuit_add_reg(scope->circuit, reg);
@@ -169,8 +178,9 @@ static bool add_internal_cell(struct scope *scope, const json_t *cell, const cha
         return add_operator(scope, cell, type) ||
                rtl_type_in(cell, "$assert $assume $cover $live $fair $check $print $scopeinfo "
                                  "$specify2 $specify3 $specrule ");
-    } else if (str_starts(type, "$_DFF_")) {
-        lit state = add_plain_flip_flop(scope, cell, type + strlen("$_DFF_"));
+    } else if (str_starts(type, "$_DFF_") || str_starts(type, "$_DFFSR_") ||
+               str_starts(type, "$_DLATCH_")) {
+        lit state = add_plain_reg(scope, cell, type);
         drive(scope, json_array_get(states, 0), state, LIT_TRUE);
     } else if (rtl_type_in(cell, "$ff ")) {
         JSON_EACH(bit, states)
@@ -306,6 +316,15 @@ static void add_labels(struct scope *scope, const char *name, const json_t *wire
     }
 }
 
+static void add_initial_value(struct scope *scope, const json_t *wire)
+{
+    const char *digits = json_get_text_or(json_get(wire, "attributes"), "init", "");
+    for (size_t i = 0, count = strlen(digits); i < count; i++)
+        if (digits[count - 1 - i] == '1')
+            VECTOR_ADD(scope->circuit->starts_high,
+                       net_of(scope, json_array_get(json_get(wire, "bits"), i)));
+}
+
 static void add_module(struct scope *scope, const json_t *module)
 {
     JSON_EACH_PAIR(name, cell, json_get(module, "cells")) {
@@ -313,9 +332,11 @@ static void add_module(struct scope *scope, const json_t *module)
         if (!scope->circuit->obstacle && !add_cell(scope, name, cell, type))
             circuit_give_up(scope->circuit, "has a cell that the prover has no model of: %s", type);
     }
-    JSON_EACH_PAIR(name, wire, json_get(module, "netnames"))
+    JSON_EACH_PAIR(name, wire, json_get(module, "netnames")) {
+        add_initial_value(scope, wire);
         if (!json_get_integer(wire, "hide_name", 0))
             add_labels(scope, name, wire);
+    }
 }
 
 void circuit_from_yosys(struct circuit *circuit, const struct yosys_design *design,

@@ -256,6 +256,18 @@ static void write_matches(const struct partition *partition, struct match *match
     }
 }
 
+static void mark_copies(const struct comparison *comparison, struct match *matches)
+{
+    AUTO_FREE int *surplus = xcalloc(comparison->regs.count + 1, sizeof *surplus);
+    for (size_t i = 0; i < comparison->regs.count; i++)
+        if (matches[i].leader != CONSTANT)
+            surplus[matches[i].leader] += comparison->regs.items[i].side == REFERENCE ? 1 : -1;
+    for (size_t i = 0; i < comparison->circuits[NETLIST].regs.count; i++) {
+        int leader = matches[i].leader;
+        matches[i].is_copy = leader != CONSTANT && leader != (int)i && surplus[leader] >= 0;
+    }
+}
+
 void match_by_function(const struct machine *machine, struct prover *prover, struct match *matches)
 {
     struct comparison *comparison = machine->comparison;
@@ -280,6 +292,7 @@ void match_by_function(const struct machine *machine, struct prover *prover, str
         split_at_random(&partition);
     while (prover && split_by_proof(&partition, prover, matches));
     write_matches(&partition, matches);
+    mark_copies(comparison, matches);
     free(partition.members.items);
     free(partition.values);
     cone_free(&partition.cone);

@@ -20,6 +20,9 @@ struct match {
     /* A latch of the reference is taken never to close once it has opened, and to be 0 until then.
      * That is what `full_case` claims. No point checks it, so a sequential proof must. */
     bool stays_open;
+    /* A further register of the netlist in a class where the reference has as many. It stands for
+     * one of those, but which is not known, so the copies are assumed to start equal. */
+    bool is_copy;
 };
 
 struct point {

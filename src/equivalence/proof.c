@@ -170,6 +170,14 @@ static void doubt_names(struct proof *proof)
 static void choose_power_up(struct proof *proof, bool are_all_named)
 {
     proof->power_up = copy_matches(proof);
+    /* Nor on which of several equal registers of the netlist one of the reference stands for. */
+    size_t regs = proof->comparison->circuits[NETLIST].regs.count;
+    AUTO_FREE bool *is_shared = xcalloc(regs + 2, sizeof *is_shared);
+    for (size_t i = 0; i < regs; i++)
+        is_shared[proof->matches[i].leader + 1] |= proof->matches[i].leader != (int)i;
+    for (size_t i = regs; i < proof->comparison->regs.count; i++)
+        if (proof->matches[i].leader < (int)regs && is_shared[proof->matches[i].leader + 1])
+            proof->power_up[i] = (struct match){(int)i};
     VECTOR_EACH(point, proof->points)
         if (point->reg >= 0 && !are_all_named &&
             point_status(point, &proof->prover) == GOAL_REFUTED &&

@@ -29,8 +29,8 @@ struct problem {
 
 bool match_needs_reset(const struct comparison *comparison, const struct match *matches, size_t reg)
 {
-    return matches[reg].stays_open ||
-           (comparison->regs.items[reg].side == NETLIST && matches[reg].leader != (int)reg);
+    return matches[reg].stays_open || (comparison->regs.items[reg].side == NETLIST &&
+                                       matches[reg].leader != (int)reg && !matches[reg].is_copy);
 }
 
 /* At power-up each register of the netlist is its own variable, and the reference follows it. */

@@ -106,6 +106,15 @@ def test_merged_constant_inverted_and_renamed_registers_are_matched(compare, map
     assert (proof["verdict"], proof["assumptions"]) == ("pass", [])
 
 
+def test_copies_that_names_do_not_pair_are_assumed_to_start_equal(compare):
+    rtl = """module t(input clk, en, d, output [1:0] y); reg p, q; assign y = d ? {p, q} : 0;
+    always @(posedge clk) if (en) {p, q} <= {d, d}; endmodule"""
+    proof = compare(rtl, re.sub(r"\b([pq])\b", r"other_\1", rtl))
+    assert proof["verdict"] == "pass" and "start equal" in proof["assumptions"][0]
+    single = rtl.replace("reg p, q;", "reg p; wire q = p;").replace("{p, q} <= {d, d}", "p <= d")
+    assert compare(single, rtl)["verdict"] != "pass"
+
+
 @pytest.mark.parametrize("stuck, passes", [("s <= s", False), ("s <= s & !rst", True)])
 def test_the_netlist_may_not_count_on_its_state_at_power_up(compare, stuck, passes):
     ports = "module t(input clk, rst, a, output y);"
