@@ -124,6 +124,8 @@ static bool read_gate(const struct cell_rules *rules, const struct cell *cell, s
         return false;
     CELL_EACH_PIN(pin, cell)
         gate->output = pin->direction == PIN_OUTPUT ? pin : gate->output;
+    if (!gate->output)
+        return false;
     struct logic_inputs used = {0};
     gate->table = table_of(gate->output, &gate->inputs);
     return logic_collect(gate->output->function, &used) && used.count == gate->inputs.count;

@@ -182,7 +182,7 @@ static struct found *source_of(struct found *table, const struct operator_cell *
 
 static void take_partial_sum(struct operand *operand, int width, struct found *source)
 {
-    int shift = low_zeros(operand), taken = 0;
+    int shift = low_zeros(operand), taken = 1;
     while (taken < source->cell.width && shift + taken < width &&
            operand->bits[shift + taken] == source->cell.result[taken])
         taken++;
