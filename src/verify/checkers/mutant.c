@@ -147,7 +147,23 @@ bool mutant_build(struct model *model, struct build build, const json_t *all, st
     return model_build(model, &build, err);
 }
 
-/* Twice as many are drawn, since only a circuit with a fault shows whether an output depends on it.
+/* A reader makes its own logic for when a memory is written. A fault there mostly writes a word
+ * that is not in use, which neither a test can see nor a proof rule out. The conditions in the
+ * source, and the address and data, have their mutants all the same. */
+static bool only_adds_writes(const json_t *module, const json_t *facts)
+{
+    const json_t *cells = json_get(module, "cells"),
+                 *cell = json_get(cells, json_get_text(facts, "cell"));
+    const char *signal = json_get_text(facts, "signal");
+    bool is_select = str_eq(json_get_text(facts, "port"), "S");
+    bool never_holds = json_get_integer(facts, "kind", 0) == FAULT_ZERO;
+    if (!bits_of(json_get(cells, signal), "WR_EN"))
+        return is_select && !never_holds && str_ends(signal, "]");
+    return !(is_select && never_holds) &&
+           (bits_of(cell, "S") || (json_array_size(results_of(cell)) == 1 && !never_holds));
+}
+
+/* More are drawn, since only a circuit with a fault shows whether an output depends on it.
  */
 json_t *mutant_draw(const struct dut *design, const struct build *plain, size_t count,
                     struct error *err)
@@ -156,22 +172,25 @@ json_t *mutant_draw(const struct dut *design, const struct build *plain, size_t 
     if (!model_build(&model, plain, err))
         return NULL;
     struct draw draw = {&model.circuit, json_get_integer(design->bench->check->args, "seed", 0)};
-    AUTO_JSON json_t *drawn = draw_faults(&draw, plain->module, 2 * count + 8);
+    if (design->by_slang)
+        wording_place_macros(design->bench, plain->module);
+    AUTO_JSON json_t *drawn = draw_faults(&draw, plain->module, 3 * count + 8);
     if (!mutant_build(&model, *plain, drawn, err))
         return NULL;
     AUTO_FREE bool *matters = xcalloc(json_array_size(drawn) + 1, sizeof *matters);
     for (size_t i = 0; i < model.circuit.gate_count; i++)
         if (model.circuit.gates[i].kind == GATE_FAULT)
             matters[model.circuit.gates[i].number] = true;
+    wording_describe(drawn, design->bench, plain->module);
     json_t *chosen = json_array();
     JSON_EACH(facts, drawn) {
-        if (!matters[facts_index] || json_array_size(chosen) == count)
+        if (!matters[facts_index] || only_adds_writes(plain->module, facts) ||
+            json_array_size(chosen) == count)
             continue;
         AUTO_FREE char *text = json_text(facts),
                        *id = check_id('M', design->bench->design.hex, text);
         json_put_text(facts, "id", id);
         json_array_append(chosen, facts);
     }
-    wording_describe(chosen, design->bench, plain->module);
     return chosen;
 }

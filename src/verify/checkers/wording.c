@@ -1,5 +1,6 @@
 #include "verify/checkers/wording.h"
 
+#include "base/pattern.h"
 #include "base/str.h"
 #include "design/array.h"
 #include "verify/logic/cell.h"
@@ -233,10 +234,56 @@ static char *of_operator(struct wording *self, const json_t *cell, const struct 
         return xasprintf("%s, as `%s` reads it, %s", name, expression, spoilt);
     return xasprintf("%sthe %s of `%s` %s", which,
                      json_is_string(bit)        ? "constant"
+                     : str_eq(fault->port, "S") ? "index"
                      : !bits_of(cell, "B")      ? "operand"
                      : str_eq(fault->port, "A") ? "left operand"
                                                 : "right operand",
                      expression, spoilt);
+}
+
+/* The place of each assignment's value that has a macro in it, by the name that is assigned. */
+static json_t *assignments_with_macros(const struct bench *bench)
+{
+    AUTO_PATTERN struct pattern *assignment =
+        pattern_compile("^(.*?\\b(\\w+)(?:\\[[^=]*\\])? *<?= *)([^=;][^;]*`[^;]*|`[^;]*)", NULL);
+    json_t *places = json_object();
+    JSON_EACH(file, bench->rtl) {
+        AUTO_BUF(text);
+        bool has_macro = bench_read(bench->copy, json_string_value(file), &text, NULL) &&
+                         strchr(buf_text(&text), '`');
+        AUTO_JSON json_t *lines = has_macro ? files_split_lines(text.data) : NULL;
+        JSON_EACH(entry, lines) {
+            const char *line = json_string_value(entry);
+            if (!strchr(line, '`') || !pattern_match(assignment, line, strlen(line)))
+                continue;
+            AUTO_FREE char *before = pattern_group(assignment, 1),
+                           *name = pattern_group(assignment, 2),
+                           *all = pattern_group(assignment, 0);
+            if (!json_get(places, name))
+                json_put(places, name,
+                         json_format("%s:%zu.%zu-%zu.%zu", json_string_value(file), entry_index + 1,
+                                     strlen(before) + 1, entry_index + 1, strlen(all) + 1));
+        }
+    }
+    return places;
+}
+
+void wording_place_macros(const struct bench *bench, const json_t *module)
+{
+    AUTO_JSON json_t *places = assignments_with_macros(bench);
+    struct wording self = {bench};
+    if (!json_object_size(places))
+        return;
+    index_nets(&self, module);
+    JSON_EACH_PAIR(name, cell, json_get(module, "cells")) {
+        if (span_of(cell, false).line || !bits_of(cell, "B"))
+            continue;
+        AUTO_FREE char *signal = signal_after(&self, cell, 0, true);
+        const char *dot = strrchr(signal, '.');
+        json_object_set(json_get(cell, "attributes"), "src",
+                        json_get(places, dot ? dot + 1 : signal));
+    }
+    free(self.nets);
 }
 
 void wording_describe(json_t *faults, const struct bench *bench, const json_t *module)
@@ -251,9 +298,10 @@ void wording_describe(json_t *faults, const struct bench *bench, const json_t *m
         bool is_control = !strchr("BYDQ", *fault.port) && !str_eq(fault.port, "A");
         AUTO_FREE char *found = signal_after(&self, cell, is_control ? 0 : fault.bit, is_control);
         const char *signal = *found ? found : "an unnamed value";
-        AUTO_FREE char *change = bits_of(cell, "Q")   ? of_register(&fault, signal)
-                                 : bits_of(cell, "S") ? of_choice(&self, cell, &fault, signal)
-                                                      : of_operator(&self, cell, &fault);
+        AUTO_FREE char *change = bits_of(cell, "Q") ? of_register(&fault, signal)
+                                 : bits_of(cell, "S") && bits_of(cell, "B")
+                                     ? of_choice(&self, cell, &fault, signal)
+                                     : of_operator(&self, cell, &fault);
         struct span span = span_of(cell, false);
         AUTO_FREE char *path = path_of(&self, span);
         json_put(facts, "source", json_format("%s:%ld", path, span.line));
