@@ -9,6 +9,7 @@ instances:
 stage:
   - {name: synthesis, agent: synthesis, instance: synthesizer, release: true, use: synthesis, with: {is_final: "true"}}
   - {name: signoff, agent: sta, instance: timer, use: timing_signoff, with: {netlists: "['synthesized.v']"}}
+  - {name: explanation, agent: sta, instance: timer, use: timing_advice}
 
 metrics:
   wns: ${sta_report.wns}

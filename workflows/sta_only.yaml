@@ -32,6 +32,7 @@ stage:
       load: load_design
       constraints: constrain
       parasitics: read_spef
+  - {name: explanation, agent: sta, instance: timer, use: timing_advice}
 
 metrics:
   wns: ${sta_report.wns}

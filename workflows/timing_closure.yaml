@@ -40,10 +40,7 @@ stage:
           - name: timing_signoff
             use: timing_signoff
             with: {netlists: "['closed.v']", library: signoff_liberty, constraints: signoff_constrain}
-          - name: limits
-            desc: What keeps the design from its clock
-            when: sta_report.wns != null and sta_report.wns < 0
-            call: api_explain_timing
+          - {name: explanation, use: timing_advice, with: {is_closed: "true"}}
       - name: equivalence
         agent: synthesis
         instance: synthesizer
@@ -61,3 +58,7 @@ metrics:
   power_w: ${signoff_power.total}
   possible_period_ns: ${limits.period_ns}
   worst_path_depth: ${limits.worst_path.depth}
+
+advice:
+  - when: equivalence.verdict == 'unknown'
+    text: The netlist is not proven. The stage equivalence says why, and what to change in the RTL.

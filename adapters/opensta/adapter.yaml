@@ -199,6 +199,20 @@ methods:
           slack: {type: number}
           depth: {type: integer, description: The number of cells between its ends}
           cells: *names
+      causes:
+        type: array
+        description: The five largest families of failing paths, among the worst 1,000 of the worst mode
+        items:
+          type: object
+          properties:
+            from: {type: string}
+            to: {type: string}
+            endpoints: {type: integer}
+            wns: {type: number}
+            slowest:
+              type: object
+              description: The slowest stage of the family's worst path
+              properties: {pin: {type: string}, cell: {type: string}, delay: {type: number}, fanout: {type: integer}}
       period_ns: {type: number, description: "Of the fastest clock in the worst mode, once all clocks have slowed down together until setup is met. Null if that does not help"}
   api_signoff_timing:
     summary: One verdict on every corner, mode and check, with what it covers

@@ -4,6 +4,8 @@ namespace eval explain {
     # The search for a period ends within this part of it, or after this many tries.
     variable tolerance 1e-4
     variable tries 12
+    # Causes are sought among this many of the worst endpoints.
+    variable endpoints 1000
 }
 
 # The worst slack of each path group. Only the printed report names the groups in every version.
@@ -48,6 +50,31 @@ proc explain::slowdown {shortest wns call} {
     expr {$wns >= 0 ? $factor : ""}
 }
 
+# A port, or a pin's instance, without the indexes that tell the bits of a bus apart.
+proc explain::stem {name} {
+    regsub -all {\[\d+\]} [regsub {/[^/]*$} $name ""] {[*]}
+}
+
+# The failing paths in families by their ends, the largest first, each with its worst path's slowest cell.
+proc explain::causes {call} {
+    set families {}
+    foreach end [timing::search $call $::explain::endpoints -slack_max 0] {
+        set path [timing::path $end {}]
+        if {[dict get $path slack] >= 0} break
+        set key [lmap side {startpoint endpoint} {stem [dict get $path $side]}]
+        dict lappend families $key $end
+    }
+    set counted [lmap {key ends} $families {list [llength $ends] $key [lindex $ends 0]}]
+    lmap family [lrange [lsort -integer -decreasing -index 0 $counted] 0 4] {
+        lassign $family count key end
+        set stages [lmap stage [timing::stages $end [libraries::corners_of $call]] {
+            list [dict get $stage delay] [dict remove $stage edge arrival slew]
+        }]
+        dict create from [lindex $key 0] to [lindex $key 1] endpoints $count wns [timing::slack $end] \
+            slowest [lindex [lsort -real -index 0 $stages] end 1]
+    }
+}
+
 proc explain::view {call} {
     set ends [timing::search $call 1]
     if {![llength $ends]} {
@@ -57,12 +84,14 @@ proc explain::view {call} {
     set periods [lmap clock [sta::all_clocks] {design::ns [$clock period]}]
     set shortest [timing::least [lsearch -all -inline -not -regexp $periods {^0(\.0*)?$}]]
     set groups [groups $call]
+    set causes [causes $call]
     set period $shortest
     if {[dict get $path slack] < 0 && $shortest ne ""} {
         set factor [hacoo::in_worker explain::slowdown $shortest [dict get $path slack] $call]
         set period [expr {$factor eq "" ? "" : ceil($shortest * $factor * 1e4) / 1e4}]
     }
-    dict create slack [dict get $path slack] path $path groups $groups period $period
+    dict create slack [dict get $path slack] path $path groups $groups period $period \
+        causes $causes
 }
 
 # The cells between a path's ends.
@@ -97,6 +126,7 @@ proc api_explain_timing {call} {
         ([join [lrange [dict get $path cells] 0 59]]);\
         [expr {$period eq "" ? "no slower clock would meet it" : "it meets a period of $period ns"}]"
     set result [dict create wns [dict get $path slack] period_ns $period worst_path $path \
+                    causes [dict get [lindex $views 0] causes] \
                     groups [lmap {name slack} $slacks {dict create name $name wns $slack}]]
     # Setup alone is no evidence for a pass.
     expr {[dict get $path slack] < 0 ? [dict replace $result verdict fail] : $result}

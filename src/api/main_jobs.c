@@ -16,6 +16,7 @@ static json_t *prepare_flow(const struct caller *caller, const json_t *given, co
     AUTO_JSON json_t *arguments =
         json_make("{ss sO}", "template", json_get_text_or(given, "template", "timing_closure"),
                   "params", params);
+    json_copy_members(arguments, given, "workdir", NULL);
     return runner_prepare(caller, arguments, workdir, err);
 }
 
@@ -47,9 +48,10 @@ static void read_report(struct task *task)
     "clock_port: {type: string}\n"                                                           \
     "pdk: {type: string}\n"                                                                  \
     "params: {type: object, description: 'More, such as includes, defines or macro_libs'}\n" \
+    "workdir: {type: string, description: For results; a new folder by default}\n"           \
     "brief: {type: boolean, default: true}\n"
-#define LISTED "design_path filelist top sdc clock_period_ns clock_port pdk params"
-#define ANSWER "The brief manifest, as from `api_flow_start`. The results go to a new folder."
+#define LISTED "design_path filelist top sdc clock_period_ns clock_port pdk params workdir"
+#define ANSWER "The brief manifest, as from `api_flow_start`."
 #define VERDICT "verdict: {enum: [pass, fail, unknown]}, metrics: {type: object}"
 
 static struct method methods[] = {

@@ -296,3 +296,13 @@ void json_to_error(const json_t *object, struct error *err)
     error_set(err, error_code_parse(json_get_text(object, "code")), "%s",
               json_get_text_or(object, "message", "no reason was given"));
 }
+
+void json_drop_nulls(json_t *object)
+{
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(object, next, key, value)
+        if (json_is_null(value))
+            json_object_del(object, key);
+}

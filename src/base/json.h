@@ -59,6 +59,7 @@ void json_put(json_t *object, const char *key, json_t *value);
 void json_put_text(json_t *object, const char *key, const char *text);
 /* Copies the named members, where present, from one object to another. The list ends in NULL. */
 void json_copy_members(json_t *to, const json_t *from, ...) __attribute__((sentinel));
+void json_drop_nulls(json_t *object);
 
 /* A copy of `value` in which each string, at any depth, is replaced by what `map` makes of it. */
 json_t *json_map_texts(json_t *value, json_t *(*map)(const char *text, const json_t *context),

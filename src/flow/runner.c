@@ -52,6 +52,7 @@ static void add_findings(json_t *ending, const struct flow *flow)
 {
     AUTO_JSON json_t *findings =
         expression_fill(json_get(flow->template.root, "findings"), flow->names, NULL);
+    json_drop_nulls(findings);
     if (json_object_size(findings))
         json_object_set(ending, "findings", findings);
     json_t *next = json_array();

@@ -51,16 +51,6 @@ static const char *meaning_of(const json_t *manifest)
     }
 }
 
-static void drop_empty(json_t *object)
-{
-    const char *key;
-    json_t *value;
-    void *next;
-    json_object_foreach_safe(object, next, key, value)
-        if (json_is_null(value))
-            json_object_del(object, key);
-}
-
 void runs_brief(json_t *manifest, const json_t *arguments)
 {
     static const char *const known[] = {"params",           "over",      "user", "enabled_agents",
@@ -74,6 +64,6 @@ void runs_brief(json_t *manifest, const json_t *arguments)
         return;
     }
     cut_stages(manifest);
-    drop_empty(json_get(manifest, "metrics"));
+    json_drop_nulls(json_get(manifest, "metrics"));
     json_put_text(manifest, "meaning", meaning_of(manifest));
 }

@@ -58,9 +58,14 @@ def test_a_clock_that_cannot_be_met_is_explained(shared_server, tmp_path):
     manifest = run("timing_closure", "t.v", 0.3)
     stages = {stage["name"]: stage for stage in manifest["stages"]}
     assert (manifest["verdict"], stages["equivalence"]["verdict"]) == ("fail", "pass")
-    metrics, text = manifest["metrics"], stages["limits"]["result_text"]
-    assert "path group: clk -" in text and f"has {metrics['worst_path_depth']} cells" in text
+    metrics, findings = manifest["metrics"], manifest["findings"]
+    assert findings["groups"] == [{"name": "clk", "wns": pytest.approx(metrics["wns"], abs=1e-5)}]
+    assert findings["worst_path"]["depth"] == metrics["worst_path_depth"]
+    most, *others = findings["causes"]
+    assert most["to"] == "q_reg[*]" and most["endpoints"] > 1 and most["slowest"]["delay"] > 0
+    assert ("q_reg[*]", "late_reg") in [(cause["from"], cause["to"]) for cause in others]
     period = metrics["possible_period_ns"]
+    assert "pipeline" in manifest["next"][0] and f"{period} ns" in manifest["next"][1]
     assert run("sta_only", "timing_closure/closed.v", period)["verdict"] == "pass"
     assert run("sta_only", "timing_closure/closed.v", period - 0.002)["verdict"] == "fail"
 
