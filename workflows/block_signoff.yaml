@@ -41,7 +41,7 @@ params:
     default: true
     default_if:
       - {when: pv_tool != 'klayout', value: true}
-      - {when: not (kit.decks.klayout_lvs and kit.physical.cdl), value: false, reason: "LVS, as the kit has no deck for it"}
+      - {when: not (kit.decks.klayout_lvs and kit.physical.cdl), value: false, reason: "LVS, as the kit has no KLayout deck with a CDL that it can read"}
       - {when: macro_lef, value: false, reason: "LVS, as the macros have no transistor netlist"}
     description: For klayout
   irem_tool:

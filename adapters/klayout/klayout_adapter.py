@@ -70,8 +70,6 @@ def _run_deck(
     macro = pya.Macro(deck)
     macro.text += epilogue
     macro.run()
-    if not os.path.exists(report):
-        raise RuntimeError(f"{deck} wrote no report; it must call report(TITLE, $report)")
 
 
 def _draw(layout: Any, top: Any, call: Json, boxes: list[list[float]]) -> str:
@@ -100,6 +98,8 @@ def api_run_drc(call: Json) -> Json:
         report = os.path.join(folder, "drc.lyrdb")
         if deck := (pdk.get("decks") or {}).get("klayout"):
             _run_deck(deck, call, top, report)
+            if not os.path.exists(report):
+                raise RuntimeError(f"{deck} wrote no report; it must call report(TITLE, $report)")
         else:
             _check_layers(layout, top, pdk, report)
         database = pya.ReportDatabase("")
@@ -175,6 +175,8 @@ def _circuits(database: Any) -> tuple[list[str], list[str]]:
     others: list[str] = []
     reference = database.xref()
     for pair in reference.each_circuit_pair() if reference else []:
-        matches = pair.status() in (reference.Match, reference.MatchWithWarning)
-        (matched if matches else others).append((pair.first() or pair.second()).name.upper())
+        # Fill is on one side only. A cell that matters spoils the circuit that holds it.
+        if pair.first() and pair.second():
+            matches = pair.status() in (reference.Match, reference.MatchWithWarning)
+            (matched if matches else others).append(pair.first().name.upper())
     return matched, others

@@ -39,10 +39,10 @@ proc tool::option {name value} {
     expr {$value eq "" ? "" : [list $name $value]}
 }
 
-# Puts `wrapper` in the place of a proc of the timer's. It gets that proc's new name first.
+# Puts `wrapper` in the place of another proc. It gets that proc's new name first.
 proc tool::wrap {name wrapper} {
-    rename $name ${name}_of_timer
-    interp alias {} $name {} $wrapper ${name}_of_timer
+    rename $name ${name}_unwrapped
+    interp alias {} $name {} $wrapper ${name}_unwrapped
 }
 
 proc tool::plain_messages {plain text} {

@@ -176,6 +176,18 @@ static void add_script_variables(json_t *physical, const json_t *variables)
     json_put(physical, "env", named);
 }
 
+/* KLayout takes only numbers for a transistor's parameters, and sky130's CDL has words. */
+static bool klayout_can_read(const json_t *paths)
+{
+    JSON_EACH(path, paths) {
+        AUTO_BUF(text);
+        if (!fs_read(json_string_value(path), MAX_OUTPUT_BYTES, &text, NULL) ||
+            strstr(buf_text(&text), " topography="))
+            return false;
+    }
+    return true;
+}
+
 static void add_physical(json_t *kit, json_t *variables, const char *folder)
 {
     if (!first_word(variables, "PLACE_SITE"))
@@ -185,6 +197,8 @@ static void add_physical(json_t *kit, json_t *variables, const char *folder)
     json_put(variables, "USUAL_WIRE_RC", json_make("[s]", "setRC.tcl"));
     kit_add_facts(kit, facts, COUNT(facts), variables, folder);
     add_script_variables(json_get(kit, "physical"), variables);
+    if (!klayout_can_read(json_get(json_get(kit, "physical"), "cdl")))
+        json_object_del(json_get(kit, "decks"), "klayout_lvs");
 }
 
 bool kit_find_orfs(json_t *kit, const char *folder, const struct request *request,
