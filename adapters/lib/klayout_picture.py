@@ -11,7 +11,7 @@ import pya  # type: ignore[import-not-found]
 PICTURE_PIXELS = 900
 COLOURS = [0x4C78A8, 0x54A24B, 0xEECA3B, 0x72B7B2, 0xB279A2, 0x9D755D, 0xBAB0AC]
 MARK_COLOUR, OUTLINE_COLOUR = 0xFF0000, 0x808080
-SOLID, HOLLOW = 0, 1
+SOLID, HOLLOW, HATCHES = 0, 1, [4, 8]
 
 
 def draw(
@@ -28,7 +28,9 @@ def draw(
     view.cellview(view.show_layout(layout.dup(), False)).cell_name = top
     view.clear_layers()
     styles = [(outlines, OUTLINE_COLOUR, HOLLOW)] if outlines else []
-    styles += zip(layers, itertools.cycle(COLOURS), itertools.repeat(SOLID))
+    # Cells are seen only through hatched wires.
+    patterns = HATCHES if outlines else [SOLID]
+    styles += zip(layers, itertools.cycle(COLOURS), itertools.cycle(patterns))
     for layer, colour, pattern in styles:
         style = pya.LayerProperties()
         style.source, style.dither_pattern = f"{layer}@1", pattern

@@ -7,7 +7,7 @@ version: {args: [-version], pattern: '^(\S+)'}
 checkpoint: fork
 reusable: true
 errors: ['^\[ERROR ', '^Error:']
-tested: stand-in
+tested: real
 builds_on:
   adapter: opensta
   methods: [api_read_sdc, api_set_clock, api_read_spef, api_report_timing, api_signoff_timing,

@@ -117,25 +117,12 @@ proc layout::cell_figures {} {
     dict create cell_count $count cell_area [format %.3f [um [um $area]]]
 }
 
-proc layout::wirelength {} {
-    set length 0
-    foreach net [[block] getNets] {
-        if {[set wire [$net getWire]] ne "NULL"} {
-            incr length [$wire getLength]
-        }
-    }
-    um $length
-}
-
 proc layout::figures {} {
     set figures [dict replace [cell_figures] stages_done [llength $::layout::history]]
     if {[has_run floorplan]} {
         lassign [size [[block] getCoreArea]] width height
         lappend figures die_um [size [[block] getDieArea]] \
             utilization [format %.4f [expr {[dict get $figures cell_area] / $width / $height}]]
-    }
-    if {[has_run route]} {
-        lappend figures wirelength_um [wirelength]
     }
     return $figures
 }

@@ -47,7 +47,9 @@ proc routing::detail_once {call} {
     hacoo::with_scratch folder {
         tool::step "routing in detail" detailed_route -output_drc $folder/drc.rpt -verbose 1 \
             {*}[via_option] {*}[tool::option -or_seed [hacoo::value $call seed]]
+        set lengths [regexp -all -inline {Total wire length = (\d+) um} $::tool::printed]
         variable result [dict create drc_violations [drt::detailed_route_num_drvs] \
+                             wirelength_um [lindex $lengths end] \
                              report [hacoo::read_text $folder/drc.rpt]]
     }
 }
@@ -113,7 +115,7 @@ proc api_check_drc {call} {
     }
     set reason [expr {[llength $faults] ? [join $faults "; "] : "every net is routed cleanly"}]
     hacoo::text $reason
-    dict replace [routing::figures] verdict [expr {[llength $faults] ? "fail" : "pass"}] \
+    dict replace [dict remove [routing::figures] wirelength_um] verdict [expr {[llength $faults] ? "fail" : "pass"}] \
         reason $reason
 }
 

@@ -1,6 +1,9 @@
 # How OpenROAD reports, and where its timer differs from OpenSTA on its own.
 
-namespace eval tool {}
+namespace eval tool {
+    # What the last command printed.
+    variable printed ""
+}
 
 # A command that fails prints the cause, and raises only the message's number.
 proc tool::cause {printed message} {
@@ -10,7 +13,7 @@ proc tool::cause {printed message} {
 
 # Runs one of the tool's commands, whose output goes to the log.
 proc tool::run {args} {
-    set printed ""
+    variable printed ""
     try {
         tee -variable printed $args
     } on error {message} {

@@ -84,6 +84,7 @@ def test_stages_keep_their_order_and_an_edit_outdates_what_came_before(site, tmp
 
     sized = router("api_size_cell", instance="u2", cell="INVX2")
     assert (sized["drc_violations"], sized["parasitics"]) == (0, "extracted")
+    assert sized["wirelength_um"] == 120
     assert router("api_check_drc")["verdict"] == "pass"
     router("api_insert_buffer", pin="u2/A", cell="BUFX2", reroute=False)
     assert router("api_check_drc")["verdict"] == "unknown"

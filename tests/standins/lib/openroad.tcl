@@ -189,6 +189,7 @@ namespace eval standin {
     command repair_antennas {-iterations=} global_route
     command check_antennas {} global_route {return 0}
     command detailed_route {-output_drc= -verbose= -or_seed= -disable_via_gen} global_route {
+        standin::print "Total wire length = 120 um."
         dict set ::standin::design violations [expr {[standin::fault detailed_route] eq "dirty" ? 2 : 0}]
         hacoo::write_text $o(-output_drc) [string repeat "violation type: Metal Spacing\n\tsrcs: net:n1 net:n2
 \tbbox = (5.0000, 3.0000) - (5.1000, 3.2000) on Layer metal1\n" [drt::detailed_route_num_drvs]]
