@@ -1,5 +1,7 @@
 """osu018 as a kit in ciel's layout with LibreLane's settings, for the tests of OpenROAD."""
 
+import re
+
 from open_tools import LIBERTY
 
 SETTINGS = """set ::env(VDD_PIN_VOLTAGE) "1.80"
@@ -31,8 +33,8 @@ SUPPLY_PINS = "pg_pin (vdd) { pg_type : primary_power; } pg_pin (gnd) { pg_type 
 
 def make_kit(folder):
     files = {
-        "libs.ref/made_stdcell/lib/made_tt.lib": LIBERTY.read_text().replace(
-            "cell (INVX1) {", f"cell (INVX1) {{ {SUPPLY_PINS}"
+        "libs.ref/made_stdcell/lib/made_tt.lib": re.sub(
+            r"cell \(INVX\d\) {", rf"\g<0> {SUPPLY_PINS}", LIBERTY.read_text()
         ),
         "libs.ref/made_stdcell/lef/made_stdcell.lef": LIBERTY.with_suffix(".lef").read_text(),
         "libs.tech/librelane/config.tcl": SETTINGS,

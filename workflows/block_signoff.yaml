@@ -311,6 +311,7 @@ stage:
                 call: api_run_drc
                 args: {layout: *gds, top: "${top}", pdk: "${pdk}", max_violations: 100, report: pv/drc.lyrdb, picture: pv/layout.png}
                 artifacts: {layout: pv/layout.png}
+                not_covered: ["${final_gds.not_covered[0]}"]
               - name: deck_lvs
                 when: run_lvs
                 call: api_run_lvs

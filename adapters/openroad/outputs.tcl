@@ -66,8 +66,8 @@ proc api_write_gds {call} {
         may_lack [list [kit::physical gds_may_lack]]]]
     hacoo::artifact gds $path
     hacoo::text "wrote $path"
-    dict create path $path \
-        not_covered [lmap name $abstracts {string cat "the inside of $name, which has no GDSII"}]
+    set gap "the inside of [join $abstracts {, }], for want of GDSII"
+    dict create path $path not_covered [expr {[llength $abstracts] ? [list $gap] : ""}]
 }
 
 proc outputs::box_of {name} {

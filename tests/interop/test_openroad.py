@@ -20,6 +20,7 @@ endmodule
 """
 
 pytestmark = [
+    pytest.mark.timeout(900),
     pytest.mark.skipif(not OPENROAD, reason="OpenROAD is not installed"),
     pytest.mark.skipif(not PLATFORM.is_dir(), reason="HACOO_ORFS_PLATFORMS has no nangate45"),
 ]

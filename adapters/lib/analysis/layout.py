@@ -197,7 +197,10 @@ class Layout:
 
     def working_cells(self) -> list[str]:
         """All but fill and taps, which have only supply pins."""
-        return [name for name, c in self.cells.items() if len(c.macro.pins) > len(c.macro.uses)]
+        return [name for name in self.cells if self.count_signal_pins(name) > 0]
+
+    def count_signal_pins(self, cell: str) -> int:
+        return len(self.cells[cell].macro.pins) - len(self.cells[cell].macro.uses)
 
 
 def load(call: Json) -> Layout:

@@ -40,7 +40,9 @@ def read(path: str, layout: Layout) -> Power:
     rows, working, doubts = _rows(path), layout.working_cells(), []
     if not working:
         doubts.append("the design has no cells")
-    if missing := [name for name in working if not rows.get(name)]:
+    # A tie cell or a diode has one signal pin, and may well take no power.
+    idle = {name for name in working if name in rows and layout.count_signal_pins(name) == 1}
+    if missing := [name for name in working if not rows.get(name) and name not in idle]:
         doubts.append(f"{len(missing)} instances have no power in {path} ({some(missing)})")
     if unplaced := [name for name in rows if name not in layout.cells]:
         doubts.append(f"{len(unplaced)} instances of {path} are not in the DEF ({some(unplaced)})")
