@@ -64,6 +64,12 @@ proc tool::capture {capture printed args} {
 }
 tool::wrap ::design::capture ::tool::capture
 
+# An estimate leaves a reduced model on each net, which the timer would prefer to the file's wires.
+proc tool::read_spef {read_spef args} {
+    $read_spef -reduce {*}$args
+}
+tool::wrap ::sta::read_spef ::tool::read_spef
+
 # The netlist goes into the database, which has a reader and a linker of its own.
 proc sta::read_verilog {path} {::read_verilog $path}
 proc timer::link {top} {::link_design $top}
