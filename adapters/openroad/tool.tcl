@@ -5,6 +5,20 @@ namespace eval tool {
     variable printed ""
 }
 
+# The tool prints Tcl's output buffer up to the first NUL, and not up to its length, so whatever
+# follows in memory could join an answer. Each piece therefore fits the buffer and ends in a NUL.
+proc hacoo::Send_bytes {kind bytes} {
+    set line "\n$::hacoo::marker $kind [binary encode hex $bytes]\n"
+    flush_tool
+    chan flush stdout
+    chan configure stdout -buffering full
+    for {set at 0} {$at < [string length $line]} {incr at 2000} {
+        chan puts -nonewline stdout [string range $line $at $at+1999]\0
+        chan flush stdout
+    }
+    chan configure stdout -buffering line
+}
+
 # A command that fails prints the cause, and raises only the message's number.
 proc tool::cause {printed message} {
     set causes [regexp -all -inline -line {^(?:\[ERROR \S+\]|Error:) (.*)$} $printed]

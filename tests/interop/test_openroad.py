@@ -100,7 +100,7 @@ def test_no_finished_stage_is_lost(site, run, tmp_path):
 
     def start_routing():
         task = router.start("api_run_apr", stage="route")
-        until(lambda: site.owner("api_task_log", task_id=task, grep="Start Detail")["text"])
+        until(lambda: site.owner("api_task_log", task_id=task, grep="DRT-")["text"])
         return task
 
     site.owner("api_task_cancel", task_id=start_routing())

@@ -11,6 +11,15 @@ foreach name {ord odb drt gpl rsz} {
     namespace eval $name {}
 }
 
+# The tool prints what Tcl writes only up to the first NUL.
+proc standin::up_to_nul {method channel args} {
+    switch $method {
+        initialize {return {initialize finalize write}}
+        write {lindex [split [lindex $args 0] \0] 0}
+    }
+}
+chan push stdout standin::up_to_nul
+
 proc standin::print {line} {
     append ::standin::printed $line\n
     puts $line
