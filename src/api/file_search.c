@@ -51,10 +51,24 @@ static void search_file(struct walk *walk, int fd, const char *shown)
     }
 }
 
+/* A glob may name the file alone, or the end of its path. A `**` folder stands for any, or none. */
+static bool matches_glob(const char *glob, const char *path)
+{
+    AUTO_BUF(pattern);
+    for (glob += str_starts(glob, "./") ? 2 : 0; *glob; glob += str_starts(glob, "**/") ? 3 : 1)
+        buf_putc(&pattern, *glob);
+    if (!strchr(buf_text(&pattern), '/'))
+        return fnmatch(buf_text(&pattern), basename(path), 0) == 0;
+    for (const char *at = path; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL)
+        if (fnmatch(pattern.data, at, 0) == 0)
+            return true;
+    return false;
+}
+
 static void visit_file(struct walk *walk, const char *shown, const struct stat *status)
 {
     AUTO_OPEN_FILE(file);
-    if (walk->glob && fnmatch(walk->glob, basename(shown), 0) != 0)
+    if (walk->glob && !matches_glob(walk->glob, shown))
         return;
     if (!walk->pattern) {
         AUTO_FREE char *entry = S_ISLNK(status->st_mode) ? xasprintf("%s (a link)", shown)
@@ -119,10 +133,10 @@ static void start_finding(struct task *task)
     file_access_offload(task, file_access_searcher(), find);
 }
 
-#define WHERE                                                                             \
-    "path: {type: string, minLength: 1, default: .}\n"                                    \
-    "glob: {type: string, maxLength: 200, description: 'Only files named so, as *.sv'}\n" \
-    "limit: {type: integer, minimum: 1, maximum: 2000, default: 50}\n"                    \
+#define WHERE                                                                                \
+    "path: {type: string, minLength: 1, default: .}\n"                                       \
+    "glob: {type: string, maxLength: 200, description: 'Only files named so, as rtl/*.v'}\n" \
+    "limit: {type: integer, minimum: 1, maximum: 2000, default: 50}\n"                       \
     "depth: {type: integer, minimum: 1, maximum: 32, default: "
 #define LEFT_OUT "Names that start with a dot are left out, and links are not followed."
 #define COMPLETE "`complete` is false if the limit, or five seconds, cut it short."

@@ -37,7 +37,7 @@ static void take_offer(void *context, const struct trial *trial, float gain)
     /* Of the many ways to buffer one net, the best is enough. */
     const struct gate_pin *pins = trial->timing->graph->pins;
     struct offer *last = offers->count ? &offers->items[offers->count - 1] : NULL;
-    if (last && last->pins && offer.pins && pins[*last->pins].net == pins[*offer.pins].net)
+    if (offers->count && last->pins && offer.pins && pins[*last->pins].net == pins[*offer.pins].net)
         *last = last->gain < gain ? offer : *last;
     else
         APPEND(offers->items, offers->count) = offer;

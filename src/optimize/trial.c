@@ -432,8 +432,8 @@ void trial_commit(struct trial *trial)
         if (!stays)
             graph_remove_gate(graph, trial->removed[i]);
     }
-    int firsts[TRIAL_MAX_GATES], old_pins = graph->pin_count;
-    for (int i = 0; i < layout->gate_count; i++)
+    int firsts[TRIAL_MAX_GATES] = {0}, old_pins = graph->pin_count, count = layout->gate_count;
+    for (int i = 0; i < count; i++)
         firsts[i] = build_gate(trial, &layout->gates[i]);
     for (int i = 0; i < layout->net_count; i++)
         for (int k = 0; layout->nets[i].is_input && k < layout->nets[i].pin_count; k++)
@@ -448,12 +448,12 @@ void trial_commit(struct trial *trial)
     for (int i = 0; i < layout->net_count; i++)
         if (layout->nets[i].is_input)
             timing_update_signal(timing, layout->nets[i].net);
-    for (int i = 0; i < layout->gate_count; i++)
+    for (int i = 0; i < count; i++)
         for (int copy = 0; copy < layout->gates[i].copies; copy++)
             update_outputs(timing, &graph->gates[firsts[i] + copy], true);
-    for (int i = layout->gate_count - 1; i >= 0; i--)
+    for (int i = count - 1; i >= 0; i--)
         for (int copy = 0; copy < layout->gates[i].copies; copy++) {
-            if (i < layout->gate_count - 1)
+            if (i < count - 1)
                 update_outputs(timing, &graph->gates[firsts[i] + copy], false);
             timing_update_needs(timing, &graph->gates[firsts[i] + copy]);
         }

@@ -122,7 +122,8 @@ def test_files_are_listed_searched_and_read_within_the_folder(agent, tmp_path, t
         ],
         "complete": False,
     }
-    assert len(call(agent, "api_file_search", pattern="module", glob="*.sv")["matches"]) == 3
+    for glob in "*.sv", "rtl/deep/*.sv", "./rtl/**/*.sv", "**/b.sv":
+        assert len(call(agent, "api_file_search", pattern="module|none", glob=glob)["matches"]) == 3
     read = call(agent, "api_file_read", path="rtl/a.v", from_line=2, to_line=2)
     assert read == {"text": "module a;\r\n", "to_line": 2, "eof": False}
     assert call(agent, "api_file_read", path="rtl/a.v")["text"].startswith("// \ufffdm")

@@ -1,6 +1,7 @@
 /* Every report format at once, since each sees every line. Besides the usual mutations, it inserts
  * lines made from the formats' own templates, so that no rule is left to chance. */
 #include "report/formats/formats.h"
+#include "report/report.h"
 
 #include <stdint.h>
 
