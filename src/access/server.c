@@ -187,7 +187,11 @@ enum ending server_run(void)
     audit_anchor();
     db_commit();
     AUTO_FREE char *record = config_in_home(HOME_SERVER_RECORD);
-    if (ending == ENDING_STOP)
+    AUTO_FREE char *socket = config_in_home(HOME_SOCKET);
+    /* The socket accepts until the last thread has gone, which is after the process seems dead. */
+    if (ending == ENDING_STOP) {
+        unlink(socket);
         unlink(record);
+    }
     return ending;
 }

@@ -41,7 +41,7 @@ def with_tcl(tool, tcl):
 
 
 SKIP_OPTIMIZATION = """rename yosys real_yosys
-proc yosys {args} {if {[lindex $args 0] ne "abc"} {real_yosys {*}$args}}"""
+proc yosys {args} {if {"abc" ni [lrange $args 0 3]} {real_yosys {*}$args}}"""
 FAST_CELLS = """rename sta::link_design_cmd sta::real_link
 proc sta::link_design_cmd {args} {
     set linked [real_link {*}$args]

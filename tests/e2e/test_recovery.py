@@ -146,6 +146,7 @@ def test_restart_keeps_instances_and_stop_ends_them(make_server, private):
     pid = server.cli_json("instances")[0]["pid"]
     assert server.cli("stop").returncode == 0
     assert not alive(pid) and not server.keepers()
+    assert not (server.home / "hacoo.sock").exists()
     assert server.cli("stop").stdout == "No server is running.\n"
 
 
