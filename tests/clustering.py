@@ -22,12 +22,15 @@ setsid unshare $UNSHARE sh -c '
     while test -e hold && test ! -e $HACOO_JOB.end; do sleep 0.02; done
     mount -t tmpfs none "$SERVER_HOME"; become RUNNING
     if test -e $HACOO_JOB.end || sh $HACOO_JOB.script; then end=COMPLETED; else end=FAILED; fi
-    test ! -e $HACOO_JOB.end || end=$(cat $HACOO_JOB.end)
+    trap "" TERM; test ! -e $HACOO_JOB.end || end=$(cat $HACOO_JOB.end)
     become $end' </dev/null >$HACOO_JOB.log 2>&1 &
 echo "Job <41> is submitted"
 """
 QUERY = 'for job in *.state; do read -r state <"$job"; echo "${job%.state} $state"; done'
-CANCEL = "echo CANCELLED >$HACOO_JOB.end; kill -TERM -$(cat $HACOO_JOB.pid)"
+CANCEL = """
+echo CANCELLED >$HACOO_JOB.ending; mv $HACOO_JOB.ending $HACOO_JOB.end
+kill -TERM -$(cat $HACOO_JOB.pid)
+"""
 
 
 class Cluster:
