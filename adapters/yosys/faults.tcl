@@ -26,6 +26,8 @@ proc faults::locate {fault} {
     if {![regexp {^(.*):(\d+)[-.\d]*$} [lindex [split [dict get $fault src] |] 0] -> file line]} {
         return $fault
     }
+    # slang's paths are relative to where it read them, and synthesis works elsewhere.
+    set file [file join [hacoo::value [array get ::env] HACOO_WORKDIR] $file]
     if {[regexp {(\w+)(\[\d+\])*$} [hacoo::value $fault net] -> word] && [file isfile $file]} {
         set lines [split [hacoo::read_text $file] \n]
         set found [lsearch -regexp -start [expr {max($line - 1, 0)}] $lines "\\m$word\\M"]

@@ -63,6 +63,11 @@ void flow_print_manifest(const json_t *manifest)
     JSON_EACH(stage, json_get(manifest, "stages"))
         if (!str_eq(json_get_text_or(stage, "verdict", "pass"), "pass"))
             add_causes(&text, stage);
+    JSON_EACH_PAIR(name, finding, json_get(manifest, "findings")) {
+        buf_printf(&text, "%s: ", name);
+        json_write(&text, finding);
+        buf_putc(&text, '\n');
+    }
     JSON_EACH(advice, json_get(manifest, "next"))
         buf_printf(&text, "next: %s\n", json_string_value(advice) ?: "");
     JSON_EACH(artifact, json_get(manifest, "artifacts"))

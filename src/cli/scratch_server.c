@@ -43,15 +43,20 @@ static _Noreturn void clear_up_after(int lifeline, const char *scratch)
 /* No handler runs after SIGKILL, so a process of its own waits for our end of a pipe to close. */
 static bool start_janitor(const char *scratch, struct error *err)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0 || (janitor = fork()) < 0)
+    int ends[2], apart[2];
+    if (pipe2(ends, O_CLOEXEC) != 0 || pipe2(apart, O_CLOEXEC) != 0 || (janitor = fork()) < 0)
         return FAIL(err, E_GATEWAY_ERROR, "cannot start a process: %m");
     if (janitor == 0) {
         setsid();
+        close(apart[1]);
         close(ends[1]);
         clear_up_after(ends[0], scratch);
     }
     close(ends[0]);
+    /* Until it has its own session, a signal to our group would take it along. */
+    close(apart[1]);
+    TEMP_FAILURE_RETRY(read(apart[0], &(char){0}, 1));
+    close(apart[0]);
     return true;
 }
 
