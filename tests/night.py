@@ -82,7 +82,7 @@ def verify_counter(workspace):
     """Supervises the counter example until it waits for a person. Gives the agent."""
     shutil.copytree(ROOT / "examples/verify/counter", workspace.path, dirs_exist_ok=True)
     args = {"rtl": "{DUT}/*.v", "top": "{DUT}", "testbench": "{OUT}/tests/*.v"}
-    checker = {"clss": "MutationScoreChecker", "args": {**args, "min_score": 0.1, "mutants": 8}}
+    checker = {"clss": "MutationScoreChecker", "args": {**args, "min_score": 0.1, "mutants": 40}}
     workspace.define(
         {"name": "tests", "task": ["Write testbenches."], "checker": [checker]},
         {
