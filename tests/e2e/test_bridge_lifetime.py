@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from bridging import await_output, decoded, script, start, with_shell
@@ -90,18 +91,28 @@ def test_a_job_whose_keeper_dies_fails_and_is_not_run_again(server):
     assert admin("api_task_log", task_id=task_id)["text"] == "up\n"
 
 
+def spares(server):
+    """Unlike a keeper that is just ending, a spare still has its input from the server."""
+    pid = server.process.pid
+    try:
+        held = {os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()} - {os.devnull}
+        return [child for child in descendants(pid) if os.readlink(f"/proc/{child}/fd/0") in held]
+    except OSError:
+        return []
+
+
 def test_a_spare_keeper_is_used_is_not_missed_and_ends_with_the_server(server):
     admin = with_shell(server)
 
     def spare_after_a_job():
         assert admin("api_bridge_execute", **script("true"))["exit_code"] == 0
         until(lambda: nothing_is_left(server))
-        [spare] = until(lambda: list(filter(alive, descendants(server.process.pid))))
+        [spare] = until(lambda: spares(server))
         return spare
 
     used = spare_after_a_job()
     killed = spare_after_a_job()
-    assert not alive(used)
+    until(lambda: not alive(used))
     os.kill(killed, signal.SIGKILL)
     until(lambda: not alive(killed))
     last = spare_after_a_job()
